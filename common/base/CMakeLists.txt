@@ -1,0 +1,1 @@
+rh_library(base fmt::fmt Poco::Foundation)

@@ -1,0 +1,50 @@
+// The words for an enum's values. An enum gets them from one function beside it, in the values' order:
+//   constexpr auto names_of(Colour) { return name_list("red", "green"); }
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/text.hpp"
+
+namespace rh {
+
+template <typename... Words>
+constexpr std::array<std::string_view, sizeof...(Words)> name_list(Words... words) {
+  return {words...};
+}
+
+template <typename E>
+concept NamedEnum = requires(E value) { names_of(value); };
+
+template <NamedEnum E>
+constexpr std::string_view name_of(E value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+
+template <NamedEnum E>
+constexpr auto values_of() {
+  std::array<E, names_of(E{}).size()> values{};
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<E>(i);
+  return values;
+}
+
+template <NamedEnum E>
+std::vector<std::string> choices_of() {
+  const auto names = names_of(E{});
+  return {names.begin(), names.end()};
+}
+
+// Letter case and surrounding spaces do not matter.
+template <NamedEnum E>
+std::optional<E> parse_enum(std::string_view word) {
+  for (const E value : values_of<E>()) {
+    if (text::iequals(name_of(value), text::trim(word))) return value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace rh

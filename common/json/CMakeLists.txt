@@ -1,0 +1,1 @@
+rh_library(json rh_base Poco::JSON)
