@@ -1,0 +1,99 @@
+// The ways in which BMCs differ that need state, and so cannot be a rule. docs/mock.md describes each.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/json/json.hpp"
+#include "mockups/machine.hpp"
+
+namespace rh::mock {
+
+enum class Link { up, closed, silent };
+constexpr auto names_of(Link /*tag*/) {
+  return name_list("up", "closed", "silent");
+}
+
+enum class Auth { any, session, none };
+constexpr auto names_of(Auth /*tag*/) {
+  return name_list("any", "session", "none");
+}
+
+enum class Sessions { normal, missing, no_location, absolute_location, no_token };
+constexpr auto names_of(Sessions /*tag*/) {
+  return name_list("normal", "missing", "no-location", "absolute-location", "no-token");
+}
+
+enum class Expand { on, off, reject, ignore, thin };
+constexpr auto names_of(Expand /*tag*/) {
+  return name_list("on", "off", "reject", "ignore", "thin");
+}
+
+enum class Skip { on, reject, ignore };
+constexpr auto names_of(Skip /*tag*/) {
+  return name_list("on", "reject", "ignore");
+}
+
+enum class IfMatch { optional, required, strong, refused };
+constexpr auto names_of(IfMatch /*tag*/) {
+  return name_list("optional", "required", "strong", "refused");
+}
+
+enum class Etags { both, header, body, none };
+constexpr auto names_of(Etags /*tag*/) {
+  return name_list("both", "header", "body", "none");
+}
+
+enum class NoOp { accept, conflict, bad_state };
+constexpr auto names_of(NoOp /*tag*/) {
+  return name_list("accept", "conflict", "bad-state");
+}
+
+enum class TaskStart { both, location, body, monitor, untracked };
+constexpr auto names_of(TaskStart /*tag*/) {
+  return name_list("both", "location", "body", "monitor", "untracked");
+}
+
+enum class TaskEnd { completed, never, exception, killed, critical, staged, needs_reset, lost };
+constexpr auto names_of(TaskEnd /*tag*/) {
+  return name_list("completed", "never", "exception", "killed", "critical", "staged", "needs-reset", "lost");
+}
+
+struct Account {
+  std::string user;
+  std::string password;
+};
+
+struct Settings {
+  Link link = Link::up;
+  Duration latency{0};
+  Duration handshake{0};
+
+  Account reader{"rackhands-ro", "mock-read-7Hq2"};
+  Account control{"rackhands-ctl", "mock-control-9Zk4"};
+  Auth auth = Auth::any;
+  Sessions sessions = Sessions::normal;
+  std::size_t session_slots = 64;
+  std::size_t session_uses = 0;  // 0 for no limit, as in the next two
+  std::size_t lockout_after = 0;
+
+  std::size_t page_size = 0;
+  Expand expand = Expand::on;
+  Skip skip = Skip::on;
+  Etags etags = Etags::both;
+
+  IfMatch if_match = IfMatch::optional;
+  NoOp no_op = NoOp::accept;
+  std::vector<std::string> read_only;
+  bool boot_mode_resets = false;
+  bool boot_pending = false;
+  Machine::Manner host;
+  Duration reboot{3000};
+  TaskStart task_start = TaskStart::both;
+  TaskEnd task_end = TaskEnd::completed;
+  Duration task{1000};
+
+  void change(const json::Value& changes);
+};
+
+}  // namespace rh::mock
