@@ -1,0 +1,44 @@
+"""Small things that many tests need."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import time
+
+import pytest
+
+from .paths import PATIENCE
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to run programs under other uids")
+
+
+def wait_until(condition, what="the condition", timeout=PATIENCE):
+    """Returns the first true value of condition()."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+@contextlib.contextmanager
+def closed_port():
+    """A loopback port that refuses connections, and that nothing else can take meanwhile."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+def make_certificate(folder, name, san="IP:127.0.0.1", ca=None, days=2):
+    """Returns the paths (certificate, key), signed by the pair `ca` or by itself. Negative days: expired."""
+    cert, key, request, extensions = (folder / f"{name}.{ending}" for ending in ("pem", "key", "csr", "ext"))
+    extensions.write_text(f"subjectAltName={san}\nbasicConstraints=CA:{'FALSE' if ca else 'TRUE'}\n")
+    signer = ["-CA", ca[0], "-CAkey", ca[1]] if ca else ["-key", key]
+    for arguments in (
+        ["req", "-new", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={name}",
+         "-keyout", key, "-out", request],
+        ["x509", "-req", "-in", request, *signer, "-days", str(days), "-extfile", extensions, "-out", cert],
+    ):
+        subprocess.run(["openssl", *arguments], check=True, capture_output=True)
+    return cert, key
