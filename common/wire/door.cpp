@@ -1,0 +1,158 @@
+#include "common/wire/door.hpp"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+namespace rh::wire {
+namespace {
+
+constexpr int kSystemdSocket = 3;
+constexpr timeval kConnectWait{5, 0};
+
+struct UnixAddress {
+  explicit UnixAddress(const std::string& path) {
+    if (path.size() >= sizeof address.sun_path)
+      fail(ErrorKind::config, "the path {} is too long for a socket; use a shorter folder", path);
+    path.copy(address.sun_path, path.size());
+  }
+  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+  sockaddr_un address{.sun_family = AF_UNIX};
+};
+
+// A one-byte message with room for one descriptor.
+struct Envelope {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{.msg_iov = &data,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = CMSG_LEN(sizeof(int))};
+};
+
+void bound_the_wait(const Fd& socket) {
+  setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &kConnectWait, sizeof kConnectWait);
+}
+
+Result<Fd> pass_through(const Fd& door) {
+  auto [ours, theirs] = socket_pair(SOCK_STREAM);
+  Envelope envelope;
+  cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  const int passed = theirs.get();
+  std::memcpy(CMSG_DATA(header), &passed, sizeof passed);
+  bound_the_wait(door);
+  if (TEMP_FAILURE_RETRY(sendmsg(door.get(), &envelope.message, MSG_NOSIGNAL)) < 0) {
+    return Error{ErrorKind::daemon, "it is not running"};
+  }
+  return std::move(ours);
+}
+
+Result<Fd> connect_to(const std::string& path) {
+  const UnixAddress address(path);
+  Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  bound_the_wait(connection);
+  if (connect(connection.get(), address.get(), sizeof address.address) == 0) return connection;
+  return error(errno == EACCES ? ErrorKind::forbidden : ErrorKind::daemon, "{}: {}", path, errno_text());
+}
+
+}  // namespace
+
+std::string socket_path(const std::string& socket_dir, Daemon daemon) {
+  return fmt::format("{}/{}.sock", socket_dir, name_of(daemon).substr(std::string_view("rh-").size()));
+}
+
+std::pair<Fd, Fd> socket_pair(int type) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    fail(ErrorKind::daemon, "cannot make a socket pair: {}", errno_text());
+  }
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+Error Door::lost(const Error& cause) const {
+  if (cause.kind == ErrorKind::cancelled) return cause;
+  std::string_view next = path_.empty() ? "start this program again" : "check `systemctl status rackhands`";
+  if (cause.kind == ErrorKind::forbidden)
+    next = "ask an administrator to add you to the socket's group, rackhands";
+  return error(ErrorKind::daemon, "cannot talk to {} ({}); {}", name_of(daemon_), cause.message, next);
+}
+
+Result<Fd> Door::connect() const {
+  Result<Fd> connection =
+      attempt([&] { return (path_.empty() ? pass_through(door_) : connect_to(path_)).value(); });
+  return connection ? std::move(connection) : lost(connection.error());
+}
+
+Result<json::Value> Door::call(const Fd& connection, const json::Value& request, Deadline deadline,
+                               const OnEvent& on_event, std::size_t max_frame) const {
+  // A daemon that turns us away says why before it closes, so a failed send is not the last word.
+  std::ignore = send_frame(connection, request.dump(), deadline);
+  for (;;) {
+    Result<json::Value> frame = receive_json(connection, max_frame, deadline);
+    if (!frame) return lost(frame.error());
+    if (frame->has("error")) return error_from((*frame)["error"]);
+    if (frame->members().size() == 1 && frame->has("answer"))
+      return std::move(frame->edit_members()[0].second);
+    if (on_event) on_event((*frame)["event"]);
+  }
+}
+
+Result<json::Value> Door::call(const json::Value& request, Deadline deadline, const OnEvent& on_event,
+                               std::size_t max_frame) const {
+  const Result<Fd> connection = connect();
+  if (!connection) return connection.error();
+  return call(*connection, request, deadline, on_event, max_frame);
+}
+
+Listener Listener::system(const std::string& path, std::optional<gid_t> group) {
+  if (environment("LISTEN_PID") == std::to_string(getpid())) return {Fd(kSystemdSocket), false};
+  if (connect_to(path)) fail(ErrorKind::config, "another daemon already listens on {}; stop it first", path);
+  const UnixAddress address(path);
+  Fd listening(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  unlink(path.c_str());
+  const mode_t old_mask = umask(0117);
+  const bool bound = bind(listening.get(), address.get(), sizeof address.address) == 0;
+  umask(old_mask);
+  if (!bound || (group && lchown(path.c_str(), static_cast<uid_t>(-1), *group) != 0) ||
+      listen(listening.get(), SOMAXCONN) != 0) {
+    fail(
+        ErrorKind::config,
+        "cannot listen on {}: {}; this user must be able to write to the folder and be in the socket's group",
+        path, errno_text());
+  }
+  return {std::move(listening), false};
+}
+
+std::optional<Fd> Listener::accept() const {
+  if (!local_) return Fd(accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC));
+  Envelope envelope;
+  const ssize_t count = recvmsg(fd(), &envelope.message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (count == 0) return std::nullopt;
+  int passed = -1;
+  const cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&envelope.message) : nullptr;
+  if (header != nullptr && header->cmsg_type == SCM_RIGHTS)
+    std::memcpy(&passed, CMSG_DATA(header), sizeof passed);
+  return Fd(passed);
+}
+
+Result<Peer> peer_of(const Fd& connection) {
+  ucred credentials{};
+  socklen_t size = sizeof credentials;
+  bool known = getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size) == 0;
+  size = 0;
+  getsockopt(connection.get(), SOL_SOCKET, SO_PEERGROUPS, nullptr, &size);  // only to learn the size
+  std::vector<gid_t> groups(size / sizeof(gid_t));
+  known = known && getsockopt(connection.get(), SOL_SOCKET, SO_PEERGROUPS, groups.data(), &size) == 0;
+  if (!known) return error(ErrorKind::daemon, "the kernel did not say who is calling: {}", errno_text());
+  groups.push_back(credentials.gid);
+  return Peer{credentials.uid, std::move(groups)};
+}
+
+}  // namespace rh::wire
