@@ -1,0 +1,1 @@
+rh_library(secret rh_targets)

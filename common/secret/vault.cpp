@@ -1,0 +1,120 @@
+#include "common/secret/vault.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "common/targets/permissions.hpp"
+
+namespace rh::secret {
+namespace {
+
+constexpr std::size_t kBlockBytes = 16 * 1024;
+
+}  // namespace
+
+Vault::~Vault() {
+  for (const std::span<char> block : blocks_) {
+    explicit_bzero(block.data(), block.size());
+    munmap(block.data(), block.size());
+  }
+}
+
+// One byte more than the longest secret, to notice a longer one.
+std::span<char> Vault::room() {
+  if (free_.size() <= kLongestSecret) {
+    void* block = mmap(nullptr, kBlockBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED || mlock(block, kBlockBytes) != 0 ||
+        madvise(block, kBlockBytes, MADV_DONTDUMP) != 0 ||
+        (in_child_ == InChild::wiped && madvise(block, kBlockBytes, MADV_WIPEONFORK) != 0)) {
+      fail(ErrorKind::config, "cannot lock memory for secrets: {}; raise the limit with `ulimit -l`",
+           errno_text());
+    }
+    free_ = blocks_.emplace_back(static_cast<char*>(block), kBlockBytes);
+  }
+  return free_.first(kLongestSecret + 1);
+}
+
+Secret Vault::keep(std::size_t size) {
+  const Secret secret({free_.data(), size});
+  free_ = free_.subspan(size);
+  return secret;
+}
+
+Secret Vault::copy(std::string_view bytes) {
+  if (bytes.size() > kLongestSecret)
+    fail(ErrorKind::config, "a password is over {} bytes long", kLongestSecret);
+  // A byte at a time: memcpy would leave the secret in vector registers, which a forked child inherits.
+  volatile char* out = room().data();
+  for (const char byte : bytes) *out++ = byte;
+  return keep(bytes.size());
+}
+
+Result<Secret> Vault::read(const Fd& file) {
+  const std::span<char> space = room();
+  std::size_t size = 0;
+  for (ssize_t count = 1; count != 0 && size < space.size(); size += static_cast<std::size_t>(count)) {
+    count = TEMP_FAILURE_RETRY(::read(file.get(), &space[size], space.size() - size));
+    if (count < 0) return Error{ErrorKind::config, errno_text()};
+  }
+  std::string_view bytes = keep(size).reveal();
+  if (size > kLongestSecret) return error(ErrorKind::config, "it is over {} bytes long", kLongestSecret);
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  while (bytes.ends_with('\n') || bytes.ends_with('\r')) bytes.remove_suffix(1);
+  if (bytes.empty()) return Error{ErrorKind::config, "it is empty"};
+  for (const char byte : bytes) {
+    if (byte == '\n' || byte == '\0') return Error{ErrorKind::config, "it is not one line of UTF-8 text"};
+  }
+  return Secret(bytes);
+}
+
+Result<Password> Vault::read_file(const std::string& path, Mode mode) {
+  const Result<Fd> file = open_file(path, O_RDONLY);
+  if (!file)
+    return error(ErrorKind::config, "{}; create it, or correct its path or owner", file.error().message);
+  const Status is_private = targets::check_private(path, geteuid());
+  if (mode == Mode::system) {
+    is_private.value();
+    targets::check_not_writable_by_others(path, geteuid()).value();
+  }
+  const Result<Secret> secret = read(*file);
+  if (!secret)
+    return error(ErrorKind::config, "cannot use {}: {}; put the secret alone on its first line", path,
+                 secret.error().message);
+  return Password{*secret, is_private ? std::nullopt : std::optional(is_private.error().message)};
+}
+
+Result<Password> Vault::take_variable(const std::string& name) {
+  char* value = std::getenv(name.c_str());
+  if (value == nullptr || *value == '\0') {
+    return error(ErrorKind::config, "the variable {} is not set; export it with the password", name);
+  }
+  const Secret secret = copy(value);
+  explicit_bzero(value, secret.reveal().size());
+  return Password{secret, std::nullopt};
+}
+
+Result<Password> Vault::password_of(const targets::Account& account, Mode mode) {
+  using targets::PasswordFrom;
+  if (account.username.empty()) return Password{};
+  if (account.from == PasswordFrom::text) return Password{copy(account.source), std::nullopt};
+  if (account.from == PasswordFrom::nowhere) {
+    return error(ErrorKind::config, "{}: the user {} has no password; add password_env or password_file",
+                 account.where, account.username);
+  }
+  auto known = loaded_.find({account.from, account.source});
+  if (known == loaded_.end()) {
+    known = loaded_
+                .emplace(std::pair(account.from, account.source), account.from == PasswordFrom::file
+                                                                      ? read_file(account.source, mode)
+                                                                      : take_variable(account.source))
+                .first;
+  }
+  if (known->second) return known->second;
+  return error(ErrorKind::config, "{}: {}", account.where, known->second.error().message);
+}
+
+}  // namespace rh::secret

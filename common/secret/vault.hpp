@@ -1,0 +1,63 @@
+// Memory for passwords and keys: locked, left out of core dumps, and wiped in a forked child.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/file.hpp"
+#include "common/targets/targets.hpp"
+
+namespace rh::secret {
+
+inline constexpr std::size_t kLongestSecret = 1024;
+
+// A view into a Vault, which must outlive it. Copying one copies no secret byte.
+class Secret {
+ public:
+  Secret() = default;
+  [[nodiscard]] std::string_view reveal() const { return bytes_; }
+
+ private:
+  friend class Vault;
+  explicit Secret(std::string_view bytes) : bytes_(bytes) {}
+  std::string_view bytes_;
+};
+
+struct Password {
+  Secret secret;                       // empty for an account with no user name
+  std::optional<std::string> warning;  // local mode: others can read its file
+};
+
+// For the start of a program, before it has threads.
+class Vault {
+ public:
+  enum class InChild { wiped, kept };
+  explicit Vault(InChild in_child = InChild::wiped) : in_child_(in_child) {}
+  Vault(const Vault&) = delete;
+  Vault& operator=(const Vault&) = delete;
+  ~Vault();
+
+  Secret copy(std::string_view bytes);
+  // To the end of the file, straight into the vault. A BOM and the final line end are dropped.
+  Result<Secret> read(const Fd& file);
+  // In system mode a file that others can read or change throws, so that the daemon does not start.
+  Result<Password> read_file(const std::string& path, Mode mode);
+  // A variable is wiped from the environment. A password that is missing is an error for this account alone.
+  Result<Password> password_of(const targets::Account& account, Mode mode);
+
+ private:
+  std::span<char> room();
+  Secret keep(std::size_t size);
+  Result<Password> take_variable(const std::string& name);
+
+  InChild in_child_;
+  std::vector<std::span<char>> blocks_;
+  std::span<char> free_;
+  std::map<std::pair<targets::PasswordFrom, std::string>, Result<Password>> loaded_;
+};
+
+}  // namespace rh::secret

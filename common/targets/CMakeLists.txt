@@ -1,0 +1,1 @@
+rh_library(targets rh_yaml rh_json)

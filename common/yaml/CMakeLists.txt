@@ -1,0 +1,1 @@
+rh_library(yaml rh_base yaml-cpp)

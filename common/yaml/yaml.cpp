@@ -1,0 +1,189 @@
+#include "common/yaml/yaml.hpp"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace rh::yaml {
+namespace {
+
+constexpr std::size_t kDepth = 16;
+constexpr std::size_t kKeysInOneMap = 100;
+constexpr std::size_t kNodes = 1'000'000;
+
+class Builder final : public YAML::EventHandler {
+ public:
+  Builder(const std::string& file, Lines lines) : lines_(lines) {
+    root_.file = std::make_shared<const std::string>(file);
+  }
+  Node take() { return std::move(root_); }
+  [[nodiscard]] Node at(const YAML::Mark& mark, Node::Kind kind = Node::Kind::empty) const {
+    return {.kind = kind, .file = root_.file, .line = lines_ == Lines::named ? mark.line + 1 : 0};
+  }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(started_, true))
+      at(mark).reject("a second document or stray text starts here; keep one document in the file");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override { add(at(mark)); }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override {
+    at(mark).reject("aliases (*name) are not supported; write the value out, or quote it if it is text");
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    Node node = at(mark, Node::Kind::scalar);
+    if (anchor != YAML::NullAnchor || (tag != "?" && tag != "!"))
+      node.reject("a value that starts with ! or & must be quoted");
+    node.scalar = value;
+    add(std::move(node));
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(at(mark, Node::Kind::list));
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(at(mark, Node::Kind::map));
+  }
+  void OnSequenceEnd() override { open_.pop_back(); }
+  void OnMapEnd() override { open_.pop_back(); }
+
+ private:
+  void open(Node node) {
+    if (open_.size() == kDepth) node.reject("this is nested over {} levels deep; check the brackets", kDepth);
+    open_.push_back(add(std::move(node)));
+  }
+
+  Node* add(Node node) {
+    if (++count_ > kNodes) node.reject("the file has over {} values; split the fleet", kNodes);
+    if (open_.empty()) return &(root_ = std::move(node));
+    Node& parent = *open_.back();
+    if (parent.kind == Node::Kind::list) {
+      node.key = parent.key;
+    } else if (key_) {
+      node.key = text::lower(text::trim(key_->scalar));
+      node.line = key_->line;
+      key_.reset();
+      if (const Node* first = parent.find(node.key)) {
+        node.reject("the key '{}' is already on line {}; keep one, or start a new entry with '- '", node.key,
+                    first->line);
+      }
+      if (parent.children.size() == kKeysInOneMap)
+        node.reject("over {} keys in one place; check the indentation", kKeysInOneMap);
+    } else {
+      if (node.kind != Node::Kind::scalar)
+        node.reject("a key must be a plain word; check the indentation and the colons");
+      key_ = std::move(node);
+      return nullptr;
+    }
+    return &parent.children.emplace_back(std::move(node));
+  }
+
+  Lines lines_;
+  Node root_;
+  std::vector<Node*> open_;
+  std::optional<Node> key_;  // waits for its value
+  std::size_t count_ = 0;
+  bool started_ = false;
+};
+
+// yaml-cpp reports a tab as something else, on a later line, or reads it as part of a value.
+void refuse_tab_indents(const std::string& text, const std::string& file) {
+  int number = 0;
+  for (const std::string& line : text::split(text, '\n')) {
+    ++number;
+    const std::size_t start = line.find_first_not_of(" \t\r");
+    if (start != std::string::npos && line[start] != '#' && line.find('\t') < start) {
+      fail(ErrorKind::config, "{}:{}: this line is indented with a tab; YAML needs spaces", file, number);
+    }
+  }
+}
+
+}  // namespace
+
+Node parse(const std::string& text, const std::string& file, Lines lines) {
+  refuse_tab_indents(text, file);
+  Builder builder(file, lines);
+  try {
+    std::istringstream stream(text);
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
+    }
+  } catch (const YAML::Exception& problem) {
+    builder.at(problem.mark)
+        .reject("this is not valid YAML ({}); check the indentation, colons and quotes here and just above",
+                problem.msg);
+  }
+  return builder.take();
+}
+
+void Node::expect_keys(const std::vector<std::string>& known) const {
+  if (kind != Kind::map)
+    reject("expected lines of 'key: value' here, with keys among: {}", text::join(known));
+  for (const Node& child : children) {
+    if (std::find(known.begin(), known.end(), child.key) != known.end()) continue;
+    // Only up to a colon: "password:secret" with no space reads as one key.
+    const std::string word = child.key.substr(0, child.key.find(':'));
+    if (word != child.key) child.reject("put a space after '{}:'", word);
+    const std::string hint = text::did_you_mean(word, known);
+    child.reject("unknown key '{}'{}", word,
+                 hint.empty() ? "; the keys here are: " + text::join(known) : hint);
+  }
+}
+
+const Node* Node::find(std::string_view name) const {
+  const auto child =
+      std::find_if(children.begin(), children.end(), [&](const Node& node) { return node.key == name; });
+  return kind == Kind::map && child != children.end() ? &*child : nullptr;
+}
+
+const Node& Node::required(std::string_view name) const {
+  const Node* child = find(name);
+  if (child == nullptr) reject("'{}:' is missing here; add it", name);
+  return *child;
+}
+
+const std::vector<Node>& Node::list() const {
+  if (kind != Kind::list && kind != Kind::empty) reject("{} must be a list; start each entry with '- '", key);
+  return children;
+}
+
+std::vector<Node> Node::words() const {
+  if (kind != Kind::scalar) return list();
+  std::vector<Node> pieces;
+  for (const std::string& piece : text::split(scalar, ',')) pieces.emplace_back(*this).scalar = piece;
+  return pieces;
+}
+
+std::string Node::text() const {
+  if (kind == Kind::list || kind == Kind::map)
+    reject("{} takes plain text; quote it if it has brackets or ': '", key);
+  std::string value(text::trim(scalar));
+  if (value.empty()) reject("{} has no value; give it one, or remove the line", key);
+  if (text::repair_utf8(value) != value) reject("the value of {} is not UTF-8; save the file as UTF-8", key);
+  if (text::printable(value) != value)
+    reject("the value of {} holds a line break or an invisible character; check its quotes, or type it again",
+           key);
+  return value;
+}
+
+bool Node::boolean() const {
+  const std::string word = text::lower(text());
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  reject("{} must be true or false, not '{}'", key, text());
+}
+
+Duration Node::duration(Duration longest) const {
+  const auto value = parse_duration(text());
+  if (!value || *value <= Duration::zero() || *value > longest) {
+    reject("{} must be a time with a unit, such as 20s, 30m or 1h, of at most {}; '{}' is not", key,
+           format_duration(longest), text());
+  }
+  return *value;
+}
+
+}  // namespace rh::yaml
