@@ -1,0 +1,1 @@
+rh_library(https rh_base Poco::NetSSL Poco::Net OpenSSL::SSL)

@@ -1,0 +1,149 @@
+#include "common/https/stream.hpp"
+
+#include <Poco/Net/Context.h>
+#include <Poco/Net/NetException.h>
+#include <Poco/Net/SSLException.h>
+#include <Poco/Net/SecureStreamSocket.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+
+namespace rh::https {
+namespace {
+
+using Poco::Net::Context;
+using Poco::Net::SecureStreamSocket;
+
+// POCO gives no access to the chain after a handshake, which runs on its caller's thread.
+thread_local Chain shown_chain;
+
+int note_chain(X509_STORE_CTX* offered, void* /*argument*/) {
+  const auto share = [](X509* certificate) {
+    X509_up_ref(certificate);
+    return std::shared_ptr<X509>(certificate, X509_free);
+  };
+  shown_chain = {share(X509_STORE_CTX_get0_cert(offered))};
+  const STACK_OF(X509)* rest = X509_STORE_CTX_get0_untrusted(offered);
+  for (int i = 0; i < sk_X509_num(rest); ++i) shown_chain.push_back(share(sk_X509_value(rest, i)));
+  return 1;
+}
+
+Context::Ptr make_context(TlsVersions versions) {
+  const bool legacy = versions == TlsVersions::legacy;
+  Context::Params params;
+  params.verificationMode = Context::VERIFY_NONE;  // Connection::open judges the chain, on every connection
+  params.loadDefaultCAs = false;
+  params.ecdhCurve = "X25519:P-256:P-384:P-521";  // POCO's default starts with X448, at four times the cost
+  params.cipherList =
+      legacy ? "ALL:!aNULL:!eNULL:!PSK:!SRP:@SECLEVEL=0" : "HIGH:!aNULL:!PSK:!SRP:@SECLEVEL=2";
+  Context::Ptr context(new Context(Context::TLS_CLIENT_USE, params));
+  context->enableExtendedCertificateVerification(false);
+  SSL_CTX* raw = context->sslContext();
+  SSL_CTX_set_min_proto_version(raw, legacy ? TLS1_VERSION : TLS1_2_VERSION);
+  SSL_CTX_set_options(raw, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF |
+                               (legacy ? SSL_OP_LEGACY_SERVER_CONNECT : 0));
+  SSL_CTX_set_mode(raw, SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_cert_verify_callback(raw, note_chain, nullptr);
+  SSL_CTX_set_quiet_shutdown(raw, 1);  // closing must never wait for the peer
+  return context;
+}
+
+// Never destroyed: at exit OpenSSL may already be gone.
+Context::Ptr context_for(TlsVersions versions) {
+  if (versions == TlsVersions::legacy) {
+    static const auto* const legacy = new Context::Ptr(make_context(versions));
+    return *legacy;
+  }
+  static const auto* const current = new Context::Ptr(make_context(versions));
+  return *current;
+}
+
+}  // namespace
+
+void prepare_tls() {
+  context_for(TlsVersions::current);
+  tzset();
+}
+
+BoundedStream::BoundedStream(Fd socket, Endpoint peer)
+    : socket_(new StreamSocketImpl(socket.release())), peer_(std::move(peer)) {
+  socket_.setBlocking(false);
+}
+
+void BoundedStream::bound(Deadline deadline, std::size_t budget) {
+  deadline_ = deadline;
+  budget_ = budget;
+}
+
+void BoundedStream::give_up(Error problem) {
+  if (!failure_) failure_ = std::move(problem);
+  throw Poco::IOException(failure_->message);
+}
+
+template <typename Step>
+int BoundedStream::until_done(short plain_event, const Step& step) {
+  while (!failure_ && deadline_.remaining() > Duration::zero()) {
+    ERR_clear_error();
+    const int result = step();
+    if (result >= 0) return result;
+    const short tls_event = result == SecureStreamSocket::ERR_SSL_WANT_WRITE ? POLLOUT : POLLIN;
+    if (!deadline_.wait_for(socket_.impl()->sockfd(), socket_.secure() ? tls_event : plain_event)) break;
+  }
+  if (deadline_.aborted()) give_up({ErrorKind::cancelled, "interrupted"});
+  give_up(rh::error(ErrorKind::timeout,
+                    "{} did not answer in time; check that the BMC is up, or raise its `timeout`",
+                    peer_.text()));
+}
+
+Chain BoundedStream::start_tls(TlsVersions versions) {
+  shown_chain.clear();
+  std::string cause = "the BMC closed the connection";
+  try {
+    const bool is_name = peer_.host.find(':') == std::string::npos &&
+                         peer_.host.find_first_not_of("0123456789.") != std::string::npos;
+    SecureStreamSocket secure =
+        SecureStreamSocket::attach(socket_, is_name ? peer_.host : "", context_for(versions));
+    socket_ = secure;
+    if (until_done(POLLIN, [&] { return secure.completeHandshake(); }) == 1 && !shown_chain.empty()) {
+      return std::exchange(shown_chain, {});
+    }
+  } catch (const Poco::Exception& problem) {
+    if (failure_) throw Failure(*failure_);
+    cause = problem.message().empty() ? problem.name()
+                                      : problem.message().substr(problem.message().rfind(':') + 1);
+  }
+  fail(ErrorKind::tls, "no TLS connection to {} ({}); check that this port speaks HTTPS{}", peer_.text(),
+       text::trim(cause),
+       versions == TlsVersions::legacy ? "" : ", and for a BMC with only old TLS set `tls_legacy: true`");
+}
+
+int BoundedStream::sendBytes(const void* buffer, int length, int /*flags*/) {
+  for (int sent = 0; sent < length;) {
+    const int count = until_done(
+        POLLOUT, [&] { return socket_.sendBytes(static_cast<const char*>(buffer) + sent, length - sent); });
+    if (count == 0) throw Poco::Net::ConnectionResetException();
+    sent += count;
+  }
+  // Or a server that writes head and body apart waits 40 ms for our delayed acknowledgement.
+  const int on = 1;
+  setsockopt(socket_.impl()->sockfd(), IPPROTO_TCP, TCP_QUICKACK, &on, sizeof on);
+  return length;
+}
+
+int BoundedStream::receiveBytes(void* buffer, int length, int /*flags*/) {
+  if (budget_ == 0)
+    give_up(rh::error(ErrorKind::limit, "the answer of {} is over the size limit", peer_.text()));
+  const int wanted = static_cast<int>(std::min(budget_, static_cast<std::size_t>(length)));
+  const int count = until_done(POLLIN, [&] { return socket_.receiveBytes(buffer, wanted); });
+  budget_ -= static_cast<std::size_t>(count);
+  ended_ = ended_ || count == 0;
+  return count;
+}
+
+bool BoundedStream::idle() const {
+  pollfd unasked{socket_.impl()->sockfd(), POLLIN, 0};
+  return !failure_ && !ended_ && ::poll(&unasked, 1, 0) == 0;
+}
+
+}  // namespace rh::https

@@ -1,0 +1,1 @@
+rh_library(net rh_base)
