@@ -1,0 +1,47 @@
+// A front end's way to the reader and the gate. In local mode it starts them, and the actor, as children.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "common/launch/setup.hpp"
+#include "common/wire/door.hpp"
+
+namespace rh::launch {
+
+// `listing` is the gate alone, which is enough for its `targets` call.
+enum class Need { reads, listing, reads_and_listing, writes };
+
+// A front end that re-executes itself takes these beside kFlags.
+inline constexpr std::array kInheritedFlags{Flag{"reader-fd", "FD", ""}, Flag{"gate-fd", "FD", ""}};
+
+class Daemons {
+ public:
+  // Local mode: fails on a bad targets.yaml. Each child gets only its own passwords, and all of them are
+  // then wiped from this process's environment, so call it once.
+  Daemons(const Setup& setup, Need need);
+  // The doors that reexecute() left open, if this is the process that it started.
+  static std::optional<Daemons> inherited(const Options& options);
+
+  [[nodiscard]] const wire::Door& reader() const { return *reader_; }
+  [[nodiscard]] const wire::Door& gate() const { return *gate_; }
+
+  // Local mode: starts this program again with an empty environment and fresh memory. The new process gets
+  // `options`, the doors, and the classes of `setup` as --allow.
+  [[noreturn]] void reexecute(const Setup& setup, Options options) const;
+
+ private:
+  Daemons() = default;
+  void start(const Setup& setup, Need need);
+
+  // Ends after the doors have closed. The children first finish any write in flight and log out.
+  struct WaitsForChildren {
+    ~WaitsForChildren();
+  };
+  std::unique_ptr<WaitsForChildren> children_;
+  std::optional<wire::Door> reader_;
+  std::optional<wire::Door> gate_;
+};
+
+}  // namespace rh::launch

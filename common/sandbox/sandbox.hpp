@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/base/names.hpp"
+
+namespace rh::sandbox {
+
+// Each has its list in policy/syscalls/.
+enum class Role { reader, gate, actor, worker, mcp };
+constexpr auto names_of(Role /*tag*/) {
+  return name_list("reader", "gate", "actor", "worker", "mcp");
+}
+
+// Files, or folders with all that is below them. One that does not exist is skipped.
+struct Files {
+  std::vector<std::string> read;
+  std::vector<std::string> write;
+
+  Files& for_host_names();
+  Files& for_user_names();
+  Files& for_system_authorities();
+};
+
+// Limits this process to its role's system calls and, where the kernel has Landlock, to these files. Call it
+// before any thread starts. It fails when the filter cannot be loaded: there is no going on without it.
+void confine(Role role, const Files& files = {});
+
+}  // namespace rh::sandbox
