@@ -47,6 +47,8 @@ std::shared_ptr<SSL_CTX> make_context(const Tls::Options& options) {
   SSL_CTX* context = owner.get();
   check(owner ? 1 : 0, "start TLS");
   SSL_CTX_set_security_level(context, 0);  // a weak certificate is for the client to refuse
+  // A client that prefers P-384 would cost the mock ten times as much, and so slow a benchmark.
+  check(SSL_CTX_set1_groups_list(context, "X25519:P-256"), "choose the key exchange");
   SSL_CTX_set_num_tickets(context, 1);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_read_ahead(context, 1);
