@@ -1,5 +1,6 @@
 """rh-mock as a Python object. docs/mock.md lists the rules and settings."""
 
+import contextlib
 import http.client
 import json
 import subprocess
@@ -190,6 +191,13 @@ class Bmc:
     def patch(self, path, change):
         """A JSON merge patch; None removes. The path may end in a pointer, such as #/Fans/0."""
         return self.apply(patch={path: change})
+
+    @contextlib.contextmanager
+    def edit(self, path):
+        """Yields the resource, and puts it back as changed. Unlike a patch, this can set a null."""
+        body = self.get(path)
+        yield body
+        self.put(path, body)
 
     def rule(self, **rule):
         return self.apply(rules=[rule])
