@@ -1,0 +1,1 @@
+rh_library(readings rh_json)
