@@ -1,0 +1,1 @@
+rh_library(client rh_plan rh_wire)

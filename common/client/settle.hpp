@@ -1,0 +1,71 @@
+// From the gate's receipt to an outcome, by reading. Nothing here can send a write.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "common/client/gate.hpp"
+
+namespace rh::client {
+
+enum class Outcome { planned, refused, accepted, observed, staged, rejected, failed, unknown };
+constexpr auto names_of(Outcome /*tag*/) {
+  return name_list("planned", "refused", "accepted", "observed", "staged", "rejected", "failed", "unknown");
+}
+
+struct Settled {
+  Outcome outcome = Outcome::unknown;
+  std::string message;  // "accepted (HTTP 204)", "already off"
+  std::string state;    // what was last read, as in "power is On"; empty when nothing was
+  std::string task_id;  // what the `task` read takes; may be empty
+  json::Value task;     // as last read, or null
+
+  // `outcome`, `message`, and `state` and `task_id` where there is one.
+  [[nodiscard]] json::Value to_json() const;
+};
+
+// How things stood just before a write. What could not be read is null, and then proves nothing.
+struct Baseline {
+  json::Value state;
+  json::Value firmware;
+};
+
+using OnProgress = std::function<void(const std::string& words)>;
+
+// The reader's view of one write. A deadline that is over or aborted leaves the outcome as it was.
+class Watch {
+ public:
+  Watch(const wire::Door& reader, plan::Operation operation, const View& plan);
+
+  // Reads back once: a rejected write that asked for what already holds is `observed`, as is a boot override
+  // or a slot that reads as asked. An unknown outcome stays so, and gets the state.
+  [[nodiscard]] Settled settle(const plan::Receipt& receipt, Deadline deadline) const;
+
+  // For wait(). Take it right before Gate::confirm.
+  [[nodiscard]] Baseline baseline(Deadline deadline) const;
+  // Follows a write that was accepted, or whose answer was lost, until there is evidence of its effect.
+  [[nodiscard]] Settled wait(const plan::Receipt& receipt, const Baseline& baseline, Deadline deadline,
+                             const OnProgress& on_progress = {}) const;
+
+ private:
+  [[nodiscard]] Result<json::Value> observe(Deadline deadline) const;
+  [[nodiscard]] json::Value firmware(Deadline deadline) const;
+  [[nodiscard]] Settled wait_for_state(Settled settled, const plan::Receipt& receipt,
+                                       const Baseline& baseline, Deadline deadline,
+                                       const OnProgress& on_progress) const;
+  [[nodiscard]] Settled wait_for_update(Settled settled, const plan::Receipt& receipt,
+                                        const Baseline& baseline, Deadline deadline,
+                                        const OnProgress& on_progress) const;
+
+  const wire::Door& reader_;
+  plan::Operation operation_;
+  Protocol via_;
+  std::string path_;
+};
+
+// Follows a task, by id or path: `observed` when it completed, else `staged`, `failed`, `unknown` when the
+// BMC lost it, or `accepted` when it was still running at the deadline.
+Settled follow_task(const wire::Door& reader, const std::string& target, const std::string& id,
+                    Deadline deadline, const OnProgress& on_progress = {});
+
+}  // namespace rh::client
