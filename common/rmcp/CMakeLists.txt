@@ -1,0 +1,1 @@
+rh_library(rmcp rh_base OpenSSL::Crypto)

@@ -1,0 +1,213 @@
+#include "common/rmcp/handshake.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "common/rmcp/packet.hpp"
+
+namespace rh::rmcp {
+namespace {
+
+constexpr std::size_t kLongestName = 16, kLongestPassword = 20, kOldLongestPassword = 16;
+constexpr int kMostHandshakes = 5, kRakpSends = 5;
+constexpr Duration kPauseWhenFull{200};
+constexpr Byte kLookUpByName = 0x10;
+
+enum Payload : Byte { kOpen = 0x10, kOpened, kRakp1, kRakp2, kRakp3, kRakp4 };
+enum Refusal : Byte {
+  kNoResources = 0x01,
+  kBadRole = 0x09,
+  kRoleNotAllowed = 0x0A,
+  kNoResourcesAtRole = 0x0B,
+  kBadNameLength = 0x0C,
+  kNameNotAllowed = 0x0D,
+  kBadProof = 0x0F,
+};
+
+// Why one handshake ended, and what another could change.
+struct Setback {
+  enum class Next { stop, repeat, ask_for_less } next;
+  Error error;
+};
+using Next = Setback::Next;
+
+class Handshake {
+ public:
+  Handshake(Link& link, const Login& login, Privilege level, const Deadline& deadline)
+      : link_(link), login_(login), level_(level), deadline_(deadline) {
+    exchange_.our_id = random_bytes(4);
+    exchange_.our_id[0] |= 1;  // never zero
+    exchange_.our_random = random_bytes(16);
+  }
+
+  std::variant<Keys, Setback> run() {
+    std::optional<Setback> setback = open();
+    if (!setback) setback = check_password();
+    if (!setback) setback = prove_ourselves();
+    if (!setback) return keys_;
+    abandon();
+    return *setback;
+  }
+
+ private:
+  // Frees the BMC's session slot.
+  void abandon() {
+    if (!exchange_.bmc_id.empty()) link_.send(wrap(kRakp3, join({{0, kBadProof, 0, 0}, exchange_.bmc_id})));
+    exchange_.bmc_id.clear();
+  }
+
+  // A refusal may be as short as its tag and status, and may name any session.
+  std::optional<Bytes> receive(Payload type, const Deadline& until) {
+    while (const std::optional<Bytes> datagram = link_.receive(until)) {
+      std::optional<Bytes> reply = unwrap(type, *datagram);
+      if (reply && reply->size() >= 2 && ((*reply)[1] != 0 || slice(*reply, 4, 4) == exchange_.our_id))
+        return reply;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Bytes> ask(Payload type, const Bytes& body) {
+    const Byte tag = exchange_.our_id[1];
+    for (int misses = 0; misses < kRakpSends && !deadline_.over(); ++misses) {
+      link_.send(wrap(type, join({{tag, 0, 0, 0}, exchange_.bmc_id, body})));
+      const Deadline until = deadline_.at_most(link_.patience(misses));
+      while (std::optional<Bytes> reply = receive(static_cast<Payload>(type + 1), until)) {
+        if ((*reply)[0] == tag) return reply;
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Setback silence() const { return {Next::repeat, link_.silence(deadline_)}; }
+
+  [[nodiscard]] Setback refusal(Byte status) const {
+    const std::string& peer = link_.peer();
+    if (status == kNoResources || status == kNoResourcesAtRole) {
+      return {Next::repeat, error(ErrorKind::unavailable,
+                                  "{} has no free IPMI session; idle ones end within a minute or so", peer)};
+    }
+    if (status == kBadRole || status == kRoleNotAllowed) {
+      return {
+          Next::ask_for_less,
+          error(ErrorKind::forbidden, "{} refuses user '{}' the {} level; raise the account's IPMI privilege",
+                peer, login_.user, name_of(level_))};
+    }
+    if (status == kNameNotAllowed || status == kBadNameLength) {  // some BMCs say this of a level too high
+      return {
+          Next::ask_for_less,
+          error(ErrorKind::auth, "{} knows no IPMI user '{}'{}; check the name, and that it has IPMI access",
+                peer, login_.user,
+                level_ > Privilege::user ? fmt::format(" with the {} level", name_of(level_)) : "")};
+    }
+    return {Next::repeat,
+            error(ErrorKind::protocol, "{} ended the IPMI login with status 0x{:02X}", peer, status)};
+  }
+
+  void offer(const Suite& suite, Byte tag) {
+    link_.send(wrap(kOpen, join({{tag, static_cast<Byte>(level_), 0, 0},
+                                 exchange_.our_id,
+                                 {0, 0, 0, 8, suite.authentication, 0, 0, 0},
+                                 {1, 0, 0, 8, suite.integrity, 0, 0, 0},
+                                 {2, 0, 0, 8, suite.cipher, 0, 0, 0}})));
+  }
+
+  bool agrees(const Bytes& reply, const Suite& suite) {
+    if (reply[1] != 0 || reply.size() < 36) return false;
+    exchange_.suite = suite;
+    exchange_.bmc_id = slice(reply, 8, 4);
+    return reply[16] == suite.authentication && reply[24] == suite.integrity && reply[32] == suite.cipher;
+  }
+
+  // Offers suite 17, and suite 3 once that is refused. Under silence they take turns, two offers each.
+  std::optional<Setback> open() {
+    std::vector<Suite> suites{kSuite17, kSuite3};
+    std::map<Byte, std::pair<Suite, Duration>> offers;  // by tag, with the time sent
+    const Deadline limit = deadline_.at_most(link_.timeout());
+    Byte tag = exchange_.our_id[2];
+    for (int misses = 0; !suites.empty(); ++misses) {
+      if (limit.over() || link_.broken()) return Setback{Next::stop, link_.silence(deadline_)};
+      const Suite& next = suites[static_cast<std::size_t>(misses / 2) % suites.size()];
+      offers[++tag] = {next, uptime()};
+      offer(next, tag);
+      const Deadline until = limit.at_most(link_.patience(misses));
+      while (const std::optional<Bytes> reply = receive(kOpened, until)) {
+        const auto answered = offers.extract((*reply)[0]);
+        if (answered.empty()) continue;
+        const Suite suite = answered.mapped().first;
+        link_.measured(uptime() - answered.mapped().second);
+        if (agrees(*reply, suite)) return std::nullopt;
+        exchange_.bmc_id.clear();
+        if (Setback why = refusal((*reply)[1]); why.error.kind != ErrorKind::protocol) return why;
+        std::erase_if(suites, [&](const Suite& other) { return other.id == suite.id; });
+        break;
+      }
+    }
+    return Setback{Next::ask_for_less,  // a BMC can limit each suite to a level
+                   error(ErrorKind::unsupported,
+                         "{} takes neither IPMI cipher suite 17 nor 3 at the {} level; enable one on the BMC",
+                         link_.peer(), name_of(level_))};
+  }
+
+  std::optional<Setback> check_password() {
+    const Byte role = kLookUpByName | static_cast<Byte>(level_);
+    const Bytes name = join({{low_byte(login_.user.size())}, Bytes(login_.user.begin(), login_.user.end())});
+    exchange_.identity = join({{role}, name});
+    const std::optional<Bytes> reply = ask(kRakp1, join({exchange_.our_random, {role, 0, 0}, name}));
+    if (!reply) return silence();
+    if ((*reply)[1] != 0) return refusal((*reply)[1]);
+    exchange_.bmc_random = slice(*reply, 8, 16);
+    exchange_.bmc_guid = slice(*reply, 24, 16);
+    keys_ = Keys::derive(exchange_, login_.password);
+    if (same_proof(keys_.rakp2, slice(*reply, 40, keys_.rakp2.size()))) return std::nullopt;
+    return Setback{Next::stop, error(ErrorKind::auth, "{} rejected the IPMI password of user '{}'; {}",
+                                     link_.peer(), login_.user,
+                                     login_.password.size() > kOldLongestPassword
+                                         ? "check it, and whether the BMC kept only its first 16 bytes"
+                                         : "check it before trying again, as BMCs lock accounts")};
+  }
+
+  // The password is right by now. A refusal means that a repeated RAKP 1 changed the BMC's random number.
+  std::optional<Setback> prove_ourselves() {
+    const std::optional<Bytes> reply = ask(kRakp3, keys_.rakp3);
+    if (!reply) return silence();
+    if ((*reply)[1] != 0) return refusal((*reply)[1]);
+    if (same_proof(keys_.rakp4, slice(*reply, 8, keys_.rakp4.size()))) return std::nullopt;
+    return Setback{Next::stop,
+                   error(ErrorKind::auth,
+                         "{} took the password, but its session key differs: it probably has a BMC "
+                         "key (Kg), which rackhands cannot use; clear that key or use Redfish",
+                         link_.peer())};
+  }
+
+  Link& link_;
+  const Login& login_;
+  Privilege level_;
+  const Deadline& deadline_;
+  Exchange exchange_{};
+  Keys keys_{};
+};
+
+}  // namespace
+
+Result<Admitted> shake_hands(Link& link, const Login& login, const Deadline& deadline) {
+  if (login.user.size() > kLongestName)
+    return error(ErrorKind::config, "an IPMI user name has at most {} bytes; use a shorter one",
+                 kLongestName);
+  if (login.password.size() > kLongestPassword)
+    return error(ErrorKind::config, "an IPMI password has at most {} bytes; set a shorter one",
+                 kLongestPassword);
+  Privilege level = login.wanted;
+  for (int round = 1;; ++round) {
+    std::variant<Keys, Setback> outcome = Handshake(link, login, level, deadline).run();
+    if (Keys* keys = std::get_if<Keys>(&outcome)) return Admitted{std::move(*keys), level};
+    const Setback& setback = std::get<Setback>(outcome);
+    if (setback.next == Next::ask_for_less && level != login.least) {
+      level = login.least;
+    } else if (setback.next != Next::repeat || round >= kMostHandshakes || link.broken() ||
+               !deadline.sleep(round * kPauseWhenFull)) {
+      return setback.error;
+    }
+  }
+}
+
+}  // namespace rh::rmcp
