@@ -62,16 +62,18 @@ Error misfit(const Plan& plan, std::string_view what, std::string_view value) {
       text::printable(value, 160), plan.operation.text());
 }
 
+Error unverified(const Target& target) {
+  return error(
+      ErrorKind::refused,
+      "{} is reached with no certificate check (insecure or http://), so it takes no writes in system mode",
+      target.name);
+}
+
 Status check_redfish(const Plan& plan, const Target& target, Mode mode) {
   const Route& route = plan.route;
   const Action action = plan.operation.action;
   if (!target.redfish) return misfit(plan, "protocol", "redfish");
-  if (mode == Mode::system && target.unverified()) {
-    return error(
-        ErrorKind::refused,
-        "{} is reached with no certificate check (insecure or http://), so it takes no writes in system mode",
-        target.name);
-  }
+  if (mode == Mode::system && target.unverified()) return unverified(target);
   if (!path_fits(route.path, path_patterns(action, route.by_patch), target))
     return misfit(plan, "path", route.path);
   const std::vector<std::string_view> variants = variants_of(action);
@@ -157,8 +159,7 @@ bool is_session_path(std::string_view path) {
   return path_fits(path, {"SessionService/Sessions/*", "Sessions/*"});
 }
 
-Status check_target(const Operation& operation, const Target& target, Mode mode) {
-  const auto write_class = class_of(operation.action);
+Status check_target(std::optional<WriteClass> write_class, const Target& target, Mode mode) {
   if (write_class ? !target.allow.contains(*write_class) : target.allow.empty()) {
     return error(ErrorKind::refused,
                  "{} is closed to {} writes: its `allow:` in targets.yaml does not list {}", target.name,
@@ -168,13 +169,14 @@ Status check_target(const Operation& operation, const Target& target, Mode mode)
     return error(ErrorKind::refused, "{} has no `control:` account, so it takes no writes in system mode",
                  target.name);
   }
-  if (!takes_image(operation.action)) return kOk;
-  const Result<ImageUrl> image = ImageUrl::parse(operation.image);
-  return image ? Status(kOk) : image.error();
+  if (mode == Mode::system && target.unverified() && !target.ipmi_writes) return unverified(target);
+  return kOk;
 }
 
 Status check(const Plan& plan, const Target& target, Mode mode) {
-  if (Status open = check_target(plan.operation, target, mode); !open) return open;
+  if (Status open = check_target(class_of(plan.operation.action), target, mode); !open) return open;
+  if (const auto image = ImageUrl::parse(plan.operation.image); takes_image(plan.operation.action) && !image)
+    return image.error();
   if (plan.operation.via && plan.operation.via != plan.route.via)
     return misfit(plan, "protocol", name_of(plan.route.via));
   return plan.route.via == Protocol::redfish ? check_redfish(plan, target, mode)

@@ -49,7 +49,7 @@ std::vector<std::string_view> variants_of(Action action);
 // The gate and the actor each run it.
 Status check(const Plan& plan, const targets::Target& target, Mode mode);
 // The part of check() that needs no route, so that the gate can refuse before it asks the reader.
-Status check_target(const Operation& operation, const targets::Target& target, Mode mode);
+Status check_target(std::optional<WriteClass> write_class, const targets::Target& target, Mode mode);
 // Whether a worker may close the session at this path.
 bool is_session_path(std::string_view path);
 

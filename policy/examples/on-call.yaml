@@ -1,0 +1,23 @@
+# An on-call team acts alone on power. What is slow to undo takes a second person.
+version: 1
+grants:
+  - name: on-call-power
+    who: [group:on-call]
+    may: [power, boot, bmc-reset]
+    targets: [all]
+    limit: {count: 10, per: 1h}
+
+  # The approvers and limits of every matching grant apply. So this one narrows the grant above: cutting
+  # a database's power needs the approval of a DBA.
+  - name: databases-need-a-dba
+    who: [group:on-call]
+    may: [power.force-off, power.force-restart, power.cycle, power.nmi]
+    targets: [tag:db]
+    approvers: [group:dba]
+
+  - name: on-call-images
+    who: [group:on-call]
+    may: [firmware, virtual-media]
+    targets: [all]
+    images: [https://images.example.net/approved/]   # this scheme, host, port and folder only
+    approvers: [group:on-call]                       # never the requester

@@ -1,0 +1,66 @@
+// policy.yaml, as values. decide.hpp says what it means.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/base/time.hpp"
+#include "common/plan/image_url.hpp"
+#include "common/plan/operation.hpp"
+
+namespace rh::policy {
+
+inline constexpr const char* kAgentsGroup = "rackhands-agents";
+inline constexpr std::size_t kMostGrants = 1000;
+inline constexpr std::int64_t kHighestCount = 10'000;
+inline constexpr std::chrono::days kLongestWindow{366};
+
+struct Principal {
+  enum class Kind { user, group };
+  Kind kind;
+  std::string name;
+  std::optional<id_t> id;  // nothing when this machine has no such name: it then matches nobody
+  int line = 0;
+
+  [[nodiscard]] std::string text() const { return (kind == Kind::user ? "user:" : "group:") + name; }
+};
+
+struct Limit {
+  std::size_t count;
+  Duration per;
+};
+
+struct Grant {
+  std::string name;
+  int line = 0;
+  std::vector<Principal> who;
+  std::set<plan::Action> actions;
+  bool persistent_boot = false;
+  bool all_targets = false;
+  std::set<std::string> targets;  // names and tags are in lower case
+  std::set<std::string> tags;
+  std::vector<Principal> approvers;  // any one of them
+  std::optional<Limit> limit;
+  std::vector<plan::ImageUrl> images;
+  bool any_image = false;  // no file can say this
+};
+
+using Directory = std::function<std::optional<id_t>(Principal::Kind, const std::string& name)>;
+std::optional<id_t> system_directory(Principal::Kind kind, const std::string& name);
+
+struct Policy {
+  // Fails with the line on any error, so that a policy counts whole or not at all.
+  static Policy parse(const std::string& text, const std::string& file,
+                      const Directory& directory = system_directory);
+  // Local mode with no file: these classes for this user, with every action, target and image.
+  static Policy for_local_user(uid_t uid, const ClassSet& classes);
+
+  std::vector<Grant> grants;
+};
+
+}  // namespace rh::policy
