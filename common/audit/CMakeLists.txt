@@ -1,0 +1,1 @@
+rh_library(audit rh_json)
