@@ -53,6 +53,14 @@ Secret Vault::copy(std::string_view bytes) {
   return keep(bytes.size());
 }
 
+Secret Vault::random(std::size_t bytes) {
+  const std::span<char> letters = room().first(2 * bytes);
+  if (getentropy(letters.data(), letters.size()) != 0)
+    fail(ErrorKind::internal, "the kernel gave no random bytes: {}", errno_text());
+  for (char& letter : letters) letter = static_cast<char>('a' + (letter & 0x0F));
+  return keep(letters.size());
+}
+
 Result<Secret> Vault::read(const Fd& file) {
   const std::span<char> space = room();
   std::size_t size = 0;

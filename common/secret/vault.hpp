@@ -42,6 +42,7 @@ class Vault {
   ~Vault();
 
   Secret copy(std::string_view bytes);
+  Secret random(std::size_t bytes);  // that many random bytes, as twice as many letters
   // To the end of the file, straight into the vault. A BOM and the final line end are dropped.
   Result<Secret> read(const Fd& file);
   // In system mode a file that others can read or change throws, so that the daemon does not start.

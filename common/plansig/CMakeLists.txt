@@ -1,0 +1,1 @@
+rh_library(plansig rh_plan rh_secret OpenSSL::Crypto)

@@ -1,0 +1,94 @@
+#include "common/plansig/plansig.hpp"
+
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+#include <unistd.h>
+
+#include "common/base/digest.hpp"
+
+namespace rh::plansig {
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (getentropy(bytes.data(), count) != 0)
+    fail(ErrorKind::internal, "the kernel gave no random bytes: {}", errno_text());
+  return bytes;
+}
+
+bool equal_in_constant_time(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+std::string digest_of(const targets::Target& target) {
+  return sha256_hex(target.write_settings());
+}
+
+// Connecting, logging in, writing and logging out get one timeout each.
+Duration worker_lifetime(const targets::Target& target) {
+  return 4 * target.timeout + std::chrono::seconds(5);
+}
+
+Key::Key(secret::Secret secret) : secret_(secret) {
+  if (secret.reveal().size() < kShortestKey) {
+    fail(ErrorKind::config,
+         "the plan key is shorter than {} characters; make one with `openssl rand -hex 32`", kShortestKey);
+  }
+  std::ignore = mac("");  // OpenSSL reads its configuration now, while files can still be opened
+}
+
+Key Key::from_file(secret::Vault& vault, const std::string& path) {
+  return Key(vault.read_file(path, Mode::system)->secret);
+}
+
+Key Key::make_and_send(secret::Vault& vault, Fd to_actor) {
+  const Key key(vault.random(kShortestKey));
+  std::ignore =
+      write_all(to_actor.get(), key.secret_.reveal());  // a gate that only lists targets has no actor
+  return key;
+}
+
+Key Key::receive(secret::Vault& vault, Fd from_gate) {
+  return Key(vault.read(from_gate).value());
+}
+
+std::string Key::mac(std::string_view bytes) const {
+  std::string out(SHA256_DIGEST_LENGTH, '\0');
+  const std::string_view key = secret_.reveal();
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+           reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+           reinterpret_cast<unsigned char*>(out.data()), nullptr) == nullptr) {
+    fail(ErrorKind::internal, "OpenSSL could not compute an HMAC");
+  }
+  return out;
+}
+
+std::string Key::sign(const Order& order) const {
+  const std::string body = json::Value(json::Object{{"challenge", text::hex(order.challenge)},
+                                                    {"expires", order.expires.time_since_epoch().count()},
+                                                    {"target_digest", order.target_digest},
+                                                    {"pin", order.pin ? order.pin->text() : ""},
+                                                    {"plan", order.plan.to_json()}})
+                               .dump();
+  return mac(body) + body;
+}
+
+Result<Order> Key::verify(std::string_view message, std::string_view challenge, Time now) const {
+  const std::string_view signature = message.substr(0, SHA256_DIGEST_LENGTH);
+  const std::string_view body = message.substr(signature.size());
+  if (!equal_in_constant_time(signature, mac(body))) {
+    return Error{ErrorKind::refused,
+                 "the plan's signature is wrong; give rh-gate and rh-act the same plan key"};
+  }
+  return attempt([&] {
+    const json::Value fields = json::parse(body).value();
+    const Time expires{std::chrono::seconds(fields["expires"].integer().value_or(0))};
+    if (fields["challenge"].text() != text::hex(challenge))
+      fail(ErrorKind::refused, "the plan was signed for another challenge, so it is a replay");
+    if (now > expires) fail(ErrorKind::refused, "the signed plan has expired; plan it again");
+    return Order{plan::Plan::from_json(fields["plan"]), std::string(challenge), expires,
+                 fields["target_digest"].text_or(), Fingerprint::parse(fields["pin"].text_or())};
+  });
+}
+
+}  // namespace rh::plansig

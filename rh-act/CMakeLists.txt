@@ -1,0 +1,1 @@
+rh_program(act rh_https rh_net rh_plansig rh_sandbox rh_service)

@@ -1,0 +1,107 @@
+#include "rh-act/answer.hpp"
+
+#include <algorithm>
+
+namespace rh::act {
+namespace {
+
+using plan::Delivery;
+
+// The starts of message ids that say "not done", whatever the status is.
+constexpr auto kRefusals = name_list("PropertyNot", "PropertyUnknown", "PropertyValueNot",
+                                     "PropertyValueType", "PropertyValueFormat", "ActionNotSupported",
+                                     "ActionParameter", "InsufficientPrivilege", "InvalidOperation");
+
+struct Message {
+  std::string key;  // the last part of its id
+  std::string text;
+  bool critical;
+};
+
+json::Value body_of(const https::Response& response) {
+  Result<json::Value> body = json::parse_lenient(response.body);
+  return body ? std::move(*body) : json::Value();
+}
+
+// Messages stand at the top, under `error`, beside a property or under a vendor's key.
+void collect_details(const json::Value& object, std::vector<Message>& messages) {
+  for (const auto& [name, value] : object.members()) {
+    if (!name.ends_with("ExtendedInfo")) {
+      collect_details(value, messages);
+      continue;
+    }
+    for (const json::Value& info : value.is_array() ? value.items() : json::Array{value}) {
+      const std::string id = info["MessageId"].text_or(info["MessageID"].text_or());
+      const std::string key = id.substr(id.rfind('.') + 1);
+      messages.push_back(
+          {key, info["Message"].text_or(key),
+           info["Severity"].text() == "Critical" || info["MessageSeverity"].text() == "Critical"});
+    }
+  }
+}
+
+std::vector<Message> messages_of(const json::Value& body) {
+  std::vector<Message> messages;
+  collect_details(body, messages);
+  if (messages.empty() && body.has("error")) {
+    const std::string code = body["error"]["code"].text_or();
+    const std::string key = code.substr(code.rfind('.') + 1);
+    messages.push_back({key, body["error"]["message"].text_or(body["error"].text_or(key)),
+                        key != "Success" && key != "NoOperation"});
+  }
+  std::stable_partition(messages.begin(), messages.end(),
+                        [](const Message& one) { return one.key != "GeneralError"; });
+  return messages;
+}
+
+Delivery delivery_of(int status, const std::vector<Message>& messages) {
+  // After these the work may have been done: see the result elsewhere, or a proxy lost the answer.
+  if (status == 302 || status == 303 || status == 502 || status == 504) return Delivery::unknown;
+  if (status >= 300) return Delivery::rejected;
+  Delivery delivery = Delivery::accepted;
+  for (const Message& message : messages) {
+    if (std::any_of(kRefusals.begin(), kRefusals.end(),
+                    [&](std::string_view start) { return message.key.starts_with(start); })) {
+      return Delivery::rejected;
+    }
+    if (message.critical || message.key == "GeneralError") delivery = Delivery::unknown;
+  }
+  return delivery;
+}
+
+}  // namespace
+
+std::string location_of(const https::Response& response, const Origin& bmc) {
+  std::string link = response.header("Location").value_or("");
+  if (link.empty()) link = body_of(response)["@odata.id"].text_or();
+  if (link.starts_with("//")) link.insert(0, bmc.tls ? "https:" : "http:");
+  const std::size_t path = link.starts_with('/') ? 0 : link.find('/', link.find("//") + 2);
+  if (path == std::string::npos || !text::is_visible_ascii(link)) return "";
+  const auto origin = path == 0 ? bmc : Origin::parse(link.substr(0, path));
+  return origin && origin->endpoint.host == bmc.endpoint.host ? link.substr(path) : "";
+}
+
+plan::Receipt receipt_for(const https::Response& response, const Origin& bmc) {
+  const std::vector<Message> messages = messages_of(body_of(response));
+  plan::Receipt receipt{.delivery = delivery_of(response.status, messages), .status = response.status};
+  receipt.message = fmt::format(
+      "{} (HTTP {})", receipt.delivery == Delivery::unknown ? "unclear answer" : name_of(receipt.delivery),
+      response.status);
+  if (response.status == 401) {
+    receipt.message +=
+        ": the BMC does not accept the control account's password; correct it, and restart rackhands";
+  } else if (!messages.empty() && messages[0].key != "Success") {
+    receipt.message += ": " + messages[0].text;
+  } else if (response.status / 100 == 3) {
+    receipt.message += ": a redirect, which a write never follows";
+  }
+  const std::string location = location_of(response, bmc);
+  const bool names_task = text::icontains(location, "/task") || text::icontains(location, "/job");
+  if (receipt.delivery == Delivery::accepted &&
+      (names_task || (response.status == 202 && response.header("Location")))) {
+    receipt.task_uri = location;
+  }
+  return receipt;
+}
+
+}  // namespace rh::act

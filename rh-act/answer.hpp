@@ -1,0 +1,15 @@
+// What a BMC's answer to a write means.
+#pragma once
+
+#include "common/https/connection.hpp"
+#include "common/plan/receipt.hpp"
+
+namespace rh::act {
+
+// Its texts may still hold secrets that the BMC echoed.
+plan::Receipt receipt_for(const https::Response& response, const Origin& bmc);
+
+// The path of the resource that the answer points to, if it is on this BMC.
+std::string location_of(const https::Response& response, const Origin& bmc);
+
+}  // namespace rh::act

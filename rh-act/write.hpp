@@ -1,0 +1,33 @@
+// What a worker does once it is confined: one write, at most once, on sockets that are already connected.
+#pragma once
+
+#include <vector>
+
+#include "common/https/trust.hpp"
+#include "common/plan/plan.hpp"
+#include "common/plan/receipt.hpp"
+#include "common/secret/vault.hpp"
+
+namespace rh::act {
+
+struct Job {
+  const targets::Target& target;
+  plan::Plan plan;
+  std::string username;
+  secret::Secret password;
+  https::Trust trust;
+};
+
+struct Outcome {
+  plan::Receipt receipt;
+  bool password_rejected = false;
+};
+
+inline Outcome not_sent(const Error& cause) {
+  return {{plan::Delivery::not_sent, cause.message}, cause.kind == ErrorKind::auth};
+}
+
+// One socket; with a session three, to log in, to write and to log out.
+Outcome write_redfish(const Job& job, const plan::HttpRequest& request, std::vector<Fd> sockets);
+
+}  // namespace rh::act
