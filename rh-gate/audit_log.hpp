@@ -1,0 +1,35 @@
+// Appends to the hash chain. Any number of threads and gates may share one log.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "common/audit/chain.hpp"
+#include "common/base/file.hpp"
+#include "common/base/terms.hpp"
+
+namespace rh::gate {
+
+class AuditLog {
+ public:
+  // With no path, nothing is recorded. The chain's head is also kept in `state_dir`, to bridge a rotation.
+  AuditLog(std::optional<std::string> path, std::string state_dir, Mode mode)
+      : path_(std::move(path)), state_dir_(std::move(state_dir)), mode_(mode) {}
+
+  // The record is on disk when this succeeds.
+  Status append(const json::Value& record) const;
+
+  [[nodiscard]] std::int64_t size() const;
+  // How far a write had come, from `dispatched` on, by the records since the log had `size` bytes.
+  [[nodiscard]] std::optional<audit::Phase> last_phase(const std::string& plan_id, std::int64_t size) const;
+
+ private:
+  void write_record(json::Value record) const;
+
+  std::optional<std::string> path_;
+  std::string state_dir_;
+  Mode mode_;
+};
+
+}  // namespace rh::gate

@@ -1,0 +1,75 @@
+#include "rh-gate/backend.hpp"
+
+#include <algorithm>
+
+namespace rh::gate {
+namespace {
+
+constexpr std::chrono::seconds kSlack{10};
+
+void refuse_during_update(const Ticket& ticket, const plan::Prepared& prepared) {
+  if (!ticket.endangers_update() || !prepared.updates) return;
+  const std::vector<std::string> overridden = text::split(ticket.operation.despite_task, ',');
+  for (const plan::Prepared::Update& update : *prepared.updates) {
+    if (!update.id.empty() && std::find(overridden.begin(), overridden.end(), update.id) != overridden.end())
+      continue;
+    fail(ErrorKind::refused, "a firmware update is running on {} (task {}: {}); wait for it to end",
+         ticket.target->name, update.id, update.name);
+  }
+}
+
+}  // namespace
+
+plan::Prepared Backend::prepare(const Ticket& ticket, Deadline deadline) const {
+  const targets::Target& target = *ticket.target;
+  plan::Operation masked = ticket.operation;
+  if (plan::takes_image(masked.action)) masked.image = plan::shown_image(masked.image);
+  const json::Value request = json::Object{{"call", "prepare"}, {"operation", masked.to_json()}};
+  std::vector<std::string> warnings;
+  const auto on_event = [&](const json::Value& event) {
+    const std::string word = event["warning"].text_or(event["notice"].text_or());
+    if (!word.empty() && warnings.size() < 8) warnings.push_back(text::printable(word, 400));
+  };
+  const json::Value answer =
+      reader.call(request, deadline.at_most(target.deadline() + kSlack), on_event, wire::kSmallFrameBytes)
+          .value();
+
+  Result<plan::Prepared> prepared = attempt([&] { return plan::Prepared::from_json(answer); });
+  if (!prepared)
+    fail(ErrorKind::refused, "the reader's answer is malformed ({}); report this", prepared.error().message);
+  plan::Route& route = prepared->route;
+  if (route.via == Protocol::ipmi) {
+    const bool sets_device =
+        plan::class_of(masked.action) == WriteClass::boot && masked.action != plan::Action::none;
+    route.mode = !sets_device ? std::nullopt : (masked.mode ? masked.mode : target.boot_mode);
+  }
+  plan::check({ticket.operation, route, prepared->etag}, target, mode).value();
+  refuse_during_update(ticket, *prepared);
+  prepared->warnings.insert(prepared->warnings.end(), warnings.begin(), warnings.end());
+  return std::move(*prepared);
+}
+
+plan::Receipt Backend::dispatch(const Ticket& ticket) const {
+  const Result<Fd> connection = attempt([&] {
+    const Deadline deadline(kSlack);
+    Fd socket = actor.connect().value();
+    const Result<std::string> challenge = wire::receive_frame(socket, wire::kSmallFrameBytes, deadline);
+    if (!challenge)
+      fail(ErrorKind::daemon, "rh-act gave no challenge ({}); check that it runs, and its --gate-user",
+           challenge.error().message);
+    // An actor that could not start says why in place of a challenge.
+    if (challenge->size() != plansig::kChallengeBytes)
+      throw Failure(wire::error_from(json::parse(*challenge).value()["error"]));
+    const plansig::Order order{ticket.plan(), *challenge, now() + plansig::kLifetime,
+                               plansig::digest_of(*ticket.target), ticket.prepared->pin};
+    wire::send_frame(socket, key.sign(order), deadline).value();  // the actor ignores half a frame
+    return socket;
+  });
+  if (!connection) return {plan::Delivery::not_sent, connection.error().message};
+  const Deadline deadline(plansig::kLifetime + plansig::worker_lifetime(*ticket.target) + kSlack);
+  const Result<json::Value> receipt = wire::receive_json(*connection, wire::kSmallFrameBytes, deadline);
+  if (!receipt) return {plan::Delivery::unknown, "rh-act took the plan, but " + receipt.error().message};
+  return plan::Receipt::from_json(*receipt);
+}
+
+}  // namespace rh::gate

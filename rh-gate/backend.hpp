@@ -1,0 +1,22 @@
+// The gate's two ways out: asking the reader to prepare, and handing the actor a signed plan.
+#pragma once
+
+#include "common/plan/receipt.hpp"
+#include "common/plansig/plansig.hpp"
+#include "common/wire/door.hpp"
+#include "rh-gate/ticket.hpp"
+
+namespace rh::gate {
+
+struct Backend {
+  wire::Door reader;
+  wire::Door actor;
+  plansig::Key key;
+  Mode mode;
+
+  // Fresh, and within the grammar. Fails otherwise, and while a firmware update forbids the write.
+  [[nodiscard]] plan::Prepared prepare(const Ticket& ticket, Deadline deadline) const;
+  [[nodiscard]] plan::Receipt dispatch(const Ticket& ticket) const;
+};
+
+}  // namespace rh::gate

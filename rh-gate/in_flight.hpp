@@ -1,0 +1,27 @@
+// One write per target at a time, among all gates that share a log. The lock is a file, which also holds the
+// write's record until its outcome is logged: a file with a record and no lock belongs to a gate that died.
+#pragma once
+
+#include "rh-gate/audit_log.hpp"
+
+namespace rh::gate {
+
+class InFlight {
+ public:
+  // Fails when another write to this target is in flight.
+  InFlight(const AuditLog& log, const std::string& state_dir, const std::string& target);
+
+  // Records `dispatched`, or fails.
+  void begin(const json::Value& dispatched);
+  // Records the outcome. If it cannot, the next gate records `unknown`.
+  Status end(const json::Value& outcome);
+
+  // Records `unknown` for each write whose gate died.
+  static void close_orphans(const AuditLog& log, const std::string& state_dir);
+
+ private:
+  const AuditLog& log_;
+  Fd file_;
+};
+
+}  // namespace rh::gate

@@ -1,0 +1,52 @@
+// What the gate knows of one write, and the two forms in which it tells others: a record and a view.
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/audit/chain.hpp"
+#include "common/plan/prepared.hpp"
+#include "policy/decide.hpp"
+
+namespace rh::gate {
+
+struct Asker {
+  policy::Caller caller;  // from the kernel
+  std::string user;
+  std::string actor;  // the caller's own word
+};
+
+struct Ticket {
+  Asker requester;
+  plan::Operation operation;
+  std::string reason;
+
+  // Filled in as planning gets that far.
+  const targets::Target* target = nullptr;
+  std::vector<const policy::Grant*> grants;
+  std::optional<plan::Prepared> prepared;
+
+  std::string id;
+  std::string token;
+  std::vector<const policy::Grant*> awaiting;  // those whose approval is still missing
+  Duration created{};                          // both on the uptime() clock
+  Duration expires{};
+  std::optional<std::string> ending;  // set once the token is spent: what became of it
+
+  [[nodiscard]] plan::Plan plan() const { return {operation, prepared->route, prepared->etag}; }
+  [[nodiscard]] bool is_open() const { return !ending && uptime() < expires; }
+  // Whether a running firmware update forbids this write.
+  [[nodiscard]] bool endangers_update() const;
+};
+
+json::Value record_of(audit::Phase phase, const Asker& asker);
+json::Value record_of(audit::Phase phase, const Asker& asker, const Ticket& ticket);
+
+enum class Stage { planned, confirmation_required, approval_required, denied, done };
+constexpr auto names_of(Stage /*tag*/) {
+  return name_list("planned", "confirmation_required", "approval_required", "denied", "done");
+}
+
+// Of a prepared ticket. It holds no token.
+json::Value view_of(const Ticket& ticket, std::optional<Stage> stage = std::nullopt);
+
+}  // namespace rh::gate
