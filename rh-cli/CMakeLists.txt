@@ -1,0 +1,6 @@
+find_package(CLI11 REQUIRED)
+rh_program(cli rh_client rh_launch rh_readings CLI11::CLI11)
+
+add_custom_command(TARGET rh-cli POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink rh-cli ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rackhands)
+install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rackhands TYPE BIN)

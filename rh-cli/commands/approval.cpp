@@ -1,0 +1,99 @@
+#include "common/client/gate.hpp"
+#include "rh-cli/commands/handlers.hpp"
+#include "rh-cli/commands/read.hpp"
+#include "rh-cli/commands/write.hpp"
+#include "rh-cli/output/table.hpp"
+#include "rh-cli/shell/confirm.hpp"
+#include "rh-cli/shell/interrupt.hpp"
+
+namespace rh::cli {
+namespace {
+
+using client::View;
+
+client::Gate gate_of(Call& call) {
+  expect_table_or_json(call);
+  return {call.daemons(launch::Need::listing).gate(), client::Actor::cli, {}};
+}
+
+Deadline gate_wait() {
+  return until_interrupted(client::kGateWait);
+}
+
+// The reason comes last and in quotes, as it is the one line that the gate does not vouch for.
+std::vector<std::string> lines_for_approver(const View& view) {
+  std::vector<std::string> lines = view.lines;
+  lines.push_back(fmt::format("asked by {}, {} ago", view.requester, format_duration(view.age)));
+  if (!view.reason.empty())
+    lines.push_back(
+        fmt::format("reason, in {}'s own words: {}", view.requester, json::Value(view.reason).dump()));
+  return lines;
+}
+
+Exit report(const Call& call, const Result<View>& view, std::string_view verb) {
+  if (!view) {
+    const Exit exit = exit_of_unsent(view.error());
+    if (call.json()) {
+      print_json(json::Object{{"id", text::printable(call.words[0])},
+                              {"error", view.error().message},
+                              {"error_kind", view.error().kind}});
+    }
+    say(exit == Exit::refused ? Label::refused : Label::error, view.error().message);
+    return exit;
+  }
+  call.json() ? print_json(view->fields)
+              : answer(Label::done, fmt::format("{} {}: {}", verb, view->id, view->summary));
+  if (view->status == client::PlanStatus::approval_required)
+    say(Label::note, text::join(view->approvers, " and ") + " must still approve it");
+  return Exit::done;
+}
+
+}  // namespace
+
+Exit run_pending(Call& call) {
+  call.expect_words(0, 0);
+  const client::Gate gate = gate_of(call);
+  const std::vector<View> views = gate.pending(gate_wait()).value();
+  json::Array list;
+  Table table({"ID", "ASKED BY", "AGE", "PLAN", "WAITS FOR", "THEIR REASON"});
+  for (const View& view : views) {
+    list.push_back(view.fields);
+    table.add({{view.id},
+               {view.requester},
+               {format_duration(view.age)},
+               {view.summary},
+               {text::join(view.approvers)},
+               {view.reason}});
+  }
+  if (call.json()) {
+    print_json(list);
+  } else if (!views.empty()) {
+    table.print();
+  } else {
+    say(Label::note, call.setup().mode == Mode::local
+                         ? "no plan waits for approval; in local mode nobody else can approve one"
+                         : "no plan that you asked for or may approve is waiting");
+  }
+  return Exit::done;
+}
+
+Exit run_approve(Call& call) {
+  call.expect_words(1, 1);
+  const client::Gate gate = gate_of(call);
+  const auto approved = attempt([&] {
+    const View view = gate.review(call.words[0], gate_wait()).value();
+    for (const std::string& warning : view.warnings) say(Label::warn, warning);
+    const std::string name = ask_for_name(call, lines_for_approver(view), view.target).value();
+    return gate.approve(view.id, name, gate_wait()).value();
+  });
+  return report(call, approved, "approved");
+}
+
+Exit run_deny(Call& call) {
+  call.expect_words(1, 1);
+  const client::Gate gate = gate_of(call);
+  return report(call, gate.deny(call.words[0], call.options.get("reason").value_or(""), gate_wait()),
+                "denied");
+}
+
+}  // namespace rh::cli

@@ -1,0 +1,41 @@
+// What the rows of the command table run.
+#pragma once
+
+#include "rh-cli/call.hpp"
+
+namespace rh::cli {
+
+Exit run_targets(Call& call);
+Exit run_inventory(Call& call);
+Exit run_health(Call& call);
+Exit run_storage(Call& call);
+Exit run_sensors(Call& call);
+Exit run_events(Call& call);
+Exit run_firmware(Call& call);
+Exit run_drift(Call& call);
+Exit run_task(Call& call);
+Exit run_pin(Call& call);
+
+Exit run_power(Call& call);
+Exit run_boot(Call& call);
+Exit run_vmedia(Call& call);
+Exit run_bmc_reset(Call& call);
+Exit run_firmware_update(Call& call);
+
+Exit run_pending(Call& call);
+Exit run_approve(Call& call);
+Exit run_deny(Call& call);
+
+Exit run_audit_show(Call& call);
+Exit run_audit_verify(Call& call);
+Exit run_config_check(Call& call);
+Exit run_policy_check(Call& call);
+Exit run_policy_explain(Call& call);
+Exit run_policy_matrix(Call& call);
+
+Exit run_mcp(Call& call);
+Exit run_completion(Call& call);
+Exit run_complete(Call& call);
+Exit run_help(Call& call);
+
+}  // namespace rh::cli

@@ -1,0 +1,229 @@
+#include "rh-cli/commands/write.hpp"
+
+#include "rh-cli/commands/read.hpp"
+#include "rh-cli/shell/confirm.hpp"
+#include "rh-cli/shell/interrupt.hpp"
+#include "rh-cli/shell/progress.hpp"
+
+namespace rh::cli {
+namespace {
+
+using client::Outcome;
+using client::PlanStatus;
+using client::Settled;
+using client::View;
+
+constexpr Duration kApprovalPause = std::chrono::seconds(1);
+constexpr Duration kAbandonWait = std::chrono::seconds(10);
+
+// The fields that every write prints, in their order.
+json::Value result_object(const std::string& target, Outcome outcome) {
+  return json::Object{{"target", target}, {"via", nullptr}, {"plan", nullptr}, {"outcome", outcome}};
+}
+
+Exit report_refusal(const Call& call, json::Value result, const Error& problem) {
+  const Exit exit = exit_of_unsent(problem);
+  const std::string message = text::printable(problem.message);
+  if (call.json()) print_json(result.set("error", message).set("error_kind", problem.kind));
+  say(exit == Exit::error ? Label::error : Label::refused, message);
+  if (exit == Exit::interrupted) say(Label::note, "nothing was sent");
+  return exit;
+}
+
+class Write {
+ public:
+  Write(Call& call, plan::Operation operation)
+      : call_(call),
+        operation_(std::move(operation)),
+        waits_(wants_wait(call)),
+        wait_timeout_(call.duration("wait-timeout")),
+        daemons_(call.daemons(launch::Need::writes)),
+        gate_(daemons_.gate(), client::Actor::cli, call.setup().allow) {}
+
+  Exit run() {
+    plan_ = make_plan();
+    for (const std::string& warning : plan_.warnings) say(Label::warn, warning);
+    if (call_.options.has("dry-run")) return report_dry_run();
+
+    const client::Watch watch(daemons_.reader(), operation_, plan_);
+    Status cleared = confirm_name(call_, plan_.lines, plan_.target);
+    if (cleared && plan_.status == PlanStatus::approval_required) cleared = await_approval();
+    if (!cleared) return abandon(cleared.error());
+
+    std::optional<Progress> progress(std::in_place, "sending");
+    const client::Baseline baseline = waits_ ? watch.baseline(until_interrupted()) : client::Baseline{};
+    const auto sent =
+        gate_.confirm(operation_, plan_.confirm_token, plan_, until_interrupted(client::kGateWait));
+    progress.reset();
+    if (!sent)
+      return sent.error().kind == ErrorKind::cancelled ? abandon(sent.error()) : refuse(sent.error());
+    if (sent->status != PlanStatus::done)
+      return abandon({ErrorKind::refused, "the plan is not approved; ask again"});
+    if (sent->result.delivery == plan::Delivery::not_sent)
+      return refuse({ErrorKind::refused, plan_.target + ": " + sent->result.message});
+    // From here on the write may stand, so no failure may pass for a refusal.
+    const auto settled = attempt([&] { return settle(watch, sent->result, baseline); });
+    return report(settled ? *settled : Settled{Outcome::unknown, settled.error().message}, sent->result);
+  }
+
+ private:
+  View make_plan() {
+    const Progress progress("planning");
+    return gate_
+        .plan(operation_, call_.options.get("reason").value_or(""), call_.options.has("dry-run"),
+              until_interrupted(client::kGateWait))
+        .value();
+  }
+
+  // `show` spends nothing, so Ctrl-C here is sure to leave the machine alone, and a baseline is taken after
+  // it.
+  Status await_approval() {
+    say(Label::wait, fmt::format("{} must approve this, with: rackhands approve {}",
+                                 text::join(plan_.approvers, " and "), plan_.id));
+    const Progress progress("waiting for approval; Ctrl-C withdraws the request");
+    while (until_interrupted().sleep(kApprovalPause)) {
+      const auto view = gate_.show(operation_, plan_.confirm_token, until_interrupted(client::kGateWait));
+      if (!view) return view.error();
+      if (view->status == PlanStatus::denied) return Error{ErrorKind::refused, "the plan was denied"};
+      if (view->status != PlanStatus::approval_required) return kOk;
+    }
+    return Error{ErrorKind::cancelled, "interrupted while waiting for approval"};
+  }
+
+  Settled settle(const client::Watch& watch, const plan::Receipt& receipt, const client::Baseline& baseline) {
+    if (waits_ && receipt.delivery != plan::Delivery::rejected && !interrupted())
+      say(Label::wait, plan_.target + ": " + receipt.message);
+    Progress progress("reading the state");
+    if (!waits_) return watch.settle(receipt, until_interrupted());
+    return watch.wait(receipt, baseline, until_interrupted(wait_timeout_.value_or(plan_.wait_timeout)),
+                      [&](const std::string& words) { progress.set(plan_.target + ": " + words); });
+  }
+
+  [[nodiscard]] json::Value result(Outcome outcome) const {
+    json::Value object = result_object(plan_.target, outcome).set("via", plan_.via).set("plan", plan_.text());
+    if (!plan_.fallback_reason.empty()) object.set("fallback_reason", plan_.fallback_reason);
+    object.set("plan_id", plan_.id);
+    for (const char* part : {"method", "path", "body"}) object.set(part, plan_.fields[part]);
+    return object;
+  }
+
+  Exit report_dry_run() {
+    call_.json() ? print_json(result(Outcome::planned)) : show_plan(call_, plan_.lines);
+    if (!plan_.approvers.empty())
+      say(Label::note, text::join(plan_.approvers, " and ") + " would have to approve this");
+    say(Label::note, "this was a dry run: nothing was sent");
+    return Exit::done;
+  }
+
+  Exit refuse(const Error& problem) { return report_refusal(call_, result(Outcome::refused), problem); }
+
+  Exit abandon(const Error& why) {
+    // If the gate does not hear of it, the token still dies with this process.
+    std::ignore = gate_.abandon(plan_.confirm_token, why.message, Deadline(kAbandonWait));
+    return refuse(why);
+  }
+
+  [[nodiscard]] Exit exit_for(Outcome outcome, const plan::Receipt& receipt) const {
+    if (outcome == Outcome::observed || (outcome == Outcome::accepted && !waits_)) return Exit::done;
+    if (interrupted()) return Exit::interrupted;
+    if (outcome == Outcome::rejected) return Exit::rejected;
+    return receipt.delivery == plan::Delivery::accepted && waits_ ? Exit::not_seen : Exit::unknown;
+  }
+
+  [[nodiscard]] std::string next_step(const Settled& settled, Exit exit) const {
+    if (settled.outcome == Outcome::unknown)
+      return "the write may have taken effect, and was not sent again; check the machine before you repeat "
+             "it";
+    if (exit == Exit::interrupted && settled.outcome == Outcome::accepted)
+      return "only the waiting was stopped: the write stands";
+    if (exit == Exit::not_seen && settled.outcome == Outcome::accepted)
+      return "the write stands, and may still take effect";
+    return "";
+  }
+
+  Exit report(const Settled& settled, const plan::Receipt& receipt) {
+    const Exit exit = exit_for(settled.outcome, receipt);
+    const std::string line = plan_.target + ": " + settled.message;
+    if (call_.json()) {
+      json::Value object = result(settled.outcome);
+      const json::Value details = settled.to_json();
+      for (const auto& [key, value] : details.members()) object.set(key, value);
+      if (receipt.status) object.set("status", receipt.status);
+      if (exit != Exit::done) object.set("error", settled.message);
+      print_json(object);
+    }
+    if (exit != Exit::done) {
+      say(label_of(settled.outcome, waits_), line);
+    } else if (!call_.json()) {
+      answer(Label::done, line);
+    }
+    const bool state_says_more = settled.state != settled.message && !(exit == Exit::done && waits_);
+    if (!call_.json() && !settled.state.empty() && state_says_more)
+      say(Label::note, plan_.target + ": " + settled.state);
+    if (!settled.task_id.empty() && settled.outcome == Outcome::accepted)
+      say(Label::note,
+          fmt::format("follow it with: rackhands task {} {} --wait", plan_.target, settled.task_id));
+    if (const std::string step = next_step(settled, exit); !step.empty()) say(Label::note, step);
+    return exit;
+  }
+
+  Call& call_;
+  plan::Operation operation_;
+  bool waits_;
+  std::optional<Duration> wait_timeout_;
+  const launch::Daemons& daemons_;
+  client::Gate gate_;
+  View plan_;
+};
+
+}  // namespace
+
+Exit run_write(Call& call, const plan::Operation& operation) {
+  expect_table_or_json(call);
+  return Write(call, operation).run();
+}
+
+Exit report_unsent(const Call& call, const Error& problem) {
+  return report_refusal(
+      call, result_object(text::printable(text::mask_url_secrets(target_as_given(call))), Outcome::refused),
+      problem);
+}
+
+bool wants_wait(const Call& call) {
+  if (call.options.has("wait-timeout") && !call.options.has("wait"))
+    fail(ErrorKind::usage, "--wait-timeout goes with --wait; add that");
+  return call.options.has("wait");
+}
+
+Label label_of(Outcome outcome, bool waited) {
+  switch (outcome) {
+    case Outcome::accepted:
+      return waited ? Label::unseen : Label::done;
+    case Outcome::staged:
+      return Label::staged;
+    case Outcome::rejected:
+      return Label::rejected;
+    case Outcome::failed:
+      return Label::failed;
+    case Outcome::observed:
+      return Label::done;
+    default:
+      return Label::unknown;
+  }
+}
+
+Exit exit_of_unsent(const Error& problem) {
+  switch (problem.kind) {
+    case ErrorKind::usage:
+    case ErrorKind::config:
+    case ErrorKind::daemon:
+    case ErrorKind::internal:
+      return Exit::error;
+    case ErrorKind::cancelled:
+      return Exit::interrupted;
+    default:
+      return Exit::refused;
+  }
+}
+
+}  // namespace rh::cli

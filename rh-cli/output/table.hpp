@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rh-cli/shell/console.hpp"
+
+namespace rh::cli {
+
+struct Cell {
+  std::string text;
+  Colour colour = Colour::none;
+};
+using Row = std::vector<Cell>;
+
+// Nothing is ever cut off. On a terminal long cells wrap, and a table that is still too wide becomes one
+// block of "title  value" lines for each row. Elsewhere a row is one line.
+class Table {
+ public:
+  explicit Table(const std::vector<std::string>& titles);
+
+  void add(Row row);  // makes its texts printable
+  void print() const;
+  void print_blocks() const;
+
+ private:
+  std::vector<Row> rows_;  // the titles first
+};
+
+}  // namespace rh::cli

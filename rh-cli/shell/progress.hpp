@@ -1,0 +1,30 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <thread>
+
+namespace rh::cli {
+
+// While it lives, a terminal shows its text and the time that has passed. Quick work shows nothing.
+class Progress {
+ public:
+  explicit Progress(std::string text);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void set(std::string text);
+
+ private:
+  void draw_until_done();
+
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  bool done_ = false;
+  std::string text_;
+  std::thread thread_;
+};
+
+}  // namespace rh::cli
