@@ -62,6 +62,7 @@ class Collector {
     }
     ++count_;
     if (listener_.on_entry) listener_.on_entry(entry, count_, arrived_.size());
+    if (!listener_.keep_data) entry.data = {};
   }
 
   void remark(Remark remark) {

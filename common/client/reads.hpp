@@ -55,6 +55,7 @@ struct ReadListener {
   std::function<void(const Entry& entry, std::size_t arrived, std::size_t total)> on_entry;
   std::function<void(std::size_t total)> on_start;
   std::function<void(const Remark&)> on_remark;
+  bool keep_data = true;  // false: only on_entry sees `data`, so that a large fleet is never held whole
 };
 
 Reading read(const wire::Door& reader, const ReadRequest& request, Deadline deadline,
