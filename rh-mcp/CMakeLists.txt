@@ -1,0 +1,1 @@
+rh_program(mcp rh_client rh_launch rh_sandbox)

@@ -1,0 +1,59 @@
+// A tool: how it is listed, what it takes, and what a call of it comes to.
+#pragma once
+
+#include "common/base/terms.hpp"
+#include "rh-mcp/call.hpp"
+
+namespace rh::mcp {
+
+// The few types that every client's model accepts.
+enum class Type { string, integer, boolean, array };
+constexpr auto names_of(Type /*tag*/) {
+  return name_list("string", "integer", "boolean", "array");
+}
+
+struct Parameter {
+  std::string name;
+  std::string description;
+  Type type = Type::string;  // an array holds strings
+  bool required = false;
+  std::vector<std::string> choices;
+  std::int64_t least = 1;
+  std::int64_t most = 0;
+};
+
+struct Outcome {
+  enum class Kind { done, failed, question };
+  static Outcome done(json::Value body) { return {Kind::done, std::move(body)}; }
+  // `next` is our own text, never a BMC's.
+  static Outcome failed(const Error& error, std::string_view next = "");
+  static Outcome question(json::Value form, std::string state);
+
+  [[nodiscard]] json::Value result(Revision revision) const;
+
+  Kind kind;
+  json::Value body;
+};
+
+struct Tool {
+  std::string name;
+  std::string title;
+  std::string description;
+  std::vector<Parameter> parameters;
+  json::Value output_schema;
+  std::optional<WriteClass> writes;
+  // Gets what checked() gave. A Failure that it throws becomes a result with isError.
+  std::function<Outcome(const json::Value& arguments, Call& call)> run;
+
+  [[nodiscard]] json::Value listing(Revision revision) const;
+  // The arguments, trimmed and with each choice in its listed spelling. A null or an empty text is left
+  // out, as some models fill in every field. Fails on all that does not fit the parameters.
+  [[nodiscard]] json::Value checked(const json::Value& arguments) const;
+};
+
+// The words of `target` and `targets` together.
+std::vector<std::string> target_words(const json::Value& arguments);
+// 128 random bits, in hex.
+std::string random_handle();
+
+}  // namespace rh::mcp

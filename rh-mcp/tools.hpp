@@ -1,0 +1,25 @@
+// The tools, in the order in which they are listed.
+#pragma once
+
+#include "common/wire/door.hpp"
+#include "rh-mcp/tool.hpp"
+
+namespace rh::mcp {
+
+// The doors must outlive the tools.
+struct Backend {
+  const wire::Door& reader;
+  const wire::Door& gate;
+  ClassSet allow;
+};
+
+std::vector<Tool> read_tools(const Backend& backend);
+std::vector<Tool> write_tools(const Backend& backend);
+
+inline std::vector<Tool> all_tools(const Backend& backend) {
+  std::vector<Tool> tools = read_tools(backend);
+  for (Tool& tool : write_tools(backend)) tools.push_back(std::move(tool));
+  return tools;
+}
+
+}  // namespace rh::mcp

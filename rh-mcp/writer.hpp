@@ -1,0 +1,29 @@
+// The two calls of a write. The gate alone judges a plan or a token; this tells the model what came of it.
+#pragma once
+
+#include "rh-mcp/consent.hpp"
+#include "rh-mcp/tools.hpp"
+
+namespace rh::mcp {
+
+// For any thread.
+class Writer {
+ public:
+  explicit Writer(const Backend& backend)
+      : backend_(backend), gate_(backend.gate, client::Actor::mcp, backend.allow) {}
+
+  // Plans when `token` is empty, and confirms otherwise.
+  Outcome run(const plan::Operation& operation, const std::string& reason, const std::string& token,
+              Call& call);
+
+ private:
+  Outcome confirm(const plan::Operation& operation, const std::string& token, Call& call);
+  [[nodiscard]] Outcome sent(const plan::Operation& operation, const client::View& view,
+                             const Call& call) const;
+
+  Backend backend_;
+  client::Gate gate_;
+  Consent consent_;
+};
+
+}  // namespace rh::mcp
