@@ -62,13 +62,12 @@ void Pipeline::finish(Jobs::iterator job, const std::optional<Reply>& reply) {
   const bool clean = reply && done.sends == 1;
   tag_free_at_.at(done.tag) = clean ? Duration::zero() : uptime() + std::max(kTagRest, 2 * took);
   if (clean) session_.link_.measured(took);
-  if (trace_) trace_(done.request, reply, took);
   if (reply && reply->code == kBusy && done.times_busy < kMostTimesBusy) {
     // Refusals that came of asking too much at once do not count.
     waiting_.push_front({std::move(done.request), std::move(done.handler), done.most_sends, 0,
                          done.times_busy + (started_.empty() ? 1 : 0)});
   } else {
-    done.handler(reply);
+    done.handler(reply, took);
   }
 }
 

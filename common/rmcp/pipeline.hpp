@@ -16,18 +16,16 @@ class Pipeline {
   static constexpr int kMostSends = 14;
 
   // Gets nothing if the BMC never answered this request. It may queue more.
-  using Handler = std::function<void(const std::optional<Reply>&)>;
-  using Trace = std::function<void(const Request&, const std::optional<Reply>&, Duration)>;
+  using Handler = std::function<void(const std::optional<Reply>&, Duration took)>;
 
   // Nothing else may use the session while this lives.
-  explicit Pipeline(Session& session, Trace trace = {}) : session_(session), trace_(std::move(trace)) {}
+  explicit Pipeline(Session& session) : session_(session) {}
 
   void queue(Request request, Handler handler, int most_sends = kMostSends);
   // Until every handler has run. When the BMC falls silent or the deadline comes, the rest are dropped.
   Status run(const Deadline& deadline);
   // Requests in flight. Each loss halves it, and a BMC that says it is busy gets one.
   [[nodiscard]] std::size_t width() const { return width_; }
-  [[nodiscard]] Error silence(const Deadline& deadline) const { return session_.link_.silence(deadline); }
 
  private:
   struct Job {
@@ -51,7 +49,6 @@ class Pipeline {
   [[nodiscard]] Duration time_to_wait() const;
 
   Session& session_;
-  Trace trace_;
   std::deque<Job> waiting_;
   Jobs started_;  // each holds a tag
   std::array<Duration, kTags> tag_free_at_{};

@@ -1,0 +1,29 @@
+// A BMC's sensor records, kept between calls for as long as it says that they are unchanged.
+#pragma once
+
+#include "rh-read/ipmi/visit.hpp"
+
+namespace rh::reader::ipmi {
+
+class Catalogue {
+ public:
+  // Costs one round trip when nothing has changed. Runs all else that is queued.
+  void refresh(Visit& visit);
+
+  [[nodiscard]] const std::vector<SensorRecord>& sensors() const { return sensors_; }
+  // Why sensors may be missing. A catalogue with a defect is read again at the next call.
+  [[nodiscard]] const std::vector<std::string>& defects() const { return defects_; }
+  // Why there is no sensor at all.
+  [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
+
+ private:
+  void load(Visit& visit, std::size_t count);
+
+  std::vector<SensorRecord> sensors_;
+  std::vector<std::string> defects_;
+  std::optional<Error> failure_;
+  Bytes stamp_;
+  Duration expires_{};
+};
+
+}  // namespace rh::reader::ipmi

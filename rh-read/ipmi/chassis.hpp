@@ -1,0 +1,27 @@
+// Power, chassis faults and the boot override.
+#pragma once
+
+#include "common/readings/readings.hpp"
+#include "rh-read/ipmi/sdr.hpp"
+
+namespace rh::reader::ipmi {
+
+// From the reply to Get Chassis Status.
+std::string power_state_of(View status);
+std::vector<readings::Problem> chassis_faults(View status);
+
+// Boot parameter 5, from the reply to Get System Boot Options.
+struct BootFlags {
+  static constexpr std::size_t kReplyBytes = 4;
+  explicit BootFlags(View reply);
+
+  bool valid;  // the BIOS has yet to use it
+  bool persistent;
+  BootMode mode;
+  std::string target;  // in Redfish's words
+  std::string word;    // as in `boot --override`
+
+  [[nodiscard]] bool in_force() const { return valid && word != "none"; }
+};
+
+}  // namespace rh::reader::ipmi

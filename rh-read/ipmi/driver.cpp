@@ -1,0 +1,226 @@
+#include "rh-read/driver.hpp"
+
+#include <mutex>
+
+#include "common/net/dial.hpp"
+#include "rh-read/ipmi/chassis.hpp"
+#include "rh-read/ipmi/events.hpp"
+#include "rh-read/ipmi/inventory.hpp"
+#include "rh-read/ipmi/sensors.hpp"
+
+namespace rh::reader {
+namespace ipmi {
+namespace {
+
+using plan::Action;
+using rmcp::Privilege;
+
+constexpr Duration kTurnCheck{200};
+// A BMC that restarts must be seen to be gone, not waited for.
+constexpr Duration kResetTimeout{1500};
+
+Answer fetch_boot_flags(Visit& visit) {
+  return visit.fetch(kBootOptions, {5, 0, 0});
+}
+
+std::string describe(const BootFlags& flags) {
+  if (!flags.in_force()) return "no override";
+  return fmt::format("{} {}, {}", flags.word, flags.persistent ? "persistent" : "once", name_of(flags.mode));
+}
+
+void refuse_what_ipmi_lacks(Action action) {
+  if (action == Action::restart) {
+    fail(ErrorKind::unsupported,
+         "IPMI has no graceful restart; use `off` and then `on`, or `force-restart`, which does not ask the "
+         "OS");
+  }
+  if (action == Action::update)
+    fail(ErrorKind::unsupported, "IPMI has no standard way to update firmware; that needs Redfish");
+  if (action == Action::insert || action == Action::eject)
+    fail(ErrorKind::unsupported, "IPMI has no standard way to handle virtual media; that needs Redfish");
+}
+
+// Each call has a session of its own, and calls take turns: a BMC has few sessions and one reservation.
+class IpmiDriver : public Driver {
+ public:
+  IpmiDriver(const targets::Target& target, secret::Secret password) : target_(target), password_(password) {}
+
+  readings::Inventory inventory(const Call& call) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call, Privilege::oper), call);
+    Answer device, status;
+    visit.ask(kDeviceId, {}, device);
+    visit.ask(kChassisStatus, {}, status);
+    Fru fru = read_fru(visit);
+    readings::Inventory out{.vendor = target_.vendor.value_or(vendor_of(device.data, fru)),
+                            .manufacturer = fru.manufacturer,
+                            .model = fru.model,
+                            .serial = fru.serial,
+                            .sku = fru.part_number,
+                            .bmc_firmware = firmware_version(visit.require(device, kDeviceIdBytes)),
+                            .notes = std::move(fru.notes)};
+    if (status.has(1)) {
+      out.power_state = power_state_of(status.data);
+    } else {
+      out.notes.push_back("power state: " + visit.why_not(status).message);
+    }
+    for (const readings::Problem& fault : chassis_faults(status.data))
+      out.health = worst(out.health, fault.health);
+    out.account = read_account(visit, target_.account.username, out.notes);
+    return out;
+  }
+
+  readings::HealthReport health(const Call& call) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call), call);
+    Answer status;
+    visit.ask(kChassisStatus, {}, status);
+    readings::HealthReport report{sensor_problems(visit, catalogue_)};
+    if (!status.has(1) && catalogue_.failure()) throw Failure(visit.why_not(status));
+    for (readings::Problem& fault : chassis_faults(status.data)) report.problems.push_back(std::move(fault));
+    if (status.has(1)) report.power_state = power_state_of(status.data);
+    if (!status.has(3))
+      report.problems.push_back(
+          {HealthPart::chassis, "Chassis", readings::Health::unknown, visit.why_not(status).message});
+    return report;
+  }
+
+  readings::Power power(const Call& call) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call), call);
+    return {power_state_of(visit.require(visit.fetch(kChassisStatus), 1))};
+  }
+
+  readings::Sensors sensors(const Call& call) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call), call);
+    return read_sensors(visit, catalogue_);
+  }
+
+  readings::Events events(const Call& call, const EventQuery& query) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call), call);
+    return read_events(visit, catalogue_, query);
+  }
+
+  readings::Firmware firmware(const Call& call) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call), call);
+    return {{{.name = "BMC",
+              .version = firmware_version(visit.require(visit.fetch(kDeviceId), kDeviceIdBytes)),
+              .id = "BMC"}},
+            {"IPMI shows only the BMC's own firmware"}};
+  }
+
+  readings::Boot boot(const Call& call) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call, Privilege::oper), call);
+    const Answer answer = fetch_boot_flags(visit);
+    readings::Boot out{.allowed_targets = {"None", "Pxe", "Cd", "Hdd", "Usb", "BiosSetup"},
+                       .notes = {"IPMI does not show the boot order"}};
+    if (answer.code == rmcp::kPrivilegeTooLow) {
+      out.notes.emplace_back("the boot override is unknown: this BMC shows it only to an IPMI Operator");
+      return out;
+    }
+    const BootFlags flags(visit.require(answer, BootFlags::kReplyBytes));
+    out.override_target = flags.target;
+    out.override_enabled = "Disabled";
+    if (!flags.in_force()) return out;
+    out.override_enabled = flags.persistent ? "Continuous" : "Once";
+    out.boot_mode = flags.mode == BootMode::uefi ? "UEFI" : "Legacy";
+    return out;
+  }
+
+  plan::Prepared prepare(const Call& call, const plan::Operation& operation) override {
+    refuse_what_ipmi_lacks(operation.action);
+    const bool boot = plan::class_of(operation.action) == WriteClass::boot;
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call, boot ? Privilege::oper : Privilege::user), call);
+    Answer device, status;
+    visit.ask(kDeviceId, {}, device);
+    visit.ask(kChassisStatus, {}, status);
+    const Fru fru = read_fru(visit);
+
+    plan::Prepared prepared{.route = {.via = Protocol::ipmi}, .model = fru.model.value_or("unknown model")};
+    if (fru.manufacturer && !text::icontains(prepared.model, *fru.manufacturer))
+      prepared.model = *fru.manufacturer + " " + prepared.model;
+    if (is_updating(device.data))
+      prepared.updates = {{{"bmc", "the BMC is updating itself, or still starting"}}};
+    if (boot) {
+      const Answer flags = fetch_boot_flags(visit);
+      if (!flags.code) throw Failure(visit.why_not(flags));
+      prepared.state =
+          flags.has(BootFlags::kReplyBytes) ? describe(BootFlags(flags.data)) : "an unknown override";
+    } else if (status.has(1) || plan::class_of(operation.action) == WriteClass::power) {
+      prepared.state = power_state_of(visit.require(status, 1));
+    } else {
+      prepared.state = "in an unknown power state";  // no reason to keep a sick BMC from being reset
+    }
+    return prepared;
+  }
+
+  readings::Observation observe(const Call& call, const Watch& watch) override {
+    const std::optional<WriteClass> write_class = plan::class_of(watch.action);
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call, write_class == WriteClass::boot ? Privilege::oper : Privilege::user,
+                       write_class == WriteClass::bmc_reset ? kResetTimeout : target_.timeout),
+                call);
+    readings::Observation seen;
+    if (write_class == WriteClass::power) {
+      seen.power_state = power_state_of(visit.require(visit.fetch(kChassisStatus), 1));
+    } else if (write_class != WriteClass::boot) {
+      visit.require(visit.fetch(kDeviceId), kDeviceIdBytes);
+    } else if (const Answer answer = fetch_boot_flags(visit); answer.code != rmcp::kPrivilegeTooLow) {
+      // Some BMCs read the device back without the bits beside it.
+      const BootFlags flags(visit.require(answer, BootFlags::kReplyBytes));
+      seen.override_target = flags.word;
+      if (flags.valid) seen.persistent = flags.persistent;
+      if (flags.valid) seen.boot_mode = flags.mode;
+    }
+    return seen;
+  }
+
+ private:
+  std::unique_lock<std::timed_mutex> wait_for_turn(const Call& call) {
+    std::unique_lock turn(mutex_, std::defer_lock);
+    while (!turn.try_lock_for(kTurnCheck)) {
+      if (call.deadline.aborted()) fail(ErrorKind::cancelled, "interrupted");
+      if (call.deadline.over())
+        fail(ErrorKind::timeout, "other IPMI reads of {} took all the time", target_.name);
+    }
+    return turn;
+  }
+
+  rmcp::Session log_in(const Call& call, Privilege wanted = Privilege::user,
+                       Duration timeout = Duration::max()) {
+    if (rejection_)
+      fail(ErrorKind::auth, "{} (not tried again until the reader restarts)", rejection_->message);
+    const Duration start = uptime();
+    rmcp::Link link(net::dial(*target_.ipmi, net::Transport::udp, call.deadline).value(),
+                    target_.ipmi->text(), std::min(timeout, target_.timeout));
+    Result<rmcp::Session> session = rmcp::Session::open(
+        std::move(link), {target_.account.username, password_.reveal(), wanted, Privilege::user},
+        call.deadline);
+    if (!session && session.error().kind == ErrorKind::auth) rejection_ = session.error();
+    if (session && call.trace) {
+      call.trace(fmt::format("IPMI login: suite {}, {} level in {} ms", session->suite(),
+                             name_of(session->privilege()), (uptime() - start).count()));
+    }
+    return std::move(session).value();
+  }
+
+  const targets::Target& target_;
+  secret::Secret password_;
+  std::timed_mutex mutex_;
+  std::optional<Error> rejection_;
+  Catalogue catalogue_;
+};
+
+}  // namespace
+}  // namespace ipmi
+
+std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password) {
+  return std::make_unique<ipmi::IpmiDriver>(target, password);
+}
+
+}  // namespace rh::reader

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "rh-read/ipmi/catalogue.hpp"
+
+namespace rh::reader::ipmi {
+
+// Newest first, in the log's own order.
+readings::Events read_events(Visit& visit, Catalogue& catalogue, const EventQuery& query);
+
+}  // namespace rh::reader::ipmi

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+
+#include "rh-read/ipmi/catalogue.hpp"
+
+namespace rh::reader::ipmi {
+
+// What the BMC said of one sensor.
+struct Sample {
+  Answer reading;
+  CriticalLimits limits;
+  std::map<Byte, Bytes> factors;  // by raw value, where they vary
+};
+
+struct Measured {
+  readings::Sensor sensor;
+  HealthPart part;
+  bool unread = false;  // it should have had a reading; `detail` says why not
+};
+
+Measured interpret(const SensorRecord& record, const Sample& sample);
+
+readings::Sensors read_sensors(Visit& visit, Catalogue& catalogue);
+// Each sensor that is in alarm or unread, and each gap in the catalogue.
+std::vector<readings::Problem> sensor_problems(Visit& visit, Catalogue& catalogue);
+
+}  // namespace rh::reader::ipmi
