@@ -55,7 +55,7 @@ Outcome carry_out(const Job& job, const Fd& channel) {
   const plan::Request request = plan::request_of(job.plan);
   if (const auto* http = std::get_if<plan::HttpRequest>(&request))
     return write_redfish(job, *http, std::move(*sockets));
-  return not_sent({ErrorKind::unsupported, "this build cannot write over IPMI"});
+  return write_ipmi(job, std::get<plan::IpmiRequest>(request), std::move(sockets->front()));
 }
 
 [[noreturn]] void run_child(const Job& job, const Fd& channel) {

@@ -29,5 +29,6 @@ inline Outcome not_sent(const Error& cause) {
 
 // One socket; with a session three, to log in, to write and to log out.
 Outcome write_redfish(const Job& job, const plan::HttpRequest& request, std::vector<Fd> sockets);
+Outcome write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket);
 
 }  // namespace rh::act
