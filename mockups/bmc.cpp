@@ -158,6 +158,11 @@ Link Bmc::link() const {
   return uptime() < down_until_ ? Link::closed : setup_.settings.link;
 }
 
+bool Bmc::restarting() const {
+  const std::lock_guard lock(mutex_);
+  return uptime() < down_until_;
+}
+
 void Bmc::reboot() {
   const std::lock_guard lock(mutex_);
   go_down();
@@ -207,7 +212,9 @@ json::Value Bmc::describe_machine() {
 
 json::Value Bmc::counts() const {
   const std::lock_guard lock(mutex_);
-  return merge_patch(record_.counts(), logins_.counts()).set("held", held_);
+  return merge_patch(record_.counts(), logins_.counts())
+      .set("held", held_)
+      .set("ipmi_sessions", ipmi_sessions_.load());
 }
 
 }  // namespace rh::mock

@@ -1,6 +1,7 @@
 // One simulated BMC. Safe to use from any thread.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <list>
 #include <mutex>
@@ -24,6 +25,8 @@ class Bmc {
   [[nodiscard]] Settings settings() const;
   [[nodiscard]] Link link() const;  // closed while the BMC restarts
   void reboot();
+  [[nodiscard]] bool restarting() const;
+  void count_ipmi_sessions(std::size_t open) { ipmi_sessions_ = open; }
 
   // A Redfish request is first admitted, which records it and finds its rules, and then answered.
   struct Admission {
@@ -67,6 +70,7 @@ class Bmc {
   std::condition_variable released_;
   std::size_t releases_ = 0;
   std::size_t held_ = 0;
+  std::atomic<std::size_t> ipmi_sessions_ = 0;
 };
 
 }  // namespace rh::mock

@@ -4,7 +4,9 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
+#include "mockups/ipmi/network.hpp"
 #include "mockups/service.hpp"
 #include "mockups/tree_files.hpp"
 
@@ -19,6 +21,7 @@ Simulates BMCs on 127.0.0.1, and prints one line of JSON when they are ready.
   --habits FOLDER      apply to each tree the scenario in FOLDER that has its file name
   --scenario FILE      apply these patches, rules and settings to every BMC; repeatable
   --set KEY=VALUE      one setting, such as latency_ms=100; repeatable
+  --ipmi               also speak IPMI, on UDP: the same ports with --port, else any free ones
   --http               plain HTTP
   --cert FILE --key FILE   in place of a new self-signed certificate
   --old-tls            speak only TLS 1.0
@@ -33,6 +36,7 @@ struct Options {
   std::string habits;
   std::vector<json::Value> scenarios;
   bool http = false;
+  bool ipmi = false;
   Tls::Options tls;
   std::string write_to;
   bool help = false;
@@ -61,6 +65,7 @@ void take_flag(Options& options, std::string_view flag, const std::string& value
   if (flag == "habits") options.habits = value;
   if (flag == "scenario") options.scenarios.push_back(load_json(value));
   if (flag == "set") options.scenarios.push_back(parse_setting(value));
+  if (flag == "ipmi") options.ipmi = true;
   if (flag == "http") options.http = true;
   if (flag == "cert") options.tls.certificate_file = value;
   if (flag == "key") options.tls.key_file = value;
@@ -70,19 +75,13 @@ void take_flag(Options& options, std::string_view flag, const std::string& value
 }
 
 Options parse_options(int argc, char** argv) {
-  const std::vector<option> flags{{"tree", required_argument},
-                                  {"count", required_argument},
-                                  {"port", required_argument},
-                                  {"habits", required_argument},
-                                  {"scenario", required_argument},
-                                  {"set", required_argument},
-                                  {"http", no_argument},
-                                  {"cert", required_argument},
-                                  {"key", required_argument},
-                                  {"old-tls", no_argument},
-                                  {"write-folders", required_argument},
-                                  {"help", no_argument},
-                                  {}};
+  const std::vector<option> flags{{"tree", required_argument},     {"count", required_argument},
+                                  {"port", required_argument},     {"habits", required_argument},
+                                  {"scenario", required_argument}, {"set", required_argument},
+                                  {"http", no_argument},           {"ipmi", no_argument},
+                                  {"cert", required_argument},     {"key", required_argument},
+                                  {"old-tls", no_argument},        {"write-folders", required_argument},
+                                  {"help", no_argument},           {}};
   Options options;
   int index = 0;
   for (int found = 0; (found = ::getopt_long(argc, argv, "", flags.data(), &index)) != -1;) {
@@ -115,22 +114,27 @@ Setup load_setup(const Options& options, const std::string& tree) {
   const std::unique_ptr<Tls> tls = options.http ? nullptr : std::make_unique<Tls>(options.tls);
   const char* scheme = tls ? "https" : "http";
   std::deque<Bmc> bmcs;
-  json::Array ports;
+  json::Array ports, ipmi_ports;
+  ipmi::Network udp;
   for (std::size_t i = 0; i < options.count; ++i) {
-    Listener listener(static_cast<std::uint16_t>(options.port == 0 ? 0 : options.port + i));
+    const auto wanted_port = static_cast<std::uint16_t>(options.port == 0 ? 0 : options.port + i);
+    Listener listener(wanted_port);
     ports.emplace_back(listener.port);
     Bmc& bmc =
         bmcs.emplace_back(setups[i % setups.size()], fmt::format("{}://127.0.0.1:{}", scheme, listener.port));
     server.add(std::move(listener), redfish_service(bmc, tls.get()));
+    if (options.ipmi) ipmi_ports.emplace_back(udp.listen(bmc, wanted_port));
   }
   Listener control(0);
   json::Value ready =
       json::Object{{"scheme", scheme}, {"ports", std::move(ports)}, {"control", control.port}};
   ready.set("fingerprint", tls ? json::Value(tls->fingerprint()) : json::Value());
+  if (options.ipmi) ready.set("ipmi_ports", std::move(ipmi_ports));
   server.add(std::move(control), control_service(bmcs, tls.get()));
   write_all(STDOUT_FILENO, ready.dump() + "\n").value();
 
   // No destructor may run from here on: connections' threads still use the BMCs.
+  if (options.ipmi) std::thread([&udp] { udp.run(); }).detach();
   const Status ended = attempt([&] { return server.run(), kOk; });
   if (!ended) report("rh-mock: " + ended.error().message);
   ::_exit(ended ? 0 : 2);

@@ -38,6 +38,10 @@ void Settings::change(const json::Value& changes) {
   fields.take("task_start", task_start);
   fields.take("task_end", task_end);
   fields.take("task_ms", task);
+
+  json::Value over_ipmi;
+  fields.take("ipmi", over_ipmi);
+  if (!over_ipmi.is_null()) ipmi = ipmi->changed(over_ipmi);
   fields.finish();
 }
 

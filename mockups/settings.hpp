@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/json/json.hpp"
+#include "mockups/ipmi/options.hpp"
 #include "mockups/machine.hpp"
 
 namespace rh::mock {
@@ -92,6 +93,8 @@ struct Settings {
   TaskStart task_start = TaskStart::both;
   TaskEnd task_end = TaskEnd::completed;
   Duration task{1000};
+
+  std::shared_ptr<const ipmi::Options> ipmi = ipmi::Options::defaults();
 
   void change(const json::Value& changes);
 };

@@ -81,6 +81,8 @@ class Fleet:
             command += ["--habits", REPO / "mockups" / "habits"]
         (folder / "scenario.json").write_text(json.dumps(_scenario(**scenario)))
         command += ["--scenario", folder / "scenario.json"]
+        if "ipmi" in scenario:
+            command += ["--ipmi"]
         if http:
             command += ["--http"]
         if cert:
@@ -129,6 +131,11 @@ class Bmc:
         self.index = index
         self.port = fleet.ready["ports"][index]
         self.url = f"{fleet.ready['scheme']}://127.0.0.1:{self.port}"
+
+    @property
+    def ipmi(self):
+        """Its IPMI address, if it was started with the setting `ipmi`."""
+        return f"127.0.0.1:{self.fleet.ready['ipmi_ports'][self.index]}"
 
     @property
     def fingerprint(self):
