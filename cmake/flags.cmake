@@ -21,6 +21,11 @@ if(RACKHANDS_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")  # needs clang
+  add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined,fuzzer-no-link)
+endif()
+
 add_compile_options(-fstack-protector-strong -fstack-clash-protection)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   add_compile_options(-fcf-protection)

@@ -88,7 +88,9 @@ const wire::Listener& Service::listen() {
   const auto gid = group ? gid_named(*group) : std::nullopt;
   if (group && !gid)
     fail(ErrorKind::config, "there is no group '{}'; create it, or correct --socket-group", *group);
-  return door.emplace(wire::Listener::system(wire::socket_path(socket_dir, daemon), gid));
+  door = wire::Listener::system(wire::socket_path(socket_dir, daemon), gid);
+  wire::tell_systemd_ready();
+  return *door;
 }
 
 int run(wire::Daemon daemon, std::span<char*> argv, std::string_view about, std::span<const Flag> own_flags,

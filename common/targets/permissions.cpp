@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "common/base/accounts.hpp"
 #include "common/base/file.hpp"
 
 namespace rh::targets {
@@ -54,7 +55,8 @@ Status check_private(const std::string& path, uid_t user) {
   if (!status) return status.error();
   if ((status->st_mode & S_IROTH) != 0 ||
       ((status->st_mode & S_IRGRP) != 0 && !is_private_group(status->st_gid, user))) {
-    return error(ErrorKind::config, "other users can read {0}; run: chmod 600 {0}", path);
+    return error(ErrorKind::config, "other users can read {0}; run: chmod 600 {0}{1}", path,
+                 status->st_uid == user ? "" : fmt::format(" && chown {} {}", user_name(user), path));
   }
   return kOk;
 }

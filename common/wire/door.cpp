@@ -142,6 +142,15 @@ std::optional<Fd> Listener::accept() const {
   return Fd(passed);
 }
 
+void tell_systemd_ready() {
+  constexpr std::string_view kReady = "READY=1";
+  if (const auto path = environment("NOTIFY_SOCKET")) {
+    const UnixAddress address(*path);
+    const Fd notice(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    sendto(notice.get(), kReady.data(), kReady.size(), MSG_NOSIGNAL, address.get(), sizeof address.address);
+  }
+}
+
 Result<Peer> peer_of(const Fd& connection) {
   ucred credentials{};
   socklen_t size = sizeof credentials;

@@ -67,6 +67,8 @@ class Listener {
   bool local_;
 };
 
+void tell_systemd_ready();
+
 // Who is at the other end, by the kernel's word.
 struct Peer {
   uid_t uid = 0;
