@@ -77,4 +77,15 @@ std::string in_quotes(std::string_view word) {
   return "'" + text::printable(text::mask_url_secrets(word), kLongestQuote) + "'";
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string some_of(std::vector<std::string> names, std::size_t most) {
+  const std::size_t count = names.size();
+  if (count <= most) return text::join(names);
+  names.resize(most);
+  return fmt::format("{} and {} more", text::join(names), count - most);
+}
+
 }  // namespace rh::cli

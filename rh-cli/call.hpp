@@ -55,16 +55,17 @@ class Call {
 
   void expect_words(std::size_t least, std::size_t most) const;
   [[noreturn]] void reject(std::string_view problem) const;  // a usage error that ends in the command's form
-
- private:
   [[noreturn]] static void reject_choice(const std::string& flag, const std::string& word,
                                          const std::vector<std::string>& choices);
 
+ private:
   std::optional<launch::Setup> setup_;
   std::optional<launch::Daemons> daemons_;
 };
 
 // What the user typed, fit for a message: short, and without the credentials of a URL.
 std::string in_quotes(std::string_view word);
+std::string counted(std::size_t count, std::string_view noun);          // "1 error", "2 errors"
+std::string some_of(std::vector<std::string> names, std::size_t most);  // "a, b and 7 more"
 
 }  // namespace rh::cli

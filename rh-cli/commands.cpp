@@ -12,6 +12,8 @@ constexpr Flag kWaitTimeout{"wait-timeout", "TIME",
                             "give up --wait after this long, not the target's wait_timeout"};
 constexpr Flag kDespiteTask{"despite-task", "ID", "go ahead although this firmware update is running"};
 
+constexpr Flag kRules{"mode", "local|system", "judge the files by the rules of this mode"};
+
 std::vector<Flag> write_flags(std::vector<Flag> own = {}) {
   own.insert(own.end(), {kYes,
                          {"dry-run", "", "show the plan and stop"},
@@ -21,7 +23,7 @@ std::vector<Flag> write_flags(std::vector<Flag> own = {}) {
   return own;
 }
 
-[[maybe_unused]] std::vector<Flag> pin_flags() {
+std::vector<Flag> pin_flags() {
   return {{"known-bmcs", "", "print lines for a known_bmcs file"},
           {"replace", "", "pin the certificate that one BMC shows now"},
           kYes};
@@ -52,7 +54,10 @@ std::vector<Command> make_commands() {
      {"firmware db-01", "firmware tag:prod --drift"}, run_firmware},
     {"task", Section::reads, {"[T...]", "NAME ID"}, "List a BMC's tasks, or show or follow one", {kWait, kWaitTimeout},
      {"task db-01", "task db-01 JID_001 --wait"}, run_task},
-    //PIN
+    {"tls-fingerprint", Section::reads, {"[T...]", "NAME --replace"}, "Show the certificate's SHA-256, with no login",
+     pin_flags(), {"tls-fingerprint db-01", "tls-fingerprint all --known-bmcs"}, run_pin},
+    {"pin", Section::reads, {"[T...]", "NAME --replace"}, "The same; with --replace, trust a new certificate",
+     pin_flags(), {"pin db-01 --replace"}, run_pin},
 
     {"power", Section::writes, {"[T...]", "NAME on|off|force-off|restart|force-restart|cycle|nmi"},
      "Show or change the power state; off and restart are graceful", write_flags({kDespiteTask}),
@@ -79,7 +84,31 @@ std::vector<Command> make_commands() {
      {{"reason", "TEXT", "say why, for the audit log and the requester"}},
      {"deny 3f9c2a71 --reason 'backup is running'"}, run_deny},
 
-    //REVIEW
+    {"audit show", Section::review, {"[FILE]"}, "Show the audit log, oldest first, rotated files included",
+     {{"target", "NAME", "only this target, or this range"},
+      {"user", "USER", "only this caller, by name or uid"},
+      {"phase", "PHASES", "only these phases, such as refused or failed,unknown"},
+      {"plan", "ID", "only this plan"},
+      {"since", "TIME", "from this time or age on"},
+      {"until", "TIME", "up to this time or age"},
+      {"count", "N", "only the last N that match"}},
+     {"audit show --target db-01 --since 7d", "audit show --phase failed,unknown --json"}, run_audit_show},
+    {"audit verify", Section::review, {"[FILE]"}, "Check the audit log's chain; exit 1 at the first bad line",
+     {{"head", "HASH", "also require a record with this hash, as kept in the journal"}},
+     {"audit verify"}, run_audit_verify},
+    {"config check", Section::review, {""}, "Check every file before a restart; exit 2 on an error", {kRules},
+     {"config check", "config check --config new/targets.yaml --policy new/policy.yaml --mode system"},
+     run_config_check},
+    {"policy check", Section::review, {"[FILE]"}, "Find mistakes in policy.yaml; exit 1 on a warning", {kRules},
+     {"policy check", "policy check --config targets.yaml --policy policy.yaml --mode system"}, run_policy_check},
+    {"policy explain", Section::review, {"NAME CLASS.ACTION"}, "Show a verdict and the lines that decide it",
+     {{"user", "USER", "who asks (default: you)"},
+      {"groups", "GROUPS", "groups to add to theirs, with commas between"},
+      {"image", "URL", "the image of firmware.update or virtual-media.insert"},
+      {"persistent", "", "a boot override for every boot"}, kRules},
+     {"policy explain --user agent lab-01 power.restart"}, run_policy_explain},
+    {"policy matrix", Section::review, {""}, "Show who may do what to which machines", {kRules},
+     {"policy matrix", "policy matrix --json"}, run_policy_matrix},
 
     {"mcp", Section::other, {"[FLAG...]"}, "Serve an AI agent over MCP, on stdin and stdout", {},
      {"mcp", "--allow power mcp"}, run_mcp, true},

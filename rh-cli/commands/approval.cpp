@@ -31,17 +31,8 @@ std::vector<std::string> lines_for_approver(const View& view) {
 }
 
 Exit report(const Call& call, const Result<View>& view, std::string_view verb) {
-  if (!view) {
-    const Exit exit = exit_of_unsent(view.error());
-    if (call.json()) {
-      print_json(json::Object{{"id", text::printable(call.words[0])},
-                              {"error", view.error().message},
-                              {"error_kind", view.error().kind}});
-    }
-    say(exit == Exit::refused ? Label::refused : Label::error, view.error().message);
-    return exit;
-  }
-  call.json() ? print_json(view->fields)
+  if (!view) return report_refusal(call, json::Object{{"id", text::printable(call.words[0])}}, view.error());
+  call.json() ? print_json(json::Value(view->fields).set("decision", verb))
               : answer(Label::done, fmt::format("{} {}: {}", verb, view->id, view->summary));
   if (view->status == client::PlanStatus::approval_required)
     say(Label::note, text::join(view->approvers, " and ") + " must still approve it");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/audit/chain.hpp"
 #include "common/client/reads.hpp"
 #include "rh-cli/arguments.hpp"
 #include "rh-cli/commands.hpp"
@@ -92,6 +93,7 @@ Words words_for(Call& line, const std::string& placeholder) {
     const auto names = attempt([&] { return target_words(line, placeholder != "NAME"); });
     return names ? *names : Words{};
   }
+  if (placeholder == "PHASES") return choices_of<audit::Phase>();
   if (placeholder == "[COMMAND]") return command_words({});
   if (placeholder == "CLASSES") return text::split(text::join(choices_of<WriteClass>(), "|") + "|all", '|');
   return placeholder == text::lower(placeholder) && !placeholder.empty() ? text::split(placeholder, '|')

@@ -9,33 +9,26 @@ namespace {
 
 constexpr std::size_t kMostNamesInCell = 12;
 
-std::string some_names(std::vector<std::string> names, bool all) {
-  const std::size_t count = names.size();
-  if (all || count <= kMostNamesInCell) return text::join(names);
-  names.resize(kMostNamesInCell);
-  return fmt::format("{} and {} more", text::join(names), count - kMostNamesInCell);
-}
-
 std::string why_no_drift(const json::Value& model) {
   if (model["targets"].items().size() == 1) return "(the only one of its model)";
   const std::int64_t compared = model["compared"].integer().value_or(0);
   return compared == 0 ? "(no component in common)" : fmt::format("(no drift in {} components)", compared);
 }
 
-void print_drift_table(const json::Value& drift, bool all_names) {
+void print_drift_table(const json::Value& drift, std::size_t most_names) {
   Table table({"MODEL", "COMPONENT", "VERSION", "TARGETS"});
   std::vector<Row> quiet;
   for (const json::Value& model : drift["models"].items()) {
     const Cell name{model["model"].text_or()};
     if (model["drift"].items().empty())
       quiet.push_back(
-          {name, {why_no_drift(model), Colour::dim}, {}, {some_names(model["targets"].texts(), all_names)}});
+          {name, {why_no_drift(model), Colour::dim}, {}, {some_of(model["targets"].texts(), most_names)}});
     for (const json::Value& part : model["drift"].items()) {
       for (const json::Value& version : part["versions"].items()) {
         table.add({name,
                    {part["component"].text_or()},
                    {version["version"].text_or("(not listed)")},
-                   {some_names(version["targets"].texts(), all_names)}});
+                   {some_of(version["targets"].texts(), most_names)}});
       }
     }
   }
@@ -67,7 +60,7 @@ Exit run_drift(Call& call) {
   const json::Value drift = client::firmware_drift(inventory.entries, firmware.entries);
   if (call.format() == Format::json) print_json(drift);
   if (call.format() == Format::csv) print_drift_csv(drift);
-  if (call.format() == Format::table) print_drift_table(drift, call.verbose());
+  if (call.format() == Format::table) print_drift_table(drift, call.verbose() ? SIZE_MAX : kMostNamesInCell);
 
   // A machine that was left out must not pass for one with no drift.
   firmware.remarks.insert(firmware.remarks.end(), inventory.remarks.begin(), inventory.remarks.end());

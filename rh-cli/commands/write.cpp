@@ -21,13 +21,18 @@ json::Value result_object(const std::string& target, Outcome outcome) {
   return json::Object{{"target", target}, {"via", nullptr}, {"plan", nullptr}, {"outcome", outcome}};
 }
 
-Exit report_refusal(const Call& call, json::Value result, const Error& problem) {
-  const Exit exit = exit_of_unsent(problem);
-  const std::string message = text::printable(problem.message);
-  if (call.json()) print_json(result.set("error", message).set("error_kind", problem.kind));
-  say(exit == Exit::error ? Label::error : Label::refused, message);
-  if (exit == Exit::interrupted) say(Label::note, "nothing was sent");
-  return exit;
+Exit exit_of_unsent(const Error& problem) {
+  switch (problem.kind) {
+    case ErrorKind::usage:
+    case ErrorKind::config:
+    case ErrorKind::daemon:
+    case ErrorKind::internal:
+      return Exit::error;
+    case ErrorKind::cancelled:
+      return Exit::interrupted;
+    default:
+      return Exit::refused;
+  }
 }
 
 class Write {
@@ -44,6 +49,9 @@ class Write {
     plan_ = make_plan();
     for (const std::string& warning : plan_.warnings) say(Label::warn, warning);
     if (call_.options.has("dry-run")) return report_dry_run();
+
+    if (plan_.status == PlanStatus::approval_required && call_.setup().mode == Mode::local)
+      return abandon({ErrorKind::refused, "in local mode nobody else can approve it; ask on the bastion"});
 
     const client::Watch watch(daemons_.reader(), operation_, plan_);
     Status cleared = confirm_name(call_, plan_.lines, plan_.target);
@@ -183,6 +191,15 @@ Exit run_write(Call& call, const plan::Operation& operation) {
   return Write(call, operation).run();
 }
 
+Exit report_refusal(const Call& call, json::Value result, const Error& problem) {
+  const Exit exit = exit_of_unsent(problem);
+  const std::string message = text::printable(problem.message);
+  if (call.json()) print_json(result.set("error", message).set("error_kind", problem.kind));
+  say(exit == Exit::error ? Label::error : Label::refused, message);
+  if (exit == Exit::interrupted && result.has("outcome")) say(Label::note, "nothing was sent");
+  return exit;
+}
+
 Exit report_unsent(const Call& call, const Error& problem) {
   return report_refusal(
       call, result_object(text::printable(text::mask_url_secrets(target_as_given(call))), Outcome::refused),
@@ -209,20 +226,6 @@ Label label_of(Outcome outcome, bool waited) {
       return Label::done;
     default:
       return Label::unknown;
-  }
-}
-
-Exit exit_of_unsent(const Error& problem) {
-  switch (problem.kind) {
-    case ErrorKind::usage:
-    case ErrorKind::config:
-    case ErrorKind::daemon:
-    case ErrorKind::internal:
-      return Exit::error;
-    case ErrorKind::cancelled:
-      return Exit::interrupted;
-    default:
-      return Exit::refused;
   }
 }
 

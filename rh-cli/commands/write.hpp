@@ -18,6 +18,7 @@ std::string target_as_given(const Call& call);
 
 bool wants_wait(const Call& call);
 Label label_of(client::Outcome outcome, bool waited);
-Exit exit_of_unsent(const Error& problem);
+// For whatever ended before it changed anything. With --json, `result` is printed with the error in it.
+Exit report_refusal(const Call& call, json::Value result, const Error& problem);
 
 }  // namespace rh::cli

@@ -69,7 +69,7 @@ Result<std::string> ask_for_name(const Call& call, const std::vector<std::string
 Status confirm_name(const Call& call, const std::vector<std::string>& lines, const std::string& name) {
   const auto typed = ask_for_name(call, lines, name);
   if (!typed) return typed.error();
-  if (text::iequals(*typed, name)) return kOk;
+  if (*typed == name) return kOk;
   // What was typed is not repeated: it goes to the audit log, and people type passwords at prompts.
   return error(ErrorKind::refused, "not confirmed: {} is not {}",
                call.options.has("yes") ? "the name after --yes" : "what was typed", name);

@@ -77,8 +77,9 @@ std::optional<std::string> output_problem() {
 }
 
 std::string labelled(Label label, std::string_view text, int fd) {
-  constexpr std::array<std::pair<std::string_view, Colour>, 13> kLabels{{{"PLAN ", Colour::bold},
+  constexpr std::array<std::pair<std::string_view, Colour>, 14> kLabels{{{"PLAN ", Colour::bold},
                                                                          {"DONE ", Colour::green},
+                                                                         {"ALLOWED", Colour::green},
                                                                          {"WAIT ", Colour::bold},
                                                                          {"NOTE ", Colour::dim},
                                                                          {"WARN ", Colour::yellow},

@@ -26,6 +26,7 @@ std::optional<std::string> output_problem();  // why output was lost, unless its
 enum class Label {
   plan,
   done,
+  allowed,
   wait,
   note,
   warn,

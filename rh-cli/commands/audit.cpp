@@ -1,0 +1,160 @@
+#include <deque>
+
+#include "common/audit/reading.hpp"
+#include "rh-cli/commands/handlers.hpp"
+#include "rh-cli/commands/read.hpp"
+#include "rh-cli/output/table.hpp"
+
+namespace rh::cli {
+namespace {
+
+using audit::Phase;
+
+// A table is aligned and printed in pages, so that a log of any length takes little memory.
+constexpr std::size_t kRowsPerPage = 2000;
+
+std::vector<std::string> log_files(Call& call) {
+  call.expect_words(0, 1);
+  expect_table_or_json(call);
+  if (!call.words.empty()) return audit::files_of(call.words[0]);
+  const std::string path =
+      call.options.has("audit-log") ? *call.options.get("audit-log") : call.setup().audit_log_path();
+  if (path == "off") fail(ErrorKind::config, "the audit log is off; name a file to read");
+  return audit::files_of(resolve_path(path));
+}
+
+class Filter {
+ public:
+  explicit Filter(const Call& call)
+      : user_(call.options.get("user")),
+        plan_(call.options.get("plan")),
+        since_(call.time("since")),
+        until_(call.time("until")) {
+    if (const auto pattern = call.options.get("target")) {
+      const auto names = targets::expand_range(text::trim(*pattern)).value();
+      for (const std::string& name : names) targets_.insert(text::lower(name));
+    }
+    if (!call.options.has("phase")) return;
+    for (const std::string& word : text::split(call.options.get("phase").value_or(""), ',')) {
+      const auto phase = parse_enum<Phase>(word);
+      if (!phase) Call::reject_choice("phase", word, choices_of<Phase>());
+      phases_.insert(*phase);
+    }
+  }
+
+  [[nodiscard]] bool passes(const json::Value& record) const {
+    if (!targets_.empty() && !targets_.contains(text::lower(record["op"]["target"].text_or()))) return false;
+    if (user_ && record["user"].text() != *user_ && record["uid"].dump() != *user_) return false;
+    if (plan_ && !text::iequals(record["plan_id"].text_or(), *plan_)) return false;
+    const auto phase = record["phase"].as<Phase>();
+    if (!phases_.empty() && !(phase && phases_.contains(*phase))) return false;
+    if (!since_ && !until_) return true;
+    const auto time = parse_time(record["time"].text_or());
+    return time && (!since_ || time->time >= *since_) && (!until_ || time->time <= *until_);
+  }
+
+ private:
+  std::set<std::string> targets_;
+  std::set<Phase> phases_;
+  std::optional<std::string> user_, plan_;
+  std::optional<Time> since_, until_;
+};
+
+Row row_of(const json::Value& record) {
+  const json::Value& op = record["op"];
+  const auto phase = record["phase"].as<Phase>();
+  const bool went_wrong = phase == Phase::failed || phase == Phase::unknown;
+  const bool turned_down =
+      phase == Phase::refused || phase == Phase::denied || phase == Phase::token_rejected;
+  const Colour calm = turned_down ? Colour::yellow : Colour::none;
+  std::vector<std::string> details{record["cause"].text_or(),
+                                   record["result"]["message"].text_or(record["result"].text_or())};
+  if (record["dry_run"].is_true()) details.emplace_back("dry run");
+  if (phase == Phase::planned && op["args"].has("image")) details.push_back(op["args"]["image"].text_or());
+  if (phase == Phase::planned && record.has("reason"))
+    details.push_back("reason: " + record["reason"].dump());
+  std::erase(details, "");
+  return {{record["time"].text_or()},
+          {fmt::format("{} ({})", record["user"].text_or(), record["actor"].text_or())},
+          {record["phase"].text_or(), went_wrong ? Colour::red : calm},
+          {op["target"].text_or("-")},
+          {std::string(text::trim(op["class"].text_or() + " " + op["action"].text_or("-")))},
+          {record["plan_id"].text_or("-")},
+          {text::join(details, "; ")}};
+}
+
+class Printer {
+ public:
+  explicit Printer(bool as_json) : as_json_(as_json) {}
+
+  void add(const json::Value& record) {
+    if (as_json_) print((count_ == 0 ? "[\n" : ",\n") + json::printable(record).dump());
+    if (!as_json_) page_.add(row_of(record));
+    if (++count_ % kRowsPerPage == 0 && !as_json_) std::exchange(page_, new_page()).print();
+  }
+
+  void finish() const {
+    if (as_json_) return print(count_ == 0 ? "[]\n" : "\n]\n");
+    if (count_ % kRowsPerPage != 0) page_.print();
+    if (count_ == 0) say(Label::note, "no record matches");
+  }
+
+ private:
+  static Table new_page() { return Table({"TIME", "USER", "PHASE", "TARGET", "WRITE", "PLAN", "DETAIL"}); }
+
+  bool as_json_;
+  std::size_t count_ = 0;
+  Table page_ = new_page();
+};
+
+}  // namespace
+
+Exit run_audit_show(Call& call) {
+  const Filter filter(call);
+  const auto last = call.count("count");
+  const std::vector<std::string> files = log_files(call);
+  Printer printer(call.json());
+  std::deque<std::string> kept;
+  std::size_t unsound = 0;
+  std::string first_unsound;
+  audit::for_each_line(files, [&](const audit::Line& line) {
+    const auto record = audit::unseal(line.text);
+    if (!record && unsound++ == 0) first_unsound = line.where();
+    if (!record || !filter.passes(*record)) return true;
+    last ? kept.push_back(std::string(line.text)) : printer.add(*record);
+    if (last && std::ssize(kept) > *last) kept.pop_front();
+    return !output_closed();
+  });
+  for (const std::string& line : kept) printer.add(json::parse(line).value());
+  printer.finish();
+  if (unsound > 0) {
+    say(Label::warn,
+        fmt::format(
+            "left out {} that a crash tore or someone changed, first {}; run `rackhands audit verify`",
+            counted(unsound, "line"), first_unsound));
+  }
+  return Exit::done;
+}
+
+Exit run_audit_verify(Call& call) {
+  const std::vector<std::string> files = log_files(call);
+  const audit::Verification found = audit::verify(files, call.options.get("head"));
+  if (call.json()) {
+    print_json(json::printable(json::Object{{"ok", !found.problem},
+                                            {"problem", found.problem},
+                                            {"files", files},
+                                            {"records", found.records},
+                                            {"first_seq", found.first_seq},
+                                            {"head", found.head.hash},
+                                            {"notes", found.notes}}));
+  } else if (found.problem) {
+    answer(Label::failed, *found.problem);
+  } else {
+    answer(Label::done, fmt::format("the chain holds: {} in {}, head {}", counted(found.records, "record"),
+                                    counted(files.size(), "file"), found.head.hash));
+  }
+  for (const std::string& note : found.notes) say(Label::note, note);
+  return found.problem ? Exit::not_ok : Exit::done;
+}
+
+}  // namespace rh::cli

@@ -1,0 +1,132 @@
+// Looks at a secret's file, never into it.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "common/targets/known_bmcs.hpp"
+#include "common/targets/permissions.hpp"
+#include "common/targets/places.hpp"
+#include "rh-cli/commands/handlers.hpp"
+#include "rh-cli/review/policy_lint.hpp"
+
+namespace rh::cli {
+namespace {
+
+using targets::PasswordFrom;
+using targets::Target;
+
+class ConfigCheck {
+ public:
+  explicit ConfigCheck(const Call& call)
+      : files_(ReviewedFiles::named_by(call)), system_(files_.setup.mode == Mode::system) {}
+
+  Exit run(const Call& call) {
+    std::optional<targets::Fleet> fleet;
+    check_file(files_.setup.config_path, [&] { fleet = files_.fleet(); });
+    if (const std::string path = files_.known_bmcs_path(); file_exists(path))
+      check_file(path, [&] { pins_ = targets::KnownBmcs::load(path); });
+    if (fleet) check_fleet(*fleet);
+    if (files_.policy_path) check_file(*files_.policy_path, [&] { lint_policy(files_, fleet, findings_); });
+    if (system_ && files_.setup.config_path == places::kSystemTargets)
+      check_secret_file(places::kSystemPlanKey, "the plan key");
+    findings_.print(call, files_.setup.mode, checked_);
+    return findings_.count(Finding::Level::error) > 0 ? Exit::error : Exit::done;
+  }
+
+ private:
+  void check_file(const std::string& path, const std::function<void()>& load) {
+    checked_.push_back(path);
+    const Status loaded = attempt([&] {
+      load();
+      return system_ && file_exists(path) ? targets::check_not_writable_by_others(path, geteuid()).value()
+                                          : kOk;
+    });
+    if (!loaded) findings_.error(loaded.error().message);
+  }
+
+  void check_fleet(const targets::Fleet& fleet) {
+    if (fleet.all().empty()) findings_.warn(files_.setup.config_path + " lists no target");
+    if (system_ && text::iequals(fleet.audit_log().value_or(""), "off"))
+      findings_.error(files_.setup.config_path +
+                      ": system mode always keeps an audit log; remove `audit_log: off`");
+    for (const Target& target : fleet.all()) {
+      check_account(target.account);
+      if (target.control) check_account(*target.control);
+      for (std::string& warning : target.warnings()) findings_.warn(std::move(warning));
+      check_trust(target);
+      if (!target.allow.empty() && !target.control) {
+        findings_.warn(fmt::format("{}: {} allows writes but has no `control:` account, so {}", target.where,
+                                   target.name,
+                                   system_ ? "they are refused" : "one account both reads and writes"));
+      }
+    }
+  }
+
+  void check_trust(const Target& target) {
+    if (target.ca_file && !target.tls_fingerprint && !file_exists(*target.ca_file))
+      findings_.error(
+          fmt::format("{}: there is no ca_file at {}; correct its path", target.where, *target.ca_file));
+    if (!system_ || !target.redfish || target.unverified() || target.tls_fingerprint || target.ca_file)
+      return;
+    if (!pins_.find(target.redfish->endpoint)) {
+      findings_.warn(fmt::format(
+          "{0}: {1} has no pin, so only the system's CAs can vouch for it; see `rackhands pin {1}`",
+          target.where, target.name));
+    }
+  }
+
+  void check_account(const targets::Account& account) {
+    if (account.username.empty()) return;
+    if (account.from == PasswordFrom::nowhere)
+      findings_.error(fmt::format("{}: the user {} has no password; add password_env or password_file",
+                                  account.where, account.username));
+    if (account.from == PasswordFrom::file) check_secret_file(account.source, account.where);
+    // A daemon in system mode has an environment of its own.
+    if (account.from == PasswordFrom::variable && !system_) {
+      const char* value = std::getenv(account.source.c_str());
+      if ((value == nullptr || *value == '\0') && secrets_.insert("$" + account.source).second)
+        findings_.error(fmt::format("{}: the variable {} is not set; export it with the password",
+                                    account.where, account.source));
+    }
+  }
+
+  void check_secret_file(const std::string& path, const std::string& where) {
+    if (!secrets_.insert(path).second) return;
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) {
+      if (system_ && errno == EACCES)
+        return findings_.warn(
+            fmt::format("{}: {} is closed to you; run this as root to check it", where, path));
+      return findings_.error(
+          fmt::format("{}: {}: {}; create it, or correct its path", where, path, errno_text()));
+    }
+    if (S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size == 0))
+      return findings_.error(
+          fmt::format("{}: {} holds no secret; put one alone on a file's first line", where, path));
+    // On a bastion its owner stands for the daemon that reads it.
+    const uid_t reader = system_ ? status.st_uid : geteuid();
+    Status safe = targets::check_private(path, reader);
+    if (safe && system_) safe = targets::check_not_writable_by_others(path, reader);
+    if (safe) return;
+    const std::string message = where + ": " + safe.error().message;
+    system_ ? findings_.error(message) : findings_.warn(message);
+  }
+
+  ReviewedFiles files_;
+  bool system_;
+  Findings findings_;
+  std::vector<std::string> checked_;
+  targets::KnownBmcs pins_;
+  std::set<std::string> secrets_;  // each is reported once, however many targets share it
+};
+
+}  // namespace
+
+Exit run_config_check(Call& call) {
+  call.expect_words(0, 0);
+  return ConfigCheck(call).run(call);
+}
+
+}  // namespace rh::cli

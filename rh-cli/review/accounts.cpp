@@ -1,0 +1,56 @@
+#include "rh-cli/review/accounts.hpp"
+
+#include <grp.h>
+#include <pwd.h>
+
+#include "common/base/accounts.hpp"
+
+namespace rh::cli {
+namespace {
+
+// Linux tools hand out no id this high, as too much code takes ids for signed numbers.
+constexpr id_t kAnyMember = 0xF000'0000;
+
+void add_members(gid_t gid, std::set<uid_t>& members) {
+  std::vector<std::string> names;
+  const group* entry = getgrgid(gid);
+  for (std::size_t i = 0; entry != nullptr && entry->gr_mem[i] != nullptr; ++i)
+    names.emplace_back(entry->gr_mem[i]);
+  for (const std::string& name : names) {
+    if (const auto uid = uid_named(name)) members.insert(*uid);
+  }
+  setpwent();
+  while (const passwd* account = getpwent()) {
+    if (account->pw_gid == gid) members.insert(account->pw_uid);
+  }
+  endpwent();
+}
+
+}  // namespace
+
+id_t Accounts::id_of(Kind kind, const std::string& name) {
+  if (const auto id = policy::system_directory(kind, name)) return *id;
+  return stand_ins_.emplace(std::pair(kind, name), kAnyMember + 1 + static_cast<id_t>(stand_ins_.size()))
+      .first->second;
+}
+
+bool Accounts::is_stand_in(std::optional<id_t> id) {
+  return id >= kAnyMember;
+}
+
+policy::Caller Accounts::caller_for(const policy::Principal& principal) {
+  const id_t id = principal.id.value_or(kAnyMember);
+  return principal.kind == Kind::user ? policy::Caller{id, groups_of(id)} : policy::Caller{kAnyMember, {id}};
+}
+
+std::set<uid_t> Accounts::members_of(const std::vector<policy::Principal>& principals) {
+  std::set<uid_t> members;
+  for (const policy::Principal& principal : principals) {
+    if (!principal.id || is_stand_in(principal.id)) continue;
+    if (principal.kind == Kind::user) members.insert(*principal.id);
+    if (principal.kind == Kind::group) add_members(*principal.id, members);
+  }
+  return members;
+}
+
+}  // namespace rh::cli

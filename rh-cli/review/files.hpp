@@ -1,0 +1,43 @@
+// The files that `config` and `policy` look at. No daemon is asked, and no secret is read.
+#pragma once
+
+#include "rh-cli/call.hpp"
+#include "rh-cli/review/accounts.hpp"
+
+namespace rh::cli {
+
+struct ReviewedFiles {
+  static ReviewedFiles named_by(const Call& call);
+
+  launch::Setup setup;  // its mode is the one whose rules apply
+  std::optional<std::string> policy_path;
+
+  [[nodiscard]] targets::Fleet fleet() const;
+  [[nodiscard]] policy::Policy policy(Accounts& accounts) const;  // fails when there is no file
+  [[nodiscard]] std::string known_bmcs_path() const;
+  [[nodiscard]] std::string where(int line) const;  // in the policy
+};
+
+struct Finding {
+  enum class Level { error, warning };
+  Level level;
+  std::string message;  // starts with the file and the line, where there is one
+};
+
+class Findings {
+ public:
+  void error(std::string message) { add({Finding::Level::error, std::move(message)}); }
+  void warn(std::string message) { add({Finding::Level::warning, std::move(message)}); }
+  [[nodiscard]] std::size_t count(Finding::Level level) const;
+
+  // Errors first. `checked` lists the files.
+  void print(const Call& call, Mode mode, const std::vector<std::string>& checked) const;
+
+ private:
+  void add(Finding finding);
+
+  std::vector<Finding> findings_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace rh::cli
