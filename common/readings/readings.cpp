@@ -108,10 +108,12 @@ Value item(const Event& event) {
 }
 
 Value item(const FirmwareItem& firmware) {
-  return Object{{"name", firmware.name},
-                {"version", firmware.version},
-                {"id", firmware.id},
-                {"updateable", firmware.updateable}};
+  Value out = Object{{"name", firmware.name},
+                     {"version", firmware.version},
+                     {"id", firmware.id},
+                     {"updateable", firmware.updateable}};
+  if (firmware.standby) out.set("standby", firmware.standby);
+  return out;
 }
 
 Value item(const Slot& slot) {
@@ -205,12 +207,13 @@ Value to_json(const Firmware& firmware) {
 }
 
 Value to_json(const Boot& boot) {
-  return noted({{"order", boot.order},
+  Object fields{{"order", boot.order},
                 {"override_target", boot.override_target},
                 {"override_enabled", boot.override_enabled},
                 {"boot_mode", boot.boot_mode},
-                {"allowed_targets", boot.allowed_targets}},
-               boot.notes);
+                {"allowed_targets", boot.allowed_targets}};
+  if (!boot.order_names.empty()) fields.emplace_back("order_names", boot.order_names);
+  return noted(std::move(fields), boot.notes);
 }
 
 Value to_json(const VirtualMedia& media) {

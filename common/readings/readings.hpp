@@ -145,6 +145,7 @@ struct Events {
 struct FirmwareItem {
   Text name, version, id;
   Flag updateable;
+  Text standby;  // backup, golden, pending…, for a copy that does not run; left out when empty
 };
 
 struct Firmware {
@@ -154,6 +155,7 @@ struct Firmware {
 
 struct Boot {
   std::vector<std::string> order;
+  std::vector<std::string> order_names;  // the same, in the words of the boot menu; left out when empty
   // In Redfish's words: None, Pxe, Cd, Hdd…; Disabled, Once or Continuous; UEFI or Legacy.
   Text override_target, override_enabled, boot_mode;
   std::vector<std::string> allowed_targets;

@@ -1,0 +1,35 @@
+#include "rh-read/clean.hpp"
+
+#include "common/wire/frame.hpp"
+
+namespace rh::reader {
+namespace {
+
+constexpr std::size_t kLongestText = 1000;
+constexpr std::size_t kMostBytes = wire::kLargeFrameBytes / 2;  // escapes can double them
+constexpr std::size_t kBytesPerValue = 20;                      // its key, or its digits
+
+void clean(json::Value& value, std::size_t& bytes) {
+  if (const auto text = value.text()) value = reader::clean(*text);
+  bytes += kBytesPerValue + value.text().value_or("").size();
+  if (bytes > kMostBytes)
+    fail(ErrorKind::limit, "the answer is over the limit of {} bytes; ask for less", kMostBytes);
+  if (value.is_array()) {
+    for (json::Value& item : value.edit_items()) clean(item, bytes);
+  } else if (value.is_object()) {
+    for (json::Member& member : value.edit_members()) clean(member.second, bytes);
+  }
+}
+
+}  // namespace
+
+std::string clean(std::string_view text) {
+  return text::printable(text::mask_url_secrets(text), kLongestText);
+}
+
+void clean(json::Value& value) {
+  std::size_t bytes = 0;
+  clean(value, bytes);
+}
+
+}  // namespace rh::reader

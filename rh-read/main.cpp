@@ -1,0 +1,64 @@
+#include <pthread.h>
+
+#include <condition_variable>
+#include <thread>
+
+#include "common/https/connection.hpp"
+#include "common/sandbox/sandbox.hpp"
+#include "common/service/service.hpp"
+#include "rh-read/reader.hpp"
+
+namespace rh::reader {
+namespace {
+
+constexpr wire::Bounds kBounds{
+    .request_bytes = std::size_t{1024} * 1024, .calls_per_uid = 256, .calls = 1024};
+constexpr std::chrono::seconds kBetweenTidying{5};
+
+// A large fleet takes thousands of threads, and none goes deep.
+void use_small_stacks() {
+  constexpr std::size_t kStackBytes = std::size_t{1024} * 1024;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+sandbox::Files files_needed(Mode mode, const std::string& pins_path) {
+  sandbox::Files files;
+  files.for_host_names().for_system_authorities();
+  if (mode == Mode::system) {
+    files.read.emplace_back("/etc");  // as a folder: a rule on resolv.conf ends when that file is replaced
+  } else if (make_folders(folder_of(pins_path))) {
+    files.write.push_back(folder_of(pins_path));
+  }
+  return files;
+}
+
+void keep_tidy(const std::stop_token& stop, Reader& reader) {
+  std::mutex mutex;
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex);
+  while (!never.wait_for(lock, stop, kBetweenTidying, [&] { return stop.stop_requested(); })) reader.tidy();
+}
+
+void serve(service::Service& service) {
+  const std::string pins_path = service.known_bmcs_path();
+  https::prepare_tls();
+  Reader reader(service.fleet, service.mode, pins_path);
+  use_small_stacks();
+  const wire::Listener& door = service.listen();
+  sandbox::confine(sandbox::Role::reader, files_needed(service.mode, pins_path));
+  const std::jthread tidying(keep_tidy, std::ref(reader));
+  wire::serve(door, service.stop, kBounds, [&](wire::Call& call) { return reader.answer(call); });
+}
+
+}  // namespace
+}  // namespace rh::reader
+
+int main(int argc, char** argv) {
+  return rh::service::run(rh::wire::Daemon::reader, {argv, static_cast<std::size_t>(argc)},
+                          "Reads BMCs for rackhands. It holds only their read-only accounts.", {},
+                          rh::reader::serve);
+}

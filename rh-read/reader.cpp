@@ -1,0 +1,207 @@
+#include "rh-read/reader.hpp"
+
+#include <algorithm>
+
+#include "rh-read/clean.hpp"
+
+namespace rh::reader {
+namespace {
+
+using json::Object;
+using json::Value;
+using targets::Target;
+
+constexpr std::int64_t kDefaultParallel = 256;
+constexpr std::size_t kLongestPath = 2048;
+constexpr Duration kNoBudget = std::chrono::days(7);
+
+std::int64_t positive(const Value& request, std::string_view key, std::int64_t otherwise) {
+  if (request[key].is_null()) return otherwise;
+  const std::int64_t number = request[key].integer().value_or(0);
+  if (number < 1) fail(ErrorKind::usage, "{} must be a whole number above 0", key);
+  return number;
+}
+
+Value entry_of(const std::string& name, const Outcome& outcome, Value data) {
+  Value entry = Object{{"target", name}, {"via", outcome.via}};
+  if (!outcome.fallback_reason.empty())
+    entry.set("via", "ipmi (fallback)").set("fallback_reason", outcome.fallback_reason);
+  if (outcome.error) {
+    entry.set("error", outcome.error->message).set("error_kind", outcome.error->kind);
+  } else {
+    entry.set("data", std::move(data));
+  }
+  clean(entry);
+  return entry;
+}
+
+Call call_for(wire::Call& caller, const Target& target, const Deadline& deadline) {
+  Call call{deadline.at_most(target.deadline()), {}, [&caller, &target](const std::string& text) {
+              caller.emit(Object{{"notice", clean(target.name + ": " + text)}, {"target", target.name}});
+            }};
+  if (caller.request()["trace"].is_true()) {
+    call.trace = [&caller, &target](const std::string& text) {
+      caller.emit(Object{{"trace", clean(target.name + ": " + text)}, {"target", target.name}});
+    };
+  }
+  return call;
+}
+
+void throw_if_failed(const Outcome& outcome) {
+  if (outcome.error) throw Failure({outcome.error->kind, clean(outcome.error->message)});
+}
+
+}  // namespace
+
+Reader::Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_path)
+    : fleet_(fleet), mode_(mode), certificates_(fleet, mode, pins_path), bmcs_(certificates_) {
+  for (const Target& target : fleet.all())
+    stations_.emplace_back(target, vault_.password_of(target.account, mode), bmcs_);
+}
+
+Reader::~Reader() {
+  for_those_in_use(&Station::close, kDefaultParallel);
+}
+
+void Reader::tidy() {
+  constexpr std::size_t kAtOnce = 16;
+  for_those_in_use(&Station::tidy, kAtOnce);
+}
+
+void Reader::for_those_in_use(void (Station::*chore)(), std::size_t width) {
+  std::vector<Station*> used;
+  for (Station& station : stations_) {
+    if (station.in_use()) used.push_back(&station);
+  }
+  side_by_side(used.size(), width, [&](std::size_t index) {
+    std::ignore = attempt([&] { return (used[index]->*chore)(), kOk; });
+  });
+}
+
+Station& Reader::station_of(const Target& target) {
+  return stations_.at(static_cast<std::size_t>(&target - fleet_.all().data()));
+}
+
+Value Reader::answer(wire::Call& call) {
+  const std::string name = call.request()["call"].text_or();
+  if (name == "read") return read(call);
+  if (name == "prepare") return prepare(call);
+  if (name == "observe") return observe(call);
+  fail(ErrorKind::usage, "rh-read has no call '{}'", text::printable(name, 40));
+}
+
+Value Reader::certificate_of(const Target& target, const Call& call) {
+  if (!target.redfish)
+    fail(ErrorKind::unsupported, "{} has only IPMI, which has no certificate", target.name);
+  const Fingerprint shown = bmcs_.shown_certificate(target, call);
+  const auto pin = target.tls_fingerprint ? target.tls_fingerprint : certificates_.known_pin(target);
+  return Object{
+      {"address", target.redfish->endpoint.text()},
+      {"fingerprint", shown.text()},
+      {"pinned", pin ? Value(pin->text()) : Value()},
+      {"pinned_in", pin ? Value(target.tls_fingerprint ? "tls_fingerprint" : "known_bmcs") : Value()}};
+}
+
+Reader::Visit Reader::visit_for(const Value& request) {
+  const std::string what = request["what"].text_or();
+  if (what == "tls-fingerprint") {
+    return [this](Station& station, const Call& call) {
+      return entry_of(station.target().name, {}, certificate_of(station.target(), call));
+    };
+  }
+  return [read = read_named(what, request["options"]), via = plan::enum_field<Protocol>(request, "via")](
+             Station& station, const Call& call) {
+    Value data;
+    const Outcome outcome = station.run(
+        via, call, [&](Driver& driver, const Call& own) { data = read(driver, own, station.target()); });
+    return entry_of(station.target().name, outcome, std::move(data));
+  };
+}
+
+Value Reader::read(wire::Call& caller) {
+  const Value& request = caller.request();
+  const Visit visit = visit_for(request);
+  const auto parallel = static_cast<std::size_t>(positive(request, "parallel", kDefaultParallel));
+  const Deadline budget =
+      caller.deadline(std::min(kNoBudget, Duration(positive(request, "budget_ms", kNoBudget.count()))));
+  const targets::Selection chosen = fleet_.select(request["targets"].texts());
+
+  std::vector<std::string> names;
+  for (const Target* target : chosen.targets) names.push_back(target->name);
+  for (const auto& miss : chosen.misses) names.push_back(clean(miss.word));
+  caller.emit(Object{{"names", names}});
+  for (std::size_t i = 0; i < chosen.misses.size(); ++i) {
+    const std::size_t index = chosen.targets.size() + i;
+    Value entry = entry_of(names[index], {.error = chosen.misses[i].error}, {});
+    caller.emit(Object{{"index", index}, {"entry", entry.set("via", nullptr)}, {"seconds", 0}});
+  }
+
+  const auto read_one = [&](std::size_t index) {
+    const Target& target = *chosen.targets[index];
+    Station& station = station_of(target);
+    const auto warn = [&](const std::string& text) {
+      caller.emit(Object{{"warning", clean(text)}, {"target", target.name}});
+    };
+    for (const std::string& warning : station.warnings()) warn(warning);
+    const Duration started = uptime();
+    Result<Value> entry = attempt([&] {
+      if (budget.over())
+        fail(ErrorKind::timeout, "the time ran out before this target's turn; read fewer at once");
+      return visit(station, call_for(caller, target, budget));
+    });
+    if (!entry)
+      entry =
+          entry_of(target.name, {target.redfish ? Protocol::redfish : Protocol::ipmi, "", entry.error()}, {});
+    if (const auto warning = (*entry)["data"]["account"]["warning"].text())
+      warn(fmt::format("{}: {}", target.name, *warning));
+    Value event =
+        Object{{"index", index}, {"seconds", std::chrono::duration<double>(uptime() - started).count()}};
+    event.set("entry", std::move(*entry));
+    caller.emit(std::move(event));
+  };
+  const Allowance::Share share(allowance_, caller.peer().uid, std::min(parallel, chosen.targets.size()));
+  side_by_side(chosen.targets.size(), share.size(), [&](std::size_t index) {
+    if (!budget.aborted()) std::ignore = attempt([&] { return read_one(index), kOk; });
+  });
+  if (budget.aborted()) fail(ErrorKind::cancelled, "interrupted");
+  return Object{};
+}
+
+Value Reader::prepare(wire::Call& caller) {
+  const plan::Operation operation = plan::Operation::from_json(caller.request()["operation"]);
+  const Target& target = *fleet_.find(operation.target).value();
+  Station& station = station_of(target);
+  const Call call = call_for(caller, target, caller.deadline(kNoBudget));
+  // IPMI cannot address one of several systems.
+  const bool only_redfish = target.redfish && (target.system || target.manager);
+  plan::Prepared prepared;
+  const Outcome outcome =
+      station.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via, call,
+                  [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, operation); });
+  throw_if_failed(outcome);
+  prepared.fallback_reason = outcome.fallback_reason;
+  if (mode_ == Mode::local && outcome.via == Protocol::redfish)
+    prepared.pin = certificates_.known_pin(target);
+  std::ranges::move(station.warnings(), std::back_inserter(prepared.warnings));
+  Value answer = prepared.to_json();
+  clean(answer);
+  return answer;
+}
+
+Value Reader::observe(wire::Call& caller) {
+  const Value& request = caller.request();
+  const Target& target = *fleet_.find(request["target"].text_or()).value();
+  const std::optional<plan::Action> action = plan::enum_field<plan::Action>(request, "action");
+  if (!action) fail(ErrorKind::usage, "observe needs an action");
+  const Watch watch{*action, plan::text_field(request, "path", kLongestPath),
+                    plan::text_field(request, "task_uri", kLongestPath)};
+  const Protocol via = request["via"].text_or().starts_with("ipmi") ? Protocol::ipmi : Protocol::redfish;
+  Value seen;
+  throw_if_failed(station_of(target).run(
+      via, call_for(caller, target, caller.deadline(kNoBudget)),
+      [&](Driver& driver, const Call& own) { seen = to_json(driver.observe(own, watch)); }));
+  clean(seen);
+  return seen;
+}
+
+}  // namespace rh::reader

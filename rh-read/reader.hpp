@@ -1,0 +1,44 @@
+// Answers the calls of docs/protocol.md.
+#pragma once
+
+#include <deque>
+
+#include "common/wire/server.hpp"
+#include "rh-read/reads.hpp"
+#include "rh-read/station.hpp"
+#include "rh-read/workers.hpp"
+
+namespace rh::reader {
+
+class Reader {
+ public:
+  // Takes in every password and opens every file, so it comes before confinement.
+  Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_path);
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader();  // closes every session
+
+  json::Value answer(wire::Call& call);
+  void tidy();
+
+ private:
+  using Visit = std::function<json::Value(Station&, const Call&)>;  // gives the entry
+
+  json::Value read(wire::Call& caller);
+  json::Value prepare(wire::Call& caller);
+  json::Value observe(wire::Call& caller);
+  Visit visit_for(const json::Value& request);
+  json::Value certificate_of(const targets::Target& target, const Call& call);
+  Station& station_of(const targets::Target& target);
+  void for_those_in_use(void (Station::*chore)(), std::size_t width);
+
+  const targets::Fleet& fleet_;
+  Mode mode_;
+  secret::Vault vault_;
+  Certificates certificates_;
+  redfish::Bmcs bmcs_;
+  std::deque<Station> stations_;  // in the fleet's order
+  Allowance allowance_;
+};
+
+}  // namespace rh::reader

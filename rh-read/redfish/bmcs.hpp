@@ -1,0 +1,36 @@
+// What the Redfish drivers of one reader share.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "rh-read/certificates.hpp"
+
+namespace rh::redfish {
+
+class Client;
+class Lanes;
+
+// It must outlive its drivers. Any thread may use it.
+class Bmcs {
+ public:
+  explicit Bmcs(reader::Certificates& certificates);
+  Bmcs(const Bmcs&) = delete;
+  Bmcs& operator=(const Bmcs&) = delete;
+  ~Bmcs();
+
+  // Targets that name one BMC share its connections and, with one account, its login.
+  std::unique_ptr<reader::Driver> make_driver(const targets::Target& target, secret::Secret password);
+  Fingerprint shown_certificate(const targets::Target& target, const reader::Call& call);
+
+ private:
+  Lanes& lanes_to(const Origin& origin);
+
+  reader::Certificates& certificates_;
+  std::mutex mutex_;
+  std::map<std::string, std::unique_ptr<Lanes>> lanes_;
+  std::map<std::string, std::unique_ptr<Client>> clients_;
+};
+
+}  // namespace rh::redfish

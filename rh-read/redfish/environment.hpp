@@ -1,0 +1,35 @@
+// The sensors, fans, supplies and leak detectors of one chassis, each once, from the old resources and the
+// new.
+#pragma once
+
+#include "rh-read/redfish/probe.hpp"
+
+namespace rh::redfish {
+
+struct Environment {
+  struct Gap {
+    HealthPart part;
+    std::string what;
+    std::string why;
+  };
+  struct Group {
+    HealthPart part;
+    std::string name;
+    const Value* body;
+    bool is_redundancy;
+  };
+
+  std::vector<Probe> probes;
+  std::vector<Group> groups;  // redundancy groups and subsystems, which have a Status of their own
+  std::vector<Resource> leak_detectors;
+  std::vector<Gap> gaps;
+};
+
+// For `health` it adds leak detectors; for `readings`, numbers that cost a request and carry no health.
+enum class Purpose { health, readings };
+Environment environment_of(Walk& walk, const Resource& chassis, bool powered, Purpose purpose);
+
+// False when the chassis or a host says that it is not on.
+bool is_powered(const Resource& chassis, const std::vector<Resource>& hosts);
+
+}  // namespace rh::redfish

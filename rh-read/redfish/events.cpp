@@ -1,0 +1,234 @@
+// Reads the newest end of each log, and no more of it than the query needs.
+#include <algorithm>
+#include <span>
+#include <unordered_set>
+
+#include "rh-read/redfish/limits.hpp"
+#include "rh-read/redfish/log_entry.hpp"
+#include "rh-read/redfish/logs.hpp"
+#include "rh-read/redfish/reads.hpp"
+
+namespace rh::redfish {
+namespace {
+
+using readings::Event;
+
+bool is_inline(const Value& entry) {
+  return entry.has("Message") || entry.has("MessageId") || entry.has("Created");
+}
+
+// With $expand only where the entries would otherwise be bare links.
+Resource open_page(Walk& walk, const std::string& link, bool expand) {
+  Resource page = walk.get(link, expand ? Expand::yes : Expand::no);
+  const json::Array& entries = page["Members"].items();
+  return expand || entries.empty() || is_inline(entries.front()) ? page : walk.get(link, Expand::yes);
+}
+
+class LogReader {
+ public:
+  LogReader(Walk& walk, const Profile& profile, const Log& log, const reader::EventQuery& query)
+      : walk_(walk), profile_(profile), log_(log), query_(query) {}
+
+  void read(const Resource& first) {
+    first_ = first;
+    expand_ = walk_.settle([&] { return walk_.get(log_.entries).reply != first.reply; });
+    Page head = list(first);
+    const Order order = head.empty() ? Order::unclear : order_of(sample(head));
+    const bool paged = !next_link(*first).empty() || promised() > head.size();
+    if (order == Order::oldest_first && paged && read_backwards(head)) return;
+
+    std::vector<Page> pages{std::move(head)};
+    std::size_t listed = pages.front().size();
+    if (order == Order::newest_first && take(pages.back(), order)) return;
+    for (Resource page = first; (page = page_after(page, pages.size()));) {
+      pages.push_back(list(page));
+      listed += pages.back().size();
+      if (pages.back().empty()) break;
+      if (order == Order::newest_first && take(pages.back(), order)) return;
+    }
+    if (gaps.empty() && listed < promised())
+      gaps.push_back(
+          error(ErrorKind::protocol, "{} lists {} of its {} entries", first.path, listed, promised()));
+    for (auto page = pages.rbegin(); order != Order::newest_first && page != pages.rend(); ++page) {
+      if (take(*page, order)) return;
+    }
+  }
+
+  std::vector<Event> events;
+  std::vector<Error> gaps;
+
+ private:
+  using Page = std::vector<const Value*>;
+  static constexpr std::size_t kLinksAtOnce = 16;
+
+  [[nodiscard]] std::size_t promised() const {
+    return static_cast<std::size_t>(count_of(first_["Members@odata.count"]).value_or(0));
+  }
+
+  // The entries of a page that no earlier page had.
+  Page list(const Resource& page) {
+    if (const auto flaw = flaw_of(page)) gaps.push_back(*flaw);
+    Page entries;
+    for (const Value& entry : page["Members"].items()) {
+      if (!entry.is_object()) continue;
+      const std::string key = key_of(entry["@odata.id"].text_or()) + " " + text_of(entry["Id"]).value_or("");
+      if (key == " " || seen_.insert(key).second) entries.push_back(&entry);
+    }
+    return entries;
+  }
+
+  std::vector<Event> convert(std::span<const Value* const> entries, std::vector<Error>& unread) {
+    const std::vector<Resource> resources = walk_.settle([&] {
+      std::vector<Resource> all;
+      for (const Value* entry : entries)
+        all.push_back(is_inline(*entry) ? Resource{.path = walk_.key(*entry), .body = entry}
+                                        : walk_.get(*entry));
+      return all;
+    });
+    std::vector<Event> converted;
+    for (const Resource& entry : resources) {
+      if (entry) converted.push_back(event_from(entry, log_.name, profile_));
+      if (entry.error) unread.push_back(*entry.error);
+    }
+    return converted;
+  }
+
+  // Enough to tell the order: all that costs no request, or else both ends and the ids between them.
+  std::vector<Event> sample(const Page& page) {
+    std::vector<Error> ignored;
+    if (is_inline(*page.front())) return convert(page, ignored);
+    std::vector<Event> ids;
+    for (const Value* entry : page) ids.push_back({.id = last_step(walk_.key(*entry))});
+    if (const auto ends = convert(Page{page.front(), page.back()}, ignored); ends.size() == 2) {
+      ids.front().time = ends.front().time;
+      ids.back().time = ends.back().time;
+    }
+    return ids;
+  }
+
+  // Adds a page, from its newest entry. True once older ones cannot matter.
+  bool take(Page page, Order order) {
+    if (order != Order::newest_first) std::ranges::reverse(page);
+    for (std::span<const Value* const> rest = page; !rest.empty();) {
+      const bool free = is_inline(*rest.front()) || order == Order::unclear;
+      const std::size_t size = free ? rest.size() : std::min(rest.size(), kLinksAtOnce);
+      std::vector<Event> more = convert(rest.first(size), gaps);
+      rest = rest.subspan(size);
+      const auto is_recent = [&](const Event& event) { return !event.time || event.time >= query_.since; };
+      const bool too_old = !more.empty() && std::ranges::none_of(more, is_recent);
+      admitted_ += static_cast<std::size_t>(
+          std::ranges::count_if(more, [&](const Event& event) { return query_.admits(event); }));
+      std::ranges::move(more, std::back_inserter(events));
+      if (order != Order::unclear && (too_old || admitted_ >= query_.count)) return true;
+    }
+    return false;
+  }
+
+  Resource page_after(const Resource& page, std::size_t pages_read) {
+    const std::string link = next_link(*page);
+    if (link.empty()) return {};
+    if (pages_read >= limits::kLogPages) {
+      gaps.push_back(error(ErrorKind::limit,
+                           "it was cut short at the limit of {} pages, so newer entries may exist",
+                           limits::kLogPages));
+      return {};
+    }
+    Resource next = walk_.settle([&] { return walk_.get(link); });
+    if (next.error) gaps.push_back(*next.error);
+    return next;
+  }
+
+  std::vector<Resource> pages_at(const std::vector<std::size_t>& offsets) {
+    return walk_.settle([&] {
+      std::vector<Resource> pages;
+      pages.reserve(offsets.size());
+      for (const std::size_t offset : offsets)
+        pages.push_back(open_page(walk_, with_query(log_.entries, fmt::format("$skip={}", offset)), expand_));
+      return pages;
+    });
+  }
+
+  // The starts of the next few pages before `end`, as many as are likely to be needed.
+  [[nodiscard]] std::vector<std::size_t> offsets_before(std::size_t end, std::size_t page_size) const {
+    const bool filtered = query_.min && !events.empty();
+    const std::size_t wanted =
+        filtered ? limits::kConnections : (query_.count - admitted_ + page_size - 1) / page_size;
+    std::vector<std::size_t> offsets;
+    while (end > page_size && offsets.size() < std::min(wanted, limits::kConnections))
+      offsets.push_back(end -= page_size);
+    return offsets;
+  }
+
+  // False, with nothing taken, when the BMC does not follow $skip or its count is wrong.
+  bool read_backwards(const Page& head) {
+    const std::size_t page_size = first_["Members"].items().size();
+    std::size_t end = promised();
+    for (std::size_t pages_read = 0; end > page_size;) {
+      const std::vector<std::size_t> offsets = offsets_before(end, page_size);
+      for (const Resource& page : pages_at(offsets)) {
+        const json::Array& entries = page["Members"].items();
+        const bool skipped = !entries.empty() && entries.front() != first_["Members"].items().front();
+        if (pages_read == 0 && (!skipped || !next_link(*page).empty())) return false;
+        if (!skipped || ++pages_read > limits::kLogPages) {
+          gaps.push_back(page.error.value_or(Error{ErrorKind::limit, "its older pages were not read"}));
+          return true;
+        }
+        if (take(list(page), Order::oldest_first)) return true;
+      }
+      end = offsets.back();
+    }
+    if (events.empty() && end == promised()) return false;
+    take(head, Order::oldest_first);
+    return true;
+  }
+
+  Walk& walk_;
+  const Profile& profile_;
+  const Log& log_;
+  const reader::EventQuery& query_;
+  Resource first_;
+  bool expand_ = false;
+  std::unordered_set<std::string> seen_;
+  std::size_t admitted_ = 0;
+};
+
+}  // namespace
+
+readings::Events collect_events(Walk& walk, const reader::EventQuery& query) {
+  const Profile* profile = nullptr;
+  std::vector<Resource> first_pages;
+  const Logs logs = walk.settle(
+      [&] {
+        Logs chosen = query.all_logs ? all_logs(walk) : hardware_logs(walk);
+        profile = &profile_of(walk);
+        first_pages.clear();
+        for (const Log& log : chosen.found) first_pages.push_back(open_page(walk, log.entries, false));
+        return chosen;
+      },
+      query.all_logs ? "all events" : "events");
+  if (logs.found.empty() && !logs.gaps.empty()) throw Failure(logs.gaps.front());
+  if (logs.found.empty())
+    fail(ErrorKind::unsupported, "this BMC has no {} over Redfish", query.all_logs ? "log" : "hardware log");
+  if (std::ranges::none_of(first_pages, [](const Resource& page) { return page.body != nullptr; }))
+    first_pages.front().need("log entries");
+
+  readings::Events result;
+  Listing{.gaps = logs.gaps}.note_gap("logs", result.notes);
+  std::vector<std::vector<Event>> read;
+  for (std::size_t i = 0; i < logs.found.size(); ++i) {
+    LogReader reader(walk, *profile, logs.found[i], query);
+    if (first_pages[i].error) {
+      reader.gaps.push_back(*first_pages[i].error);
+    } else {
+      reader.read(first_pages[i]);
+      result.logs.push_back(logs.found[i].name);
+    }
+    Listing{.gaps = reader.gaps}.note_gap("of the log " + logs.found[i].name, result.notes);
+    std::ranges::reverse(reader.events);
+    read.push_back(std::move(reader.events));
+  }
+  result.events = newest_first(std::move(read));
+  return result;
+}
+
+}  // namespace rh::redfish

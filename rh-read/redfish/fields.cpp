@@ -1,0 +1,159 @@
+#include "rh-read/redfish/fields.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace rh::redfish {
+namespace {
+
+bool is_placeholder(const std::string& text) {
+  constexpr std::size_t kShortestFiller = 4;
+  const std::string bare = text::lower(text::replace_all(text, "-", ""));
+  const bool filler = bare.size() >= kShortestFiller &&
+                      std::string_view("0fx.").find(bare[0]) != std::string::npos &&
+                      bare.find_first_not_of(bare[0]) == std::string::npos;
+  return filler || bare.empty() || bare == "*" || mentions_any(text, {"to be filled", "default string"}) ||
+         is_any_of(text, {"n/a", "na", "none", "null", "nil", "unknown", "undefined", "not available",
+                          "not specified", "not applicable", "not present", "system serial number",
+                          "system product name", "0123456789", "123456789", "1234567890"});
+}
+
+void add_messages(const Value& found, std::vector<const Value*>& messages) {
+  if (found.is_object()) messages.push_back(&found);
+  for (const Value& message : found.items()) messages.push_back(&message);
+}
+
+}  // namespace
+
+Text text_of(const Value& value) {
+  if (const auto number = value.integer()) return std::to_string(*number);
+  if (const auto number = value.number()) return fmt::format("{}", *number);
+  const std::string_view trimmed = text::trim(value.text().value_or(""));
+  return trimmed.empty() ? Text() : std::string(trimmed);
+}
+
+Text identity_of(const Value& value) {
+  Text text = text_of(value);
+  return text && !is_placeholder(*text) ? text : Text();
+}
+
+readings::Number number_of(const Value& value) {
+  if (!value.text()) return value.number();
+  const std::string_view digits = text::trim(value.text().value_or(""));
+  double number = 0;
+  const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), number);
+  if (problem != std::errc() || end != digits.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
+readings::Count count_of(const Value& value) {
+  constexpr double kLargest = 9e18;
+  const auto number = number_of(value);
+  if (!number || *number < 0 || *number > kLargest) return std::nullopt;
+  return value.integer().value_or(static_cast<std::int64_t>(*number));
+}
+
+readings::Flag flag_of(const Value& value) {
+  if (is_word(value, "true") || value.integer() == 1) return true;
+  if (is_word(value, "false") || value.integer() == 0) return false;
+  return value.boolean();
+}
+
+bool is_word(const Value& value, std::string_view word) {
+  return text::iequals(text::trim(value.text().value_or("")), word);
+}
+
+bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view one) { return text::iequals(word, one); });
+}
+
+bool mentions_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return text::icontains(text, part); });
+}
+
+std::optional<ParsedTime> time_of(const Value& value) {
+  using namespace std::chrono;
+  const auto parsed = parse_time(text::trim(value.text().value_or("")));
+  const bool plausible =
+      parsed && parsed->time >= sys_days(1990y / 1 / 1) && parsed->time < sys_days(2100y / 1 / 1);
+  return plausible ? parsed : std::nullopt;
+}
+
+Health health_word(const Value& word) {
+  const std::string_view said = text::trim(word.text().value_or(""));
+  if (said.empty()) return Health::unknown;
+  if (is_any_of(said, {"OK", "Normal", "Informational", "Info", "Repaired"})) return Health::ok;
+  if (is_any_of(said, {"Warning", "Caution", "Degraded", "NonCritical"})) return Health::warning;
+  if (is_any_of(said, {"Critical", "Fatal", "Error", "Failed", "NonRecoverable"})) return Health::critical;
+  return Health::unknown;
+}
+
+Health health_of(const Value& resource) {
+  const Value& status = resource["Status"];
+  Health health = Health::unknown;
+  const auto take = [&](Health said) {
+    if (said != Health::unknown) health = health == Health::unknown ? said : worst(health, said);
+  };
+  take(health_word(status));  // a bare word in place of the object
+  for (const char* key : {"Health", "HealthRollup", "HealthRollUp"}) take(health_word(status[key]));
+  for (const Value& condition : status["Conditions"].items()) {
+    if (const Health said = health_word(condition["Severity"]); is_alarm(said)) take(said);
+  }
+  return health;
+}
+
+Text state_of(const Value& resource) {
+  return text_of(resource["Status"]["State"]);
+}
+
+bool is_absent(const Value& resource) {
+  return is_word(resource["Status"]["State"], "Absent");
+}
+
+Text conditions_of(const Value& resource) {
+  constexpr std::size_t kMostShown = 5;
+  std::vector<std::string> sentences;
+  for (const Value& condition : resource["Status"]["Conditions"].items()) {
+    const Text sentence = message_text(condition);
+    if (sentence && health_word(condition["Severity"]) != Health::ok && sentences.size() < kMostShown)
+      sentences.push_back(*sentence);
+  }
+  return sentences.empty() ? Text() : text::join(sentences, " ");
+}
+
+Text power_state_of(const Value& resource) {
+  for (const char* word : {"On", "Off", "PoweringOn", "PoweringOff", "Paused"}) {
+    if (is_word(resource["PowerState"], word)) return word;
+  }
+  return identity_of(resource["PowerState"]);
+}
+
+std::string message_id(const Value& message) {
+  return first_of(text_of(message["MessageId"]), text_of(message["MessageID"]), text_of(message["code"]))
+      .value_or("");
+}
+
+std::string message_key(const Value& message) {
+  const std::string id = message_id(message);
+  return id.substr(id.rfind('.') + 1);
+}
+
+std::vector<const Value*> messages_in(const Value& body) {
+  std::vector<const Value*> messages;
+  for (const Value* holder : {&body["error"], &body}) {
+    for (const char* key : {"@Message.ExtendedInfo", "ExtendedInfo", "Messages"})
+      add_messages((*holder)[key], messages);
+  }
+  add_messages(body["error"], messages);
+  std::ranges::stable_partition(messages,
+                                [](const Value* one) { return message_key(*one) != "GeneralError"; });
+  return messages;
+}
+
+Text message_text(const Value& message) {
+  const std::string key = message_key(message);
+  return first_of(text_of(message["Message"]), text_of(message["message"]), key.empty() ? Text() : key);
+}
+
+}  // namespace rh::redfish

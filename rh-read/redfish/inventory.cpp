@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "rh-read/redfish/machine.hpp"
+#include "rh-read/redfish/reads.hpp"
+#include "rh-read/redfish/vendor.hpp"
+
+namespace rh::redfish {
+namespace {
+
+// A system may also link to boards inside the machine, whose serials are their own.
+std::optional<Resource> chassis_around(Walk& walk, const Resource& host, std::size_t systems) {
+  std::vector<Resource> chassis = chassis_of(walk).members;
+  const bool only_pair = chassis.size() == 1 && systems == 1;
+  std::erase_if(chassis, [&](const Resource& one) {
+    const bool is_a_part = is_any_of(one["ChassisType"].text_or(), {"Component", "Module", "Card", "Zone",
+                                                                    "StorageEnclosure", "Rack", "Row"});
+    return is_a_part || !(only_pair || belongs_to(walk, one, host)) ||
+           one["Links"]["ComputerSystems"].items().size() > 1;
+  });
+  if (chassis.size() > 1)
+    std::erase_if(chassis, [](const Resource& one) { return is_word(one["ChassisType"], "Enclosure"); });
+  return chassis.size() == 1 ? std::optional(chassis.front()) : std::nullopt;
+}
+
+void fill_from_chassis(Walk& walk, const Resource& host, readings::Inventory& inventory) {
+  if (inventory.manufacturer && inventory.model && inventory.serial) return;
+  const std::optional<Resource> chassis = chassis_around(walk, host, inventory.systems.size());
+  if (!chassis) return;
+  std::vector<std::string> taken;
+  const auto fill = [&](Text& field, std::string_view key, const char* name) {
+    if (!field && (field = identity_of((*chassis)[key]))) taken.emplace_back(name);
+  };
+  fill(inventory.manufacturer, "Manufacturer", "manufacturer");
+  fill(inventory.model, "Model", "model");
+  fill(inventory.serial, "SerialNumber", "serial");
+  if (!taken.empty())
+    inventory.notes.push_back(
+        fmt::format("from the chassis {}, as the system has none: {}", chassis->id(), text::join(taken)));
+}
+
+void add_manager(Walk& walk, const Resource& host, readings::Inventory& inventory) {
+  const Listing managers = managers_of(walk, host);
+  managers.note_gap("managers", inventory.notes);
+  if (managers.members.empty()) return;
+  const Resource& manager = managers.members.front();
+  inventory.bmc = first_of(identity_of(manager["Model"]), identity_of(manager["Name"]));
+  inventory.bmc_firmware = identity_of(manager["FirmwareVersion"]);
+  if (!inventory.bmc_firmware)
+    inventory.bmc_firmware = identity_of(walk.get(manager["Links"]["ActiveSoftwareImage"])["Version"]);
+}
+
+}  // namespace
+
+readings::Inventory read_inventory(Walk& walk) {
+  readings::Notes notes;
+  const Resource host = host_to_read(walk, notes);
+  readings::Inventory inventory{.vendor = profile_of(walk).vendor,
+                                .manufacturer = identity_of(host["Manufacturer"]),
+                                .model = identity_of(host["Model"]),
+                                .serial = identity_of(host["SerialNumber"]),
+                                .sku = identity_of(host["SKU"]),
+                                .bios = identity_of(host["BiosVersion"]),
+                                .power_state = power_state_of(*host),
+                                .health = health_of(*host),
+                                .cpu_count = count_of(host["ProcessorSummary"]["Count"]),
+                                .cpu_model = identity_of(host["ProcessorSummary"]["Model"]),
+                                .memory_gib = number_of(host["MemorySummary"]["TotalSystemMemoryGiB"]),
+                                .hostname = identity_of(host["HostName"]),
+                                .system = last_step(host.path),
+                                .systems = ids_of(systems_of(walk).members),
+                                .notes = std::move(notes)};
+  // A BMC counts 0 until the host has started once.
+  if (inventory.cpu_count == 0) inventory.cpu_count.reset();
+  if (inventory.memory_gib <= 0) inventory.memory_gib.reset();
+  add_manager(walk, host, inventory);
+  inventory.account = read_account(walk, inventory.notes);
+  fill_from_chassis(walk, host, inventory);
+  return inventory;
+}
+
+readings::Power read_power(Walk& walk) {
+  readings::Notes unused;
+  readings::Power power{.power_state = power_state_of(*host_to_read(walk, unused))};
+  const Listing systems = systems_of(walk);
+  systems.note_gap("systems", power.notes);
+  for (const Resource& system : systems.members)
+    power.systems.push_back({last_step(system.path), power_state_of(*system)});
+  for (const Resource& host : hosts_in(systems, walk.target())) {
+    if (power_state_of(*host) != power.power_state) power.power_state = "Mixed";
+  }
+  return power;
+}
+
+}  // namespace rh::redfish

@@ -1,0 +1,29 @@
+// The bounds of a Redfish read. docs/limits.md states them.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace rh::redfish::limits {
+
+inline constexpr std::size_t kConnections = 4;  // to one BMC, across all callers
+inline constexpr std::size_t kRestingConnections =
+    1024;                                         // to all BMCs, before a finished read closes its own
+inline constexpr std::chrono::seconds kIdle{60};  // until a connection or a session is closed
+inline constexpr std::chrono::seconds kLogout{5};
+inline constexpr std::chrono::minutes kRejectedPassword{15};  // until it is tried again
+inline constexpr std::chrono::minutes kLayout{5};             // until a remembered link is looked up again
+inline constexpr int kRedirects = 3;
+inline constexpr int kBusyRetries = 3;
+
+inline constexpr std::size_t kValuesPerAnswer = 400'000;
+inline constexpr std::size_t kValuesPerRead = 1'000'000;
+inline constexpr std::size_t kBytesPerRead = std::size_t{48} * 1024 * 1024;
+inline constexpr std::size_t kRequestsPerRead = 6000;
+inline constexpr std::size_t kRememberedRequests = 512;  // of each kind of read
+
+inline constexpr std::size_t kMembers = 5000;  // of a collection or an array, logs aside
+inline constexpr std::size_t kPages = 200;
+inline constexpr std::size_t kLogPages = 1000;
+
+}  // namespace rh::redfish::limits

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rh-read/redfish/vendor.hpp"
+
+namespace rh::redfish {
+
+readings::Event event_from(const Resource& entry, const std::string& source, const Profile& profile);
+
+enum class Order { oldest_first, newest_first, unclear };
+// Of entries as the BMC listed them.
+Order order_of(const std::vector<readings::Event>& events);
+
+// Merges logs, each as the BMC listed it, by time. An entry with no time stays beside its neighbours.
+std::vector<readings::Event> newest_first(std::vector<std::vector<readings::Event>> logs);
+
+}  // namespace rh::redfish

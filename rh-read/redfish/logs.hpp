@@ -1,0 +1,27 @@
+// Which logs a BMC keeps, and which of them tell of the hardware.
+#pragma once
+
+#include "rh-read/redfish/walk.hpp"
+
+namespace rh::redfish {
+
+struct Log {
+  std::string id;
+  std::string name;     // the id, after its owner's where several logs have one id
+  std::string owner;    // "Systems/1"
+  std::string entries;  // a link
+  bool typed_sel = false;
+};
+
+struct Logs {
+  std::vector<Log> found;
+  std::vector<Error> gaps;
+  bool pending = false;
+};
+
+Logs hardware_logs(Walk& walk);
+Logs all_logs(Walk& walk);
+// The host's log of this id, or else its manager's. Gaps count only when there is none.
+Logs find_log(Walk& walk, const Resource& host, std::string_view id);
+
+}  // namespace rh::redfish

@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include "common/plan/image_url.hpp"
+#include "rh-read/redfish/actions.hpp"
+#include "rh-read/redfish/machine.hpp"
+#include "rh-read/redfish/reads.hpp"
+#include "rh-read/redfish/vendor.hpp"
+
+namespace rh::redfish {
+namespace {
+
+constexpr std::string_view kInsert = "VirtualMedia.InsertMedia";
+constexpr std::string_view kEject = "VirtualMedia.EjectMedia";
+
+// A BMC that has slots in both places shows the same devices twice.
+Listing slots_of(Walk& walk, const Resource& host) {
+  Listing slots = walk.members(host["VirtualMedia"], {"Inserted"});
+  if (slots.pending) not_yet();
+  if (!slots.members.empty()) return slots;
+  const Listing managers = managers_of(walk, host).need();
+  if (!managers.members.empty() && (*managers.members.front()).has("VirtualMedia"))
+    slots = walk.members(managers.members.front()["VirtualMedia"], {"Inserted"});
+  if (slots.pending) not_yet();
+  const bool broken =
+      std::ranges::any_of(slots.gaps, [](const Error& gap) { return gap.kind != ErrorKind::protocol; });
+  if (slots.members.empty() && !broken)
+    fail(ErrorKind::unsupported, "this BMC offers no virtual media over Redfish{}",
+         slots.gap() ? ": " + *slots.gap() : "");
+  return slots.need();
+}
+
+// The name of an image that was ejected may stay behind.
+readings::Slot slot_from(const Resource& slot) {
+  const Text image = identity_of(slot["Image"]);
+  const readings::Flag inserted =
+      first_of(flag_of(slot["Inserted"]), image ? readings::Flag(true) : std::nullopt);
+  return {.id = slot.id(),
+          .name = identity_of(slot["Name"]),
+          .media_types = slot["MediaTypes"].texts(),
+          .inserted = inserted,
+          .image = inserted == true ? first_of(image, identity_of(slot["ImageName"])) : std::nullopt,
+          .write_protected = flag_of(slot["WriteProtected"]),
+          .connected_via = text_of(slot["ConnectedVia"])};
+}
+
+bool is_full(const Resource& slot) {
+  return slot_from(slot).inserted == true;
+}
+
+std::string describe(const Resource& slot) {
+  if (!is_full(slot)) return fmt::format("slot {} empty", slot.id());
+  return fmt::format("slot {} holding {}", slot.id(), slot_from(slot).image.value_or("an image"));
+}
+
+// A slot that names no types may take any.
+bool takes(const Resource& slot, std::initializer_list<std::string_view> types) {
+  const std::vector<std::string> own = slot["MediaTypes"].texts();
+  return own.empty() ||
+         std::ranges::any_of(own, [&](const std::string& type) { return is_any_of(type, types); });
+}
+
+bool takes_discs(const Resource& slot) {
+  return takes(slot, {"CD", "DVD"});
+}
+
+bool has_action(const Resource& slot, std::string_view name) {
+  return action_of(slot, name).is_object();
+}
+
+void prefer_network_slots(std::vector<Resource>& slots, const Profile& profile) {
+  prefer(slots, [&](const Resource& slot) { return slot.id().starts_with(profile.network_slots); });
+}
+
+Resource slot_to_fill(std::vector<Resource> slots, const std::string& image, const Profile& profile) {
+  const std::vector<std::string> steps = plan::ImageUrl::parse(image)->segments;
+  const std::string file = steps.empty() ? "" : text::lower(steps.back());
+  const bool is_disk = file.ends_with(".img") || file.ends_with(".ima");
+  if (is_disk) prefer(slots, [](const Resource& slot) { return takes(slot, {"USBStick", "Floppy"}); });
+  if (!is_disk) std::erase_if(slots, std::not_fn(takes_discs));
+  if (slots.empty()) fail(ErrorKind::unsupported, "this BMC has no virtual CD or DVD slot");
+  prefer_network_slots(slots, profile);
+  prefer(slots, [](const Resource& slot) { return is_full(slot) || has_action(slot, kInsert); });
+  prefer(slots, std::not_fn(is_full));
+  if (is_full(slots.front()))
+    fail(ErrorKind::refused, "no slot for this image is free ({}); eject first", describe(slots.front()));
+  return slots.front();
+}
+
+Resource slot_to_empty(std::vector<Resource> slots, const Profile& profile) {
+  prefer(slots, is_full);
+  prefer(slots, takes_discs);
+  prefer_network_slots(slots, profile);
+  return slots.front();
+}
+
+}  // namespace
+
+readings::VirtualMedia read_media(Walk& walk) {
+  readings::VirtualMedia found;
+  const Listing slots = slots_of(walk, host_to_read(walk, found.notes));
+  slots.note_gap("slots", found.notes);
+  for (const Resource& slot : slots.members) found.slots.push_back(slot_from(slot));
+  return found;
+}
+
+void prepare_media(Walk& walk, const Resource& host, const plan::Operation& operation,
+                   plan::Prepared& prepared) {
+  const Listing slots = slots_of(walk, host);
+  const bool insert = operation.action == plan::Action::insert;
+  const Resource slot = insert ? slot_to_fill(slots.members, operation.image, profile_of(walk))
+                               : slot_to_empty(slots.members, profile_of(walk));
+  prepared.state = describe(slot);
+  slots.note_gap("slots", prepared.warnings);
+  for (const Resource& other : slots.members) {
+    if (other.path != slot.path && is_full(other))
+      prepared.warnings.push_back(describe(other) + " stays as it is");
+  }
+  plan::Route& route = prepared.route;
+  if (!has_action(slot, kInsert) && !has_action(slot, kEject)) {
+    route.by_patch = true;
+    fetch_to_patch(walk, slot.path, prepared);
+    return;
+  }
+  if (!insert && !is_full(slot) && !has_action(slot, kEject))
+    fail(ErrorKind::refused, "there is nothing to eject: every slot is empty");
+  const OfferedAction action(walk, slot, insert ? kInsert : kEject, insert ? "insertion of media" : "eject");
+  route.path = action.path();
+  if (!insert) return;
+  action.check_needs_only({"Image", "Inserted", "WriteProtected", "TransferProtocolType"});
+  action.check_protocol("TransferProtocolType", operation.image);
+  route.send_protocol = action.needs("TransferProtocolType");
+  route.send_inserted = action.needs("Inserted");
+  route.send_write_protected = action.needs("WriteProtected");
+}
+
+void observe_media(const Resource& slot, readings::Observation& seen) {
+  const readings::Slot now = slot_from(slot);
+  seen.inserted = now.inserted;
+  seen.image = now.image;
+}
+
+}  // namespace rh::redfish

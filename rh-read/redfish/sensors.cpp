@@ -1,0 +1,24 @@
+#include "rh-read/redfish/environment.hpp"
+#include "rh-read/redfish/machine.hpp"
+#include "rh-read/redfish/reads.hpp"
+
+namespace rh::redfish {
+
+readings::Sensors read_sensors(Walk& walk) {
+  const Listing chassis = chassis_of(walk).need();
+  if (chassis.members.empty())
+    fail(ErrorKind::unsupported, "this BMC lists no chassis over Redfish, and so no sensors");
+  const std::vector<Resource> hosts = hosts_in(systems_of(walk), walk.target());
+  readings::Sensors found;
+  chassis.note_gap("chassis", found.notes);
+  for (const Resource& one : chassis.members) {
+    Environment environment = environment_of(walk, one, is_powered(one, hosts), Purpose::readings);
+    for (Probe& probe : environment.probes) found.sensors.push_back(std::move(probe.sensor));
+    for (const Environment::Gap& gap : environment.gaps)
+      found.notes.push_back(
+          fmt::format("{} of chassis {} could not be read: {}", gap.what, one.id(), gap.why));
+  }
+  return found;
+}
+
+}  // namespace rh::redfish

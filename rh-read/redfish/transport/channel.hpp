@@ -1,0 +1,32 @@
+// HTTP to one BMC: connections, redirects and repeats. It knows nothing of logins.
+#pragma once
+
+#include "rh-read/certificates.hpp"
+#include "rh-read/redfish/transport/lanes.hpp"
+
+namespace rh::redfish {
+
+class Channel {
+ public:
+  Channel(const targets::Target& target, Lanes& lanes, reader::Certificates& certificates)
+      : target_(target), origin_(target.redfish.value()), lanes_(lanes), certificates_(certificates) {}
+
+  // Follows redirects within the BMC. Fails when there is no answer.
+  https::Response send(https::Request request, const reader::Call& call);
+  // Of whatever certificate the BMC shows. Nothing is sent to it.
+  Fingerprint shown_certificate(const reader::Call& call);
+
+  [[nodiscard]] const Origin& origin() const { return origin_; }
+  [[nodiscard]] Lanes& lanes() const { return lanes_; }
+
+ private:
+  https::Connection open(const https::Trust& trust, const Deadline& deadline);
+  Result<https::Response> exchange(const https::Request& request, const reader::Call& call);
+
+  const targets::Target& target_;
+  Origin origin_;
+  Lanes& lanes_;
+  reader::Certificates& certificates_;
+};
+
+}  // namespace rh::redfish

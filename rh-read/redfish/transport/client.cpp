@@ -1,0 +1,253 @@
+#include "rh-read/redfish/transport/client.hpp"
+
+#include "rh-read/redfish/fields.hpp"
+#include "rh-read/redfish/limits.hpp"
+#include "rh-read/redfish/transport/links.hpp"
+
+namespace rh::redfish {
+namespace {
+
+constexpr int kUnauthorised = 401;
+
+Duration pause_before_retry(const https::Response& response, int tries) {
+  constexpr Duration kFirstPause{250};
+  constexpr std::int64_t kLongestSeconds = 3600;
+  const auto seconds = text::parse_integer(text::trim(response.header("Retry-After").value_or("")));
+  return seconds > 0 ? std::chrono::seconds(std::min(*seconds, kLongestSeconds)) : kFirstPause * (1 << tries);
+}
+
+bool says_sessions_are_full(const Reply& reply) {
+  const std::string said = reply.body.dump();
+  return mentions_any(said, {"SessionLimitExceeded", "RAC0218", "CreateLimitReached"}) ||
+         (mentions_any(said, {"session"}) && mentions_any(said, {"maximum", "limit"}));
+}
+
+}  // namespace
+
+// The right to offer a password that may be wrong, which one thread holds at a time.
+class Client::Turn {
+ public:
+  // Returns without it as soon as `needless` holds.
+  Turn(Client& client, const Visit& visit, const std::function<bool()>& needless) : client_(client) {
+    std::unique_lock lock(client.mutex_);
+    wait_until(client.changed_, lock, visit.call.deadline,
+               [&] { return !client.logging_in_ || needless() || visit.abandoned; });
+    client.check_not_rejected();
+    if (visit.abandoned) fail(ErrorKind::cancelled, "interrupted");
+    held_ = !needless();
+    if (held_) client.logging_in_ = true;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (!held_) return;
+    const std::scoped_lock lock(client_.mutex_);
+    client_.logging_in_ = false;
+    client_.changed_.notify_all();
+  }
+  [[nodiscard]] bool held() const { return held_; }
+
+ private:
+  Client& client_;
+  bool held_ = false;
+};
+
+void Client::check_not_rejected() const {
+  if (!rejected_at_ || uptime() - *rejected_at_ >= limits::kRejectedPassword) return;
+  fail(ErrorKind::auth,
+       "{} rejected the user name or password of '{}'; correct them{} (to spare the account, a running "
+       "reader waits "
+       "{} minutes before it tries them again)",
+       origin().authority(), target_.account.username,
+       target_.session_auth ? "" : ", or set `session_auth: true` if this BMC takes no Basic logins",
+       limits::kRejectedPassword.count());
+}
+
+void Client::reject() {
+  const std::scoped_lock lock(mutex_);
+  if (sessions_ == Sessions::full) {
+    sessions_ = Sessions::usable;
+    basic_refused_ = true;
+    fail(ErrorKind::auth,
+         "{} has reached its session limit and refuses a Basic login; close some of its sessions",
+         origin().authority());
+  }
+  rejected_at_ = uptime();
+  check_not_rejected();
+  fail(ErrorKind::internal, "a rejected password was not remembered");
+}
+
+Client::Visit Client::begin(const reader::Call& call) {
+  const std::scoped_lock lock(mutex_);
+  check_not_rejected();
+  return {call, accepted_};
+}
+
+Reply Client::get(const std::string& path, const Visit& visit) {
+  Result<Reply> reply =
+      attempt([&] { return path == kRootPath ? get_root(visit) : get_as_user(path, visit); });
+  return reply ? std::move(*reply) : Reply{.error = reply.error()};
+}
+
+Reply Client::fetch(const std::string& path, std::optional<https::Header> proof, const Visit& visit) {
+  https::Request request{.path = path};
+  if (proof) request.headers.push_back(*proof);
+  for (int tries = 0;; ++tries) {
+    https::Response response = channel_.send(request, visit.call);
+    if (response.status >= 300 && proof) {  // an error page may quote the request
+      constexpr std::size_t kShortestHidden = 6;
+      for (const std::string_view secret : {std::string_view(proof->second), password_.reveal()}) {
+        if (secret.size() >= kShortestHidden) response.body = text::replace_all(response.body, secret, "***");
+      }
+    }
+    Reply reply = interpret(path, response);
+    const Duration pause = pause_before_retry(response, tries);
+    const bool again = reply.error && reply.error->kind == ErrorKind::unavailable &&
+                       tries < limits::kBusyRetries && pause < visit.call.deadline.remaining() / 2 &&
+                       !visit.abandoned;
+    if (!again || !visit.call.deadline.sleep(pause)) return reply;
+  }
+}
+
+// The root needs no login, so no password goes to a web server that turns out to be no BMC.
+Reply Client::get_root(const Visit& visit) {
+  const std::string path(kRootPath);
+  Reply reply = fetch(path, std::nullopt, visit);
+  if (reply.status == kUnauthorised) reply = get_as_user(path, visit);
+  const bool is_redfish =
+      reply.body.has("Systems") || reply.body.has("Chassis") || reply.body.has("RedfishVersion");
+  if (reply.error ? reply.error->kind == ErrorKind::not_found ||
+                        (reply.status < 300 && reply.error->kind == ErrorKind::protocol)
+                  : !is_redfish) {
+    reply.error =
+        error(ErrorKind::unsupported, "{} offers no Redfish: {}; check the address, or give its IPMI address",
+              origin().url(), reply.error ? reply.error->message : "its root lists no systems");
+  }
+  const Result<std::string> sessions =
+      path_for(reply.body["Links"]["Sessions"]["@odata.id"].text_or(), origin());
+  const std::scoped_lock lock(mutex_);
+  if (!reply.error) sessions_path_ = sessions ? *sessions : "";
+  return reply;
+}
+
+Reply Client::get_as_user(const std::string& path, const Visit& visit) {
+  if (target_.account.username.empty()) {
+    Reply reply = fetch(path, std::nullopt, visit);
+    if (reply.status != kUnauthorised) return reply;
+    fail(ErrorKind::auth, "{} wants a login; give a user name and a password", origin().authority());
+  }
+  std::optional<Session> used = session(visit, "");
+  if (!used) return get_with_password(path, visit);
+  Reply reply = fetch(path, https::Header{"X-Auth-Token", used->token}, visit);
+  if (reply.status != kUnauthorised) return reply;
+  used = session(visit, used->token);
+  return used ? fetch(path, https::Header{"X-Auth-Token", used->token}, visit)
+              : get_with_password(path, visit);
+}
+
+Reply Client::get_with_password(const std::string& path, const Visit& visit) {
+  const https::Header basic = https::basic_auth(target_.account.username, password_.reveal());
+  const auto try_password = [&](const std::string& where) {
+    Reply reply = fetch(where, basic, visit);
+    if (reply.status == kUnauthorised) reject();
+    const std::scoped_lock lock(mutex_);
+    if (reply.status < 300 || reply.status == 403) {
+      ++accepted_;
+      accepted_path_ = where;
+    }
+    return reply;
+  };
+  if (const Turn turn(*this, visit, [&] { return accepted_ > visit.accepted_before; }); turn.held())
+    return try_password(path);
+
+  Reply reply = fetch(path, basic, visit);
+  if (reply.status != kUnauthorised) return reply;
+  // Some BMCs say 401 for a missing privilege. What was readable a moment ago tells which it is.
+  std::string readable;
+  const Turn turn(*this, visit, [&] { return readable = accepted_path_, false; });
+  try_password(readable);
+  return reply;
+}
+
+// Nothing means Basic.
+std::optional<Client::Session> Client::session(const Visit& visit, const std::string& stale_token) {
+  const Turn turn(*this, visit,
+                  [&] { return !wants_session() || (session_ && session_->token != stale_token); });
+  std::unique_lock lock(mutex_);
+  if (turn.held()) {
+    const std::optional<Session> stale = std::exchange(session_, std::nullopt);
+    const std::string path = sessions_path_;
+    lock.unlock();
+    if (stale) close(*stale);
+    if (!path.empty()) log_in(path, visit.call);
+    lock.lock();
+  } else if (wants_session() && !session_) {  // another thread has just begun to renew it
+    lock.unlock();
+    return session(visit, stale_token);
+  }
+  last_used_ = uptime();
+  return session_;
+}
+
+void Client::log_in(const std::string& path, const reader::Call& call) {
+  if (call.deadline.over()) out_of_time(call.deadline);
+  // Not cut short when the caller hangs up: the session would stay open, with nobody knowing its token.
+  const reader::Call steady{Deadline(std::max<Duration>(call.deadline.remaining(), limits::kLogout)),
+                            call.trace, call.notice};
+  const Value account =
+      json::Object{{"UserName", target_.account.username}, {"Password", password_.reveal()}};
+  https::Response response =
+      channel_.send({.method = https::Method::post, .path = path, .body = account.dump()}, steady);
+  if (response.status >= 300) response.body = text::replace_all(response.body, password_.reveal(), "***");
+  const Reply reply = interpret(path, response);
+  const bool full = reply.status >= 300 && says_sessions_are_full(reply);
+  if (reply.status == kUnauthorised && !full) reject();
+
+  const std::string token = response.header("X-Auth-Token").value_or("");
+  const Result<std::string> location = path_for(response.header("Location").value_or(""), origin());
+  const Result<std::string> own = path_for(reply.body["@odata.id"].text_or(), origin());
+  std::unique_lock lock(mutex_);
+  if (reply.status < 300 && !token.empty()) {
+    session_ = {token, location ? *location : (own ? *own : "")};
+  } else if (reply.status < 300 || reply.status == 404 || reply.status == 405 || reply.status == 501) {
+    sessions_ = Sessions::missing;
+  } else if (!full) {
+    // Some BMCs answer a wrong password with 400 or 403.
+    if (reply.status < 500 && reply.error->kind == ErrorKind::protocol) lock.unlock(), reject();
+    throw Failure(*reply.error);
+  } else if (basic_refused_) {
+    fail(ErrorKind::unavailable, "{} has reached its session limit; close some of its sessions",
+         origin().authority());
+  } else {
+    sessions_ = Sessions::full;
+    lock.unlock();
+    call.notice(fmt::format("{} has reached its session limit, so Basic authentication is used",
+                            origin().authority()));
+  }
+}
+
+void Client::close(const Session& session) {
+  if (session.path.empty()) return;
+  const reader::Call call{Deadline(limits::kLogout), {}, [](const std::string& /*notice*/) {}};
+  std::ignore = attempt([&] {
+    return channel_.send(
+        {.method = https::Method::remove, .path = session.path, .headers = {{"X-Auth-Token", session.token}}},
+        call);
+  });
+}
+
+void Client::log_out(Duration idle_for) {
+  std::unique_lock lock(mutex_);
+  if (logging_in_ || uptime() - last_used_ < idle_for) return;
+  if (sessions_ == Sessions::full) sessions_ = Sessions::usable;
+  const std::optional<Session> ended = std::exchange(session_, std::nullopt);
+  lock.unlock();
+  if (ended) close(*ended);
+}
+
+std::string Client::login_path() {
+  const std::scoped_lock lock(mutex_);
+  return wants_session() ? sessions_path_ : "";
+}
+
+}  // namespace rh::redfish

@@ -1,0 +1,73 @@
+// One account's way into one BMC: Basic or a session, and never a second try of a rejected password.
+#pragma once
+
+#include "rh-read/redfish/transport/channel.hpp"
+#include "rh-read/redfish/transport/reply.hpp"
+
+namespace rh::redfish {
+
+class Client {
+ public:
+  // One read. Until the BMC has taken the password during it, its requests go one at a time: a password that
+  // was changed since the last read then counts as one bad login, and not as four.
+  struct Visit {
+    const reader::Call& call;
+    std::uint64_t accepted_before;
+    std::atomic<bool> abandoned = false;
+  };
+
+  Client(const targets::Target& target, secret::Secret password, Lanes& lanes,
+         reader::Certificates& certificates)
+      : target_(target), password_(password), channel_(target, lanes, certificates) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client() = default;
+
+  Visit begin(const reader::Call& call);  // fails while the password stands rejected
+  Reply get(const std::string& path, const Visit& visit);
+  // Where a session is opened, or "" when this BMC is reached with Basic.
+  std::string login_path();
+  // Ends the session when it has not been used for that long.
+  void log_out(Duration idle_for);
+
+  [[nodiscard]] const Origin& origin() const { return channel_.origin(); }
+  [[nodiscard]] Lanes& lanes() const { return channel_.lanes(); }
+
+ private:
+  struct Session {
+    std::string token;
+    std::string path;
+  };
+  // Why a target with `session_auth` uses Basic.
+  enum class Sessions { usable, missing, full };
+  class Turn;
+
+  Reply get_root(const Visit& visit);
+  Reply get_as_user(const std::string& path, const Visit& visit);
+  Reply get_with_password(const std::string& path, const Visit& visit);
+  Reply fetch(const std::string& path, std::optional<https::Header> proof, const Visit& visit);
+  std::optional<Session> session(const Visit& visit, const std::string& stale_token);
+  void log_in(const std::string& path, const reader::Call& call);
+  void close(const Session& session);
+  [[noreturn]] void reject();
+  void check_not_rejected() const;
+  [[nodiscard]] bool wants_session() const { return target_.session_auth && sessions_ == Sessions::usable; }
+
+  const targets::Target& target_;
+  secret::Secret password_;
+  Channel channel_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool logging_in_ = false;
+  std::uint64_t accepted_ = 0;  // how often the BMC has taken the password
+  std::string accepted_path_;
+  std::optional<Duration> rejected_at_;
+  std::string sessions_path_;
+  Sessions sessions_ = Sessions::usable;
+  bool basic_refused_ = false;
+  std::optional<Session> session_;
+  Duration last_used_{};
+};
+
+}  // namespace rh::redfish

@@ -1,0 +1,117 @@
+#include "rh-read/redfish/transport/fetcher.hpp"
+
+#include "rh-read/redfish/limits.hpp"
+#include "rh-read/redfish/transport/links.hpp"
+
+namespace rh::redfish {
+namespace {
+
+constexpr std::size_t kSentFirst = 2;
+
+std::size_t count_values(const json::Value& value) {
+  std::size_t count = 1;
+  for (const json::Value& item : value.items()) count += count_values(item);
+  for (const json::Member& member : value.members()) count += count_values(member.second);
+  return count;
+}
+
+Reply too_much(std::size_t limit, std::string_view what) {
+  return {.error = error(ErrorKind::limit, "the BMC has more than one read takes in (the limit is {} {})",
+                         limit, what)};
+}
+
+}  // namespace
+
+Fetcher::~Fetcher() {
+  std::unique_lock lock(mutex_);
+  visit_.abandoned = true;
+  lock.unlock();
+  wanted_.notify_all();
+  threads_.clear();
+  client_.lanes().rest();
+}
+
+const Reply* Fetcher::ask(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  return enqueue(path);
+}
+
+const Reply* Fetcher::enqueue(const std::string& path) {
+  std::string key = key_of(path);
+  if (const auto known = replies_.find(key); known != replies_.end())
+    return known->second ? &*known->second : nullptr;
+  if (!over_limit_ && replies_.size() >= limits::kRequestsPerRead)
+    over_limit_ = too_much(limits::kRequestsPerRead, "requests");
+  if (over_limit_) return &*over_limit_;
+  queue_.emplace_back(path, &*replies_.emplace(std::move(key), std::nullopt).first);
+  if (threads_.size() < std::min(limits::kConnections, busy_ + queue_.size())) {
+    try {
+      threads_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      if (threads_.empty()) fail(ErrorKind::limit, "the reader has run out of threads; lower --parallel");
+    }
+  }
+  wanted_.notify_one();
+  return nullptr;
+}
+
+void Fetcher::expect(const std::vector<std::string>& paths) {
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t i = 0; i < std::min(kSentFirst, paths.size()); ++i) enqueue(paths[i]);
+  expected_ = paths;
+}
+
+void Fetcher::work() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    wanted_.wait(lock, [&] { return visit_.abandoned || !queue_.empty(); });
+    if (visit_.abandoned) return;
+    const auto [path, slot] = std::move(queue_.front());
+    queue_.pop_front();
+    ++busy_;
+    const bool full = bytes_ > limits::kBytesPerRead || values_ > limits::kValuesPerRead;
+    lock.unlock();
+    Reply reply = full ? Reply{} : client_.get(path, visit_);
+    const std::size_t values = count_values(reply.body);
+    lock.lock();
+    --busy_;
+    store(*slot, std::move(reply), values);
+    if (queue_.empty() || fatal_) arrived_.notify_one();
+  }
+}
+
+void Fetcher::store(Slot& slot, Reply reply, std::size_t values) {
+  bytes_ += reply.bytes;
+  values_ += values;
+  if (bytes_ > limits::kBytesPerRead) reply = too_much(limits::kBytesPerRead, "bytes");
+  if (values_ > limits::kValuesPerRead) reply = too_much(limits::kValuesPerRead, "JSON values");
+  if (reply.error) {
+    const ErrorKind kind = reply.error->kind;
+    if (!fatal_ &&
+        (kind == ErrorKind::auth || kind == ErrorKind::certificate || kind == ErrorKind::cancelled))
+      fatal_ = reply.error;
+    expected_.clear();
+  }
+  slot.second = std::move(reply);
+  if (++arrivals_ < kSentFirst || visit_.abandoned) return;
+  for (const std::string& path : std::exchange(expected_, {})) enqueue(path);
+}
+
+std::size_t Fetcher::arrivals() {
+  const std::scoped_lock lock(mutex_);
+  return arrivals_;
+}
+
+// Every request ends by the deadline, so this does.
+void Fetcher::wait(std::size_t seen) {
+  std::unique_lock lock(mutex_);
+  arrived_.wait(lock, [&] { return fatal_ || (arrivals_ > seen && queue_.empty()); });
+  if (fatal_) throw Failure(*fatal_);
+}
+
+void Fetcher::check() {
+  const std::scoped_lock lock(mutex_);
+  if (fatal_) throw Failure(*fatal_);
+}
+
+}  // namespace rh::redfish

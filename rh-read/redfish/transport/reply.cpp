@@ -1,0 +1,78 @@
+#include "rh-read/redfish/transport/reply.hpp"
+
+#include <mutex>
+
+#include "rh-read/redfish/fields.hpp"
+#include "rh-read/redfish/limits.hpp"
+#include "rh-read/redfish/transport/links.hpp"
+
+namespace rh::redfish {
+namespace {
+
+constexpr std::size_t kLongestExcerpt = 160;
+
+// Parsing takes several times a body's size, so large bodies take turns.
+Result<Value> parse(const std::string& body) {
+  constexpr std::size_t kLarge = std::size_t{512} * 1024;
+  static std::mutex large_bodies;
+  std::unique_lock turn(large_bodies, std::defer_lock);
+  if (body.size() > kLarge) turn.lock();
+  return json::parse_lenient(body, {.values = limits::kValuesPerAnswer});
+}
+
+// The BMC's own words, as " (…)".
+std::string excerpt(const Value& body, const std::string& raw) {
+  std::string words = body.is_null() ? std::string(text::trim(raw)) : body["error"].text_or();
+  for (const Value* message : messages_in(body)) {
+    if (words.empty()) words = message_text(*message).value_or("");
+  }
+  if (body.is_null() && words.starts_with('<')) return " (a web page)";
+  if (words.ends_with('.')) words.pop_back();
+  return words.empty() ? "" : fmt::format(" ({})", text::printable(words, kLongestExcerpt));
+}
+
+Error refusal(const std::string& path, int status, const Value& body, const std::string& raw) {
+  std::string said;
+  for (const Value* message : messages_in(body))
+    said += message_key(*message) + " " + message_text(*message).value_or("") + " ";
+  const std::string cause = fmt::format("{} answered HTTP {}{}", path, status, excerpt(body, raw));
+  if (mentions_any(said, {"PasswordChangeRequired"})) {
+    return error(ErrorKind::forbidden,
+                 "{}: the password is right, but the BMC wants it changed first; change it there", cause);
+  }
+  if (status < 500 && mentions_any(said + raw.substr(0, kLongestExcerpt), {"licens", "licenc"}))
+    return error(ErrorKind::forbidden, "{}: the BMC wants a licence for this; install one, or try --via ipmi",
+                 cause);
+  if (status == 401 || status == 403 || mentions_any(said, {"InsufficientPrivilege"}))
+    return error(ErrorKind::forbidden, "{}: the account lacks the privilege; check its role", cause);
+  if (status == 404 || status == 410 || mentions_any(said, {"ResourceMissingAtURI", "ResourceNotFound"}))
+    return {ErrorKind::not_found, cause};
+  if (status == 405 || status == 501) return {ErrorKind::unsupported, cause};
+  if (status == 429 || (status >= 502 && status <= 504) ||
+      mentions_any(said, {"SYS518", "TemporarilyUnavailable", "ResourceNotReady"}))
+    return error(ErrorKind::unavailable, "{}: the BMC is busy or starting; try again shortly", cause);
+  return {ErrorKind::protocol, cause};
+}
+
+}  // namespace
+
+Reply interpret(const std::string& path, const https::Response& response) {
+  Reply reply{
+      .status = response.status, .etag = response.header("ETag").value_or(""), .bytes = response.body.size()};
+  Result<Value> body = response.broken_body ? Result<Value>(*response.broken_body) : parse(response.body);
+  if (body && body->is_object()) reply.body = std::move(*body);
+  const std::string shown = key_of(path.substr(0, path.find('?')));
+  const bool only_an_error =
+      !reply.body["error"].is_null() && !reply.body.has("Members") && !reply.body.has("Id");
+  if (response.status >= 300 || only_an_error) {
+    reply.error = refusal(shown, response.status, reply.body, response.body);
+  } else if (response.broken_body || (!body && body.error().kind == ErrorKind::limit)) {
+    reply.error = error(body.error().kind, "{}: {}", shown, body.error().message);
+  } else if (reply.body.members().empty()) {
+    reply.error = error(ErrorKind::protocol, "{} answered HTTP {} with no Redfish resource{}", shown,
+                        response.status, excerpt({}, response.body));
+  }
+  return reply;
+}
+
+}  // namespace rh::redfish

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "common/https/connection.hpp"
+#include "common/json/json.hpp"
+
+namespace rh::redfish {
+
+// What came of one request.
+struct Reply {
+  int status = 0;    // 0 with no answer
+  json::Value body;  // of an error too
+  std::string etag;
+  std::optional<Error> error;
+  std::size_t bytes = 0;
+};
+
+// Parses the body, and words what is wrong with the answer.
+Reply interpret(const std::string& path, const https::Response& response);
+
+}  // namespace rh::redfish

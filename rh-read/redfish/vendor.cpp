@@ -1,0 +1,34 @@
+#include "rh-read/redfish/vendor.hpp"
+
+#include <algorithm>
+
+#include "rh-read/redfish/machine.hpp"
+
+namespace rh::redfish {
+
+const Profile& profile_of(Walk& walk) {
+  static const Profile generic{.vendor = Vendor::generic};
+  static const std::array profiles{dell_profile(), hpe_profile(), lenovo_profile(), supermicro_profile()};
+  const auto first = [](const auto& fits) -> const Profile& {
+    const auto found = std::ranges::find_if(profiles, fits);
+    return found != profiles.end() ? *found : generic;
+  };
+  if (const auto named = walk.target().vendor)
+    return first([&](const Profile& one) { return one.vendor == named; });
+
+  const Value& root = walk.root();
+  const Profile& marked = first([&](const Profile& one) {
+    return std::ranges::any_of(one.marks, [&](std::string_view mark) {
+      return is_word(root["Vendor"], mark) || root["Oem"].has(mark);
+    });
+  });
+  if (&marked != &generic || root.has("Vendor")) return marked;
+
+  const Listing systems = systems_of(walk);
+  const std::string maker = systems.members.empty() ? "" : systems.members.front()["Manufacturer"].text_or();
+  return first([&](const Profile& one) {
+    return !one.manufacturer.empty() && text::icontains(maker, one.manufacturer);
+  });
+}
+
+}  // namespace rh::redfish

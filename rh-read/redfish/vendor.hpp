@@ -1,0 +1,46 @@
+// What a vendor does differently from plain Redfish. Each has one file in vendors/, and one line in
+// vendor.cpp.
+#pragma once
+
+#include "common/plan/prepared.hpp"
+#include "rh-read/redfish/walk.hpp"
+
+namespace rh::redfish {
+
+class Findings;
+struct Probe;
+struct Disks;
+
+// Any member but the first two may be left out. The hooks amend what the generic code has read.
+struct Profile {
+  Vendor vendor;
+  // The root's Vendor, or its key under Oem.
+  std::vector<std::string_view> marks;
+  // For a root with no mark: a word in the system's Manufacturer.
+  std::string_view manufacturer;
+
+  std::vector<std::string_view> hardware_logs;  // ids; the first that exists is read
+  std::string_view fault_log;                   // the id of a log of faults that are present now
+  std::string_view running_firmware;            // how the ids of running firmware begin, where any does
+  std::string_view network_slots;               // how the ids of slots that take a URL begin, where any does
+  std::string_view virtual_cd;    // the boot target that means a virtual CD, where it is offered
+  bool resets_boot_mode = false;  // when a boot override leaves it out
+
+  void (*health)(const Resource& system, Findings& findings) = nullptr;
+  void (*supply)(const Value& supply, Probe& probe) = nullptr;
+  void (*storage)(Walk& walk, const Resource& system, Disks& disks) = nullptr;
+  void (*event)(const Value& entry, readings::Event& event) = nullptr;
+  void (*account)(const Resource& account, readings::Account& rights) = nullptr;
+  void (*task)(const Value& body, readings::Task& task) = nullptr;
+  // An update that shows in UpdateService, and as no task.
+  Text (*update_under_way)(const Value& update_service) = nullptr;
+};
+
+Profile dell_profile();
+Profile hpe_profile();
+Profile lenovo_profile();
+Profile supermicro_profile();
+
+const Profile& profile_of(Walk& walk);
+
+}  // namespace rh::redfish

@@ -1,0 +1,247 @@
+#include "rh-read/redfish/walk.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "rh-read/redfish/limits.hpp"
+
+namespace rh::redfish {
+namespace {
+
+std::string_view uri_in(const Value& link) {
+  return link.text().value_or(link["@odata.id"].text().value_or(""));
+}
+
+}  // namespace
+
+std::optional<Error> flaw_of(const Resource& page) {
+  if ((*page).has("error")) {
+    const std::vector<const Value*> messages = messages_in(*page);
+    return error(ErrorKind::protocol, "{} came with an error ({})", page.path,
+                 messages.empty() ? "" : message_text(*messages.front()).value_or(""));
+  }
+  if (!page["Members"].is_array() && count_of(page["Members@odata.count"]) != 0)
+    return error(ErrorKind::protocol, "{} has no list of members", page.path);
+  return std::nullopt;
+}
+
+void not_yet() {
+  fail(ErrorKind::internal, "a resource was used before it had come");
+}
+
+const Value& Resource::operator*() const {
+  static const Value nothing;
+  return body != nullptr ? *body : nothing;
+}
+
+std::string Resource::id() const {
+  return text_of((*this)["Id"]).value_or(last_step(path));
+}
+
+std::string Resource::name() const {
+  return identity_of((*this)["Name"]).value_or(id());
+}
+
+const Resource& Resource::need(std::string_view what) const {
+  if (pending) not_yet();
+  if (error) throw Failure(*error);
+  if (body == nullptr) fail(ErrorKind::unsupported, "this BMC offers no {} over Redfish", what);
+  return *this;
+}
+
+Text Listing::gap() const {
+  if (gaps.empty()) return std::nullopt;
+  return gaps.front().message + (gaps.size() > 1 ? fmt::format(" (and {} more)", gaps.size() - 1) : "");
+}
+
+void Listing::note_gap(std::string_view what, readings::Notes& notes) const {
+  if (const Text why = gap()) notes.push_back(fmt::format("not all {} could be read: {}", what, *why));
+}
+
+const Listing& Listing::need() const {
+  if (pending) not_yet();
+  if (members.empty() && !gaps.empty()) throw Failure(gaps.front());
+  return *this;
+}
+
+bool is_whole(const Value& member, Needs needs) {
+  return (member.has("Id") || member.has("Name")) && std::ranges::all_of(needs, [&](std::string_view key) {
+           return member.has(key) && !(member[key].is_object() && member[key].members().empty());
+         });
+}
+
+std::string next_link(const Value& page) {
+  return page["Members@odata.nextLink"].text_or(page["@odata.nextLink"].text_or());
+}
+
+void Walk::run(const std::function<void()>& read, const std::string& kind) {
+  std::unique_lock lock(layout_.mutex);
+  if (!kind.empty()) fetcher_.expect(layout_.requests[kind]);
+  lock.unlock();
+  for (bool looked_again = false;;) {
+    const std::size_t seen = fetcher_.arrivals();
+    requested_ = {std::string(kRootPath)};
+    pending_ = 0;
+    recalled_ = missed_ = false;
+    const Status ended = attempt([&] { return read(), kOk; });
+    if (pending_ > 0) {
+      fetcher_.wait(seen);
+      continue;
+    }
+    fetcher_.check();
+    lock.lock();
+    if (recalled_ && missed_ && !std::exchange(looked_again, true)) {
+      layout_.links.clear();
+      lock.unlock();
+      continue;
+    }
+    requested_.resize(ended ? std::min(requested_.size(), limits::kRememberedRequests) : 0);
+    if (!kind.empty()) layout_.requests[kind] = requested_;
+    ended.value();
+    return;
+  }
+}
+
+Resource Walk::request(const std::string& path, const std::string& query) {
+  const std::string& asked = requested_.emplace_back(query.empty() ? path : with_query(path, query));
+  Resource resource{.path = key_of(path), .reply = fetcher_.ask(asked)};
+  if (resource.reply == nullptr) {
+    resource.pending = true;
+    ++pending_;
+  } else if (resource.reply->error) {
+    resource.error = resource.reply->error;
+    missed_ = missed_ || resource.error->kind == ErrorKind::not_found;
+    ++failed_;
+  } else {
+    resource.body = &resource.reply->body;
+  }
+  return resource;
+}
+
+const Value& Walk::root() {
+  if (root_ == nullptr) root_ = request(std::string(kRootPath)).need("root").body;
+  return *root_;
+}
+
+std::string_view Walk::expand_query() {
+  const Value& offer = root()["ProtocolFeaturesSupported"]["ExpandQuery"];
+  if (layout_.rejects_expand) return "";
+  if (offer["NoLinks"].is_true()) return "$expand=.";
+  return offer["ExpandAll"].is_true() ? "$expand=*" : "";
+}
+
+bool Walk::can_expand() {
+  return !expand_query().empty();
+}
+
+std::string Walk::key(const Value& link) const {
+  if (uri_in(link).empty()) return "";
+  const Result<std::string> path = path_for(uri_in(link), client_.origin());
+  return path ? key_of(*path) : "";
+}
+
+Resource Walk::get(const Value& link, Expand expand) {
+  if (uri_in(link).empty()) return {};
+  const Result<std::string> path = path_for(uri_in(link), client_.origin());
+  if (!path) return {.path = text::printable(uri_in(link), 120), .error = path.error()};
+  if (expand == Expand::no || !can_expand()) return request(*path);
+
+  Resource expanded = request(*path, std::string(expand_query()));
+  if (!expanded.error) return expanded;
+  Resource plain = request(*path);
+  const int status = expanded.reply->status;
+  if (plain && (status == 400 || status == 404 || status == 405 || status == 501))
+    layout_.rejects_expand = true;
+  return plain;
+}
+
+Resource Walk::follow(const Value& link, Needs needs) {
+  return is_whole(link, needs) ? Resource{.path = key(link), .body = &link} : get(link);
+}
+
+// A collection that came inside its parent is used unless one request can bring several members.
+Resource Walk::first_page(const Value& link, Needs needs) {
+  const auto lacking = std::ranges::count_if(link["Members"].items(),
+                                             [&](const Value& member) { return !is_whole(member, needs); });
+  if (link["Members"].is_array() && lacking <= 1) return {.path = key(link), .body = &link};
+  return get(link, Expand::yes);
+}
+
+void Walk::add_member(const Value& link, Needs needs, Listing& listing) {
+  Resource member = follow(link, needs);
+  listing.pending = listing.pending || member.pending;
+  if (member) {
+    listing.members.push_back(std::move(member));
+  } else if (!member.pending) {
+    listing.gaps.push_back(member.error.value_or(Error{ErrorKind::protocol, "a listed member has no link"}));
+  }
+}
+
+Listing Walk::members(const Value& collection_link, Needs needs) {
+  const Resource first = first_page(collection_link, needs);
+  Listing listing{.linked = first || !first.path.empty()};
+  std::unordered_set<std::string> seen;
+  std::size_t listed = 0;
+  const auto stop = [&](std::size_t limit, std::string_view what) {
+    listing.gaps.push_back(
+        error(ErrorKind::limit, "{} was cut short at the limit of {} {}", first.path, limit, what));
+    return listing;
+  };
+  Resource page = first;
+  for (std::size_t pages = 1; page; ++pages) {
+    if (const auto flaw = flaw_of(page)) listing.gaps.push_back(*flaw);
+    const std::size_t before = listed;
+    for (const Value& link : page["Members"].items()) {
+      // With its fragment: members may be parts of one resource.
+      if (!uri_in(link).empty() && !seen.insert(key_of(uri_in(link))).second) continue;
+      if (++listed > limits::kMembers) return stop(limits::kMembers, "members");
+      add_member(link, needs, listing);
+    }
+    const std::string next = next_link(*page);
+    if (next.empty() || (listed == before && pages > 1)) break;
+    if (pages == limits::kPages) return stop(limits::kPages, "pages");
+    page = get(next);
+  }
+  if (page.pending) return {.linked = true, .pending = true};
+  if (page.error) listing.gaps.push_back(*page.error);
+  const auto promised = static_cast<std::size_t>(count_of(first["Members@odata.count"]).value_or(0));
+  if (listing.gaps.empty() && promised > std::max(listed, first["Members"].items().size()))
+    listing.gaps.push_back(
+        error(ErrorKind::protocol, "{} lists {} of its {} members", first.path, listed, promised));
+  return listing;
+}
+
+Listing Walk::each(const Value& links, Needs needs) {
+  Listing listing{.linked = links.is_array()};
+  std::unordered_set<std::string> seen;
+  for (const Value& link : links.items()) {
+    if (seen.size() == limits::kMembers) {
+      listing.gaps.push_back(
+          error(ErrorKind::limit, "a list was cut short at the limit of {} links", limits::kMembers));
+      break;
+    }
+    if (seen.insert(key_of(uri_in(link))).second) add_member(link, needs, listing);
+  }
+  return listing;
+}
+
+std::string Walk::recall(const std::string& name, const std::function<std::string()>& find) {
+  std::unique_lock lock(layout_.mutex);
+  if (const auto known = layout_.links.find(name);
+      known != layout_.links.end() && uptime() - known->second.learnt < limits::kLayout) {
+    recalled_ = true;
+    return known->second.path;
+  }
+  lock.unlock();
+  const std::size_t unanswered = pending_ + failed_;
+  const std::size_t requests = requested_.size();
+  std::string path = find();
+  if (pending_ + failed_ != unanswered) return path;
+  requested_.resize(requests);  // the next read will not need them
+  lock.lock();
+  if (layout_.links.size() >= limits::kRememberedRequests) layout_.links.clear();
+  layout_.links[name] = {path, uptime()};
+  return path;
+}
+
+}  // namespace rh::redfish

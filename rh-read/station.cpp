@@ -1,0 +1,76 @@
+#include "rh-read/station.hpp"
+
+namespace rh::reader {
+namespace {
+
+// Never after a refused password, privilege or certificate, nor after a failed TLS negotiation: those must be
+// seen and fixed, and IPMI is the weaker protocol.
+bool allows_fallback(ErrorKind kind) {
+  return kind == ErrorKind::unreachable || kind == ErrorKind::timeout || kind == ErrorKind::unsupported ||
+         kind == ErrorKind::not_found || kind == ErrorKind::unavailable;
+}
+
+}  // namespace
+
+std::vector<std::string> Station::warnings() const {
+  std::vector<std::string> all = target_.warnings();
+  if (password_ && password_->warning) all.push_back(*password_->warning);
+  return all;
+}
+
+Driver& Station::driver(Protocol protocol) {
+  if (protocol == Protocol::redfish ? !target_.redfish : !target_.ipmi) {
+    fail(ErrorKind::unsupported, "{} has no `{}:` address; give it one, or use the other protocol",
+         target_.name, name_of(protocol));
+  }
+  const secret::Secret password = password_->secret;
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Driver>& made = drivers_.at(static_cast<std::size_t>(protocol));
+  if (!made)
+    made = protocol == Protocol::redfish ? bmcs_.make_driver(target_, password)
+                                         : make_ipmi_driver(target_, password);
+  return *made;
+}
+
+std::optional<Error> Station::run_over(Protocol protocol, const Call& call, const Work& work) {
+  const Status done = attempt([&] { return work(driver(protocol), call), kOk; });
+  return done ? std::nullopt : std::optional(done.error());
+}
+
+Outcome Station::run(std::optional<Protocol> forced, const Call& call, const Work& work) {
+  const Protocol first = forced.value_or(target_.redfish ? Protocol::redfish : Protocol::ipmi);
+  if (forced || !target_.redfish || !target_.ipmi) return {first, "", run_over(first, call, work)};
+
+  Call shortened = call;  // a third of the time is kept for IPMI
+  shortened.deadline = call.deadline.at_most(call.deadline.remaining() * 2 / 3);
+  const std::optional<Error> redfish = run_over(Protocol::redfish, shortened, work);
+  if (!redfish || !allows_fallback(redfish->kind) || call.deadline.aborted()) return {first, "", redfish};
+
+  const std::optional<Error> ipmi = run_over(Protocol::ipmi, call, work);
+  if (!ipmi) return {Protocol::ipmi, redfish->message, std::nullopt};
+  const bool decisive = ipmi->kind == ErrorKind::auth || ipmi->kind == ErrorKind::cancelled;
+  const Error both =
+      error(decisive ? ipmi->kind : redfish->kind, "Redfish: {}. IPMI: {}", redfish->message, ipmi->message);
+  if (ipmi->kind == ErrorKind::unsupported) return {first, "", both};
+  return {Protocol::ipmi, redfish->message, both};
+}
+
+bool Station::in_use() {
+  const std::scoped_lock lock(mutex_);
+  return drivers_[0] || drivers_[1];
+}
+
+void Station::tidy() {
+  std::unique_lock lock(mutex_);
+  const std::array made{drivers_[0].get(), drivers_[1].get()};
+  lock.unlock();
+  for (Driver* one : made) {
+    if (one != nullptr) one->tidy();
+  }
+}
+
+void Station::close() {
+  drivers_ = {};
+}
+
+}  // namespace rh::reader

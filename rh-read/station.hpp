@@ -1,0 +1,45 @@
+// One target in a running reader: its password, its drivers, and the choice between them.
+#pragma once
+
+#include <mutex>
+
+#include "rh-read/driver.hpp"
+#include "rh-read/redfish/bmcs.hpp"
+
+namespace rh::reader {
+
+struct Outcome {
+  Protocol via = Protocol::redfish;
+  std::string fallback_reason;  // why it was not Redfish, when that was tried
+  std::optional<Error> error;
+};
+
+class Station {
+ public:
+  using Work = std::function<void(Driver&, const Call&)>;
+
+  Station(const targets::Target& target, Result<secret::Password> password, redfish::Bmcs& bmcs)
+      : target_(target), password_(std::move(password)), bmcs_(bmcs) {}
+
+  [[nodiscard]] const targets::Target& target() const { return target_; }
+  [[nodiscard]] std::vector<std::string> warnings() const;
+  // Over Redfish, and then over IPMI if the first failure allows it; or only over `forced`. It throws
+  // nothing.
+  Outcome run(std::optional<Protocol> forced, const Call& call, const Work& work);
+
+  [[nodiscard]] bool in_use();
+  void tidy();
+  void close();  // when no call is under way
+
+ private:
+  Driver& driver(Protocol protocol);
+  std::optional<Error> run_over(Protocol protocol, const Call& call, const Work& work);
+
+  const targets::Target& target_;
+  Result<secret::Password> password_;
+  redfish::Bmcs& bmcs_;
+  std::mutex mutex_;
+  std::array<std::unique_ptr<Driver>, 2> drivers_;  // by protocol
+};
+
+}  // namespace rh::reader

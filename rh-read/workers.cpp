@@ -1,0 +1,41 @@
+#include "rh-read/workers.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace rh::reader {
+
+void side_by_side(std::size_t count, std::size_t width, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto drain = [&] {
+    for (std::size_t index = next++; index < count; index = next++) work(index);
+  };
+  std::vector<std::jthread> threads;
+  try {
+    while (threads.size() + 1 < std::min(width, count) && next < count) threads.emplace_back(drain);
+  } catch (const std::system_error&) {  // those that did start do all the work
+  }
+  drain();
+}
+
+Allowance::Share::Share(Allowance& allowance, uid_t uid, std::size_t wanted)
+    : allowance_(allowance), uid_(uid) {
+  const std::scoped_lock lock(allowance.mutex_);
+  std::size_t& own = allowance.by_uid_[uid];
+  const std::size_t free =
+      std::min(kPerUid - std::min(kPerUid, own), kInAll - std::min(kInAll, allowance.in_all_));
+  size_ = std::max<std::size_t>(1, std::min(wanted, free));
+  own += size_;
+  allowance.in_all_ += size_;
+}
+
+Allowance::Share::~Share() {
+  const std::scoped_lock lock(allowance_.mutex_);
+  allowance_.by_uid_[uid_] -= size_;
+  allowance_.in_all_ -= size_;
+}
+
+}  // namespace rh::reader

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+namespace rh::reader {
+
+// Calls `work` for each index below `count`, on this thread and up to `width` - 1 more. `work` must not
+// throw.
+void side_by_side(std::size_t count, std::size_t width, const std::function<void(std::size_t)>& work);
+
+// Bounds how many targets are read at once, so that one user cannot take every thread and descriptor.
+class Allowance {
+ public:
+  // As many as are free, up to `wanted`, and always one.
+  class Share {
+   public:
+    Share(Allowance& allowance, uid_t uid, std::size_t wanted);
+    Share(const Share&) = delete;
+    Share& operator=(const Share&) = delete;
+    ~Share();
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+   private:
+    Allowance& allowance_;
+    uid_t uid_;
+    std::size_t size_;
+  };
+
+  static constexpr std::size_t kPerUid = 1024;
+  static constexpr std::size_t kInAll = 2048;
+
+ private:
+  std::mutex mutex_;
+  std::map<uid_t, std::size_t> by_uid_;
+  std::size_t in_all_ = 0;
+};
+
+}  // namespace rh::reader
