@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# Shows rackhands on a rack of five mock BMCs. All that it writes is in one temporary folder.
+set -euo pipefail
+
+here=$(dirname "$(readlink -f "$0")")
+bin=$(readlink -m "${RACKHANDS_BIN:-$here/../build/bin}")
+
+die() {
+  echo "demo: $*" >&2
+  exit 2
+}
+
+[[ $* == '' || $* == --shell ]] || die "usage: ./dev demo [--shell]"
+[[ -x $bin/rh-mock && -x $bin/rackhands ]] || die "the programs are not in $bin; run ./dev build"
+
+mocks=()
+clean_up() {
+  ((${#mocks[@]} == 0)) || kill "${mocks[@]}" 2>/dev/null || true
+  rm -rf "$rack"
+}
+rack=$(mktemp -d -t rackhands-demo.XXXXXX)
+trap clean_up EXIT
+
+# The user's own targets, keys and audit log play no part.
+unset "${!RACKHANDS_@}" "${!XDG_@}"
+export HOME=$rack PATH=$bin:$PATH RACKHANDS_CONFIG=$rack/targets.yaml HISTFILE=$rack/.history
+cd "$rack"
+
+bold='' plain=''
+if [[ -t 1 && -z ${NO_COLOR:-} ]]; then bold=$'\e[1m' plain=$'\e[0m'; fi
+
+write_accounts() {
+  install -m 600 <(echo mock-read-7Hq2) read.pass
+  install -m 600 <(echo mock-control-9Zk4) control.pass
+  cat >targets.yaml <<'YAML'
+defaults:
+  username: rackhands-ro
+  password_file: ~/read.pass
+  control:
+    username: rackhands-ctl
+    password_file: ~/control.pass
+targets:
+YAML
+}
+
+# add_bmc NAME MOCKUP TAGS ALLOW [FLAG...]
+add_bmc() {
+  local name=$1 mockup=$2 tags=$3 allow=$4 ready output
+  local pattern='"ports":\[([0-9]+).*"fingerprint":"([0-9a-f]+)"'
+  shift 4
+  exec {output}< <(exec rh-mock --tree "$here/trees/$mockup.json" --habits "$here/habits" \
+    --set restart_off_ms=4000 --set task_ms=10000 --set reboot_ms=6000 "$@")
+  mocks+=($!)
+  read -r -u "$output" ready || true
+  [[ $ready =~ $pattern ]] || die "the mock BMC for $name did not start"
+  exec {output}<&-
+  cat >>targets.yaml <<YAML
+  - name: $name
+    redfish: https://127.0.0.1:${BASH_REMATCH[1]}
+    tls_fingerprint: sha256:${BASH_REMATCH[2]}
+    tags: [$tags]
+YAML
+  [[ -z $allow ]] || echo "    allow: $allow" >>targets.yaml
+}
+
+say() { printf '\n# %s\n' "$*"; }
+
+# show EXIT ARGUMENT...: runs rackhands, and ends the demo unless it exits as promised.
+show() {
+  local promised=$1 code=0
+  shift
+  echo "$bold\$ rackhands $*$plain"
+  rackhands "$@" </dev/null 2>&1 || code=$?
+  ((code == 0)) || echo "(exit $code)"
+  ((code == promised)) || die "that should have exited $promised"
+}
+
+tour() {
+  say "Five simulated BMCs on 127.0.0.1, each from another vendor."
+  show 0 inventory
+  say "Anyone may read. One machine has a fault."
+  show 1 health
+  say "Writes are off unless the caller turns a class on..."
+  show 3 power lab-01 force-off --yes lab-01
+  say "...and the target allows it too. db-01 allows nothing."
+  show 3 --allow power power db-01 force-off --yes db-01
+  say "lab-01 does. At a terminal you would type its name in place of --yes."
+  show 0 --allow power power lab-01 force-off --yes lab-01 --wait --reason demo
+  show 0 power lab-01
+  say "Every attempt is in the audit log, which is hash-chained."
+  show 0 audit show
+  show 0 audit verify
+}
+
+play() {
+  cat <<'TEXT'
+
+# This shell has the rack to itself; `exit` removes it. Its file is ./targets.yaml. Try:
+#   rackhands events db-01
+#   rackhands sensors tag:prod --kind temperature
+#   rackhands --allow power power lab-01 on --wait
+#   rackhands --allow boot boot app-01 --override pxe
+#   rackhands --allow firmware firmware-update lab-02 https://images.example.net/bios.bin --wait
+TEXT
+  PS1='rackhands-demo$ ' bash --norc -i || true
+}
+
+write_accounts
+add_bmc db-01 dell-r750 'prod, db' '' --scenario "$here/faults/dell-psu-input-lost.json"
+add_bmc web-01 hpe-dl380-gen10 'prod, web' '[power]'
+add_bmc app-01 lenovo-sr650-v2 'prod, app' '[power, boot, virtual-media]'
+add_bmc lab-01 generic lab all
+add_bmc lab-02 supermicro-x11 lab all
+tour
+if [[ $* == --shell ]]; then play; else say "To try it yourself: ./dev demo --shell"; fi
