@@ -19,7 +19,7 @@ inline constexpr std::size_t kEchoedCharacters = 80;      // of a wrong word, in
 
 // Calls. Reads and writes together stay below the 64 that a daemon allows one user.
 inline constexpr std::size_t kRunningReads = 40;
-inline constexpr std::size_t kRunningWrites = 8;
+inline constexpr std::size_t kRunningWrites = 16;
 inline constexpr std::size_t kRunningPerSubject = 4;
 inline constexpr std::size_t kQueued = 256;
 inline constexpr std::size_t kQueuedPerSubject = 64;

@@ -21,8 +21,17 @@ Scheduler::~Scheduler() {
 
 bool Scheduler::can_start(const Job& job) const {
   const auto in_lane = static_cast<std::size_t>(std::ranges::count(running_, job.lane, &Job::lane));
-  return in_lane < (job.lane == Lane::reads ? limits::kRunningReads : limits::kRunningWrites) &&
-         count_alike(running_, job) < limits::kRunningPerSubject;
+  const std::size_t places = job.lane == Lane::reads ? limits::kRunningReads : limits::kRunningWrites;
+  const std::size_t alike = count_alike(running_, job);
+  return alike == 0 ? in_lane < places : in_lane < places / 2 && alike < limits::kRunningPerSubject;
+}
+
+// One whose subject has no place comes first, as no later ending would start it.
+Scheduler::Jobs::iterator Scheduler::next_in_queue() {
+  const auto first_of_its_kind = std::ranges::find_if(
+      queued_, [&](const Job& job) { return count_alike(running_, job) == 0 && can_start(job); });
+  if (first_of_its_kind != queued_.end()) return first_of_its_kind;
+  return std::ranges::find_if(queued_, [&](const Job& job) { return can_start(job); });
 }
 
 bool Scheduler::submit(Job job) {
@@ -51,7 +60,7 @@ void Scheduler::work_from(Jobs::iterator job) {
     job->work();
     const std::scoped_lock lock(mutex_);
     running_.erase(job);
-    job = std::ranges::find_if(queued_, [&](const Job& next) { return can_start(next); });
+    job = next_in_queue();
     if (job == queued_.end()) {
       ended_threads_.push_back(std::this_thread::get_id());
       ended_.notify_all();

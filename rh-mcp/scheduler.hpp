@@ -1,5 +1,5 @@
-// Runs calls side by side. Calls about the same targets share a few places, so that those which wait on a
-// silent BMC leave room for the rest.
+// Runs calls side by side. Calls with one subject share a few places, and half of all places are kept for
+// subjects that have none, so that calls which wait on a silent BMC leave room for the rest.
 #pragma once
 
 #include <list>
@@ -32,6 +32,7 @@ class Scheduler {
  private:
   using Jobs = std::list<Job>;
   [[nodiscard]] bool can_start(const Job& job) const;
+  Jobs::iterator next_in_queue();
   void work_from(Jobs::iterator job);
 
   mutable std::mutex mutex_;

@@ -88,6 +88,19 @@ Value events() {
                  {"hidden_no_time", typed("integer")}});
 }
 
+Value firmware() {
+  const Value drifting =
+      record({"component", "version"},
+             {{"differs", described(typed("boolean"), "This machine is not on the commonest version.")},
+              {"commonest", list_of(record({"version"}, {{"machines", typed("integer")}}))}});
+  return record(
+      {"model"},
+      {{"firmware", list_of(record({"name", "version", "id"}, {{"updateable", nullable("boolean")}}))},
+       {"machines", described(typed("integer"), "With drift: how many of this model were read.")},
+       {"compared", described(typed("integer"), "With drift: components that two or more of them list.")},
+       {"drift", list_of(drifting)}});
+}
+
 Value slot() {
   return record({"id", "name", "image", "connected_via"}, {{"media_types", words()},
                                                            {"inserted", nullable("boolean")},
@@ -114,8 +127,7 @@ Value data_of(std::string_view what) {
       {"storage", storage()},
       {"sensors", holding("sensors", sensor())},
       {"events", events()},
-      {"firmware",
-       holding("firmware", record({"name", "version", "id"}, {{"updateable", nullable("boolean")}}))},
+      {"firmware", firmware()},
       {"boot", record({"override_target", "override_enabled", "boot_mode"},
                       {{"order", words()}, {"allowed_targets", words()}})},
       {"vmedia", holding("slots", slot())},

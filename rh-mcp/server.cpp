@@ -58,6 +58,8 @@ Outcome busy(std::string_view cause) {
 }
 
 Outcome outcome_of(const Tool& tool, const Value& arguments, Call& call) {
+  if (call.deadline().aborted())
+    return Outcome::failed({ErrorKind::cancelled, "interrupted before it started"});
   if (call.too_late_to_start()) return busy("too many calls were ahead of it for too long");
   try {
     return tool.run(arguments, call);
@@ -79,11 +81,11 @@ void guarded(const Value& id, const Send& respond, const Work& work) {
 }
 
 // A further page asks no BMC, so it does not wait behind the calls that do.
-std::string subject_of(const Value& arguments) {
+std::string subject_of(const Tool& tool, const Value& arguments) {
   if (arguments.has("cursor")) return "cursor " + arguments["cursor"].text_or();
   std::vector<std::string> words = target_words(arguments);
   std::ranges::sort(words);
-  return words.empty() ? "all" : text::lower(text::join(words));
+  return tool.name + " " + (words.empty() ? "all" : text::lower(text::join(words)));
 }
 
 }  // namespace
@@ -269,7 +271,7 @@ void Server::start_call(const Value& request, Client client, const Send& respond
     guarded(call->id(), finish, [&] { finish(answer(outcome_of(tool, checked, *call))); });
   };
   if (!scheduler_.submit(
-          {call, tool.writes ? Lane::writes : Lane::reads, subject_of(*arguments), std::move(work)}))
+          {call, tool.writes ? Lane::writes : Lane::reads, subject_of(tool, *arguments), std::move(work)}))
     call->finish(answer(busy("too many calls are under way at once")));
 }
 

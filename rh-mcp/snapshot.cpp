@@ -15,7 +15,7 @@ constexpr std::size_t kShortListBytes = 600;  // a shorter list of words stays w
 constexpr std::size_t kItemOverheadBytes = 96;
 constexpr std::size_t kPartialMarkBytes = std::string_view(R"(,"partial":true,"totals":)").size();
 constexpr std::size_t kCountedWords = 8;
-constexpr std::size_t kCountedWordLength = 24;
+constexpr std::size_t kCountedWordLength = 40;
 constexpr std::size_t kFirstCut = 4096;
 constexpr std::size_t kCharactersPerItem = 16;
 
@@ -32,7 +32,7 @@ Health alarm_in(const Value& part) {
 
 // Events have a `severity` in place of `health`, and so stay newest first.
 Health concern_of(std::string_view list, const Value& item) {
-  if (list == "notes") return Health::unknown;
+  if (list == "notes" || item["differs"].is_true()) return Health::unknown;
   if (list != "problems") return alarm_in(item);
   return item["ignored"].is_true() ? Health::ok : item["health"].as<Health>().value_or(Health::unknown);
 }

@@ -138,6 +138,7 @@ Value Tool::checked(const Value& arguments) const {
          limits::kArgumentBytes);
   }
   std::vector<std::string> names;
+  names.reserve(parameters.size());
   for (const Parameter& parameter : parameters) names.push_back(parameter.name);
   for (const auto& [key, value] : arguments.members()) {
     if (std::ranges::find(names, key) == names.end()) {

@@ -14,7 +14,7 @@ using json::Value;
 constexpr std::chrono::seconds kReadBackWait{10};
 
 constexpr std::string_view kRefused =
-    "This call sent nothing. Tell the human, and do not try to reach the same end another way.";
+    "This call sent nothing. Tell the human, and do not work around a refusal.";
 constexpr std::string_view kNotSent = "This call sent nothing.";
 
 Outcome not_sent(const Error& cause) {
