@@ -47,7 +47,8 @@ Exit write_action(Call& call, WriteClass write_class) {
   const Words& words = call.words;
   const auto word = find_action(words, write_class);
   if (word == words.end() && words.size() < 2) call.reject("the action is missing");
-  const Action action = plan::parse_action(write_class, word == words.end() ? words[1] : *word).value();
+  const Action action =
+      plan::parse_action(write_class, word == words.end() ? text::mask_url_secrets(words[1]) : *word).value();
   const std::ptrdiff_t following = words.end() - word - 1;
   if (following < (plan::takes_image(action) ? 1 : 0)) call.reject("the image's URL is missing");
   if (following > (plan::takes_image(action) ? 1 : 0))

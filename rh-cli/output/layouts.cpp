@@ -76,6 +76,12 @@ Cell task_phase(const Value& phase, const Value& /*row*/) {
   return {phase.text_or("unknown"), phase.text() == "failed" ? Colour::red : Colour::none};
 }
 
+Cell pin_state(const Value& pinned, const Value& row) {
+  if (pinned.is_null()) return {"none"};
+  if (pinned == row["fingerprint"]) return {"matches " + row["pinned_in"].text_or()};
+  return {"DIFFERS from " + row["pinned_in"].text_or(), Colour::red};
+}
+
 json::Array health_rows(const Value& data) {
   json::Array rows = data["problems"].items();
   std::ranges::stable_sort(rows, std::greater{}, [](const Value& problem) {
@@ -150,7 +156,8 @@ std::map<std::string_view, Layout> make_layouts() {
                 .list = "slots", .when_empty = "no virtual media slots"}},
     {"tasks", {.columns = task_columns, .list = "tasks", .when_empty = "no tasks"}},
     {"task", {.columns = task_columns, .rows = the_task, .block_when_alone = true}},
-    {"tls-fingerprint", {.columns = {{"address", "ADDRESS"}, {"fingerprint", "FINGERPRINT"}}}},
+    {"tls-fingerprint", {.columns = {{"address", "ADDRESS"}, {"fingerprint", "FINGERPRINT"},
+                                     {"pinned", "PIN", pin_state}, {"pinned_in"}}}},
   };
 }
 // clang-format on
