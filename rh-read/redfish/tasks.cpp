@@ -87,7 +87,7 @@ readings::Task task_at(Walk& walk, const std::string& path) {
   const Reply& reply = *resource.reply;
   readings::Task task = task_from({.path = resource.path, .body = &reply.body}, profile);
   const Messages messages = messages_in(reply.body);
-  const bool is_monitor = !mentions_any(path, {"/Tasks", "/Jobs"}) && !reply.body.has("@odata.id");
+  const bool is_monitor = !mentions_any(path, {"/Tasks/", "/Jobs/"}) && !reply.body.has("@odata.id");
   const bool verdict = reply.status >= 400 && reply.error && reply.error->kind == ErrorKind::protocol &&
                        !messages.empty() && message_key(*messages.front()) != "InternalError";
   if (reply.status == 202) {
