@@ -1,4 +1,4 @@
-// The setting `ipmi`: what a BMC holds and how it misbehaves over IPMI. docs/mock.md describes each key.
+// The setting `ipmi`: what a BMC holds and how it misbehaves over IPMI. docs/mock-ipmi.md describes each key.
 #pragma once
 
 #include <map>
