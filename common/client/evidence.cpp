@@ -49,7 +49,8 @@ std::string file_name(std::string_view url) {
 
 bool boot_is_set(const plan::Operation& operation, const json::Value& seen) {
   if (!says(seen["override_target"], name_of(operation.action))) return false;
-  return operation.action == Action::none ||
+  // Over IPMI some BMCs read back the device alone.
+  return operation.action == Action::none || seen["persistent"].is_null() ||
          (seen["persistent"].boolean() == operation.persistent &&
           (!operation.mode || seen["boot_mode"].as<BootMode>() == operation.mode));
 }
