@@ -18,6 +18,8 @@ using rmcp::Privilege;
 constexpr Duration kTurnCheck{200};
 // A BMC that restarts must be seen to be gone, not waited for.
 constexpr Duration kResetTimeout{1500};
+constexpr const char* kOverrideHidden =
+    "the boot override is unknown: this BMC shows it only to an IPMI Operator";
 
 Answer fetch_boot_flags(Visit& visit) {
   return visit.fetch(kBootOptions, {5, 0, 0});
@@ -119,7 +121,7 @@ class IpmiDriver : public Driver {
     readings::Boot out{.allowed_targets = {"None", "Pxe", "Cd", "Hdd", "Usb", "BiosSetup"},
                        .notes = {"IPMI does not show the boot order"}};
     if (answer.code == rmcp::kPrivilegeTooLow) {
-      out.notes.emplace_back("the boot override is unknown: this BMC shows it only to an IPMI Operator");
+      out.notes.emplace_back(kOverrideHidden);
       return out;
     }
     const BootFlags flags(visit.require(answer, BootFlags::kReplyBytes));
@@ -170,7 +172,9 @@ class IpmiDriver : public Driver {
       seen.power_state = power_state_of(visit.require(visit.fetch(kChassisStatus), 1));
     } else if (write_class != WriteClass::boot) {
       visit.require(visit.fetch(kDeviceId), kDeviceIdBytes);
-    } else if (const Answer answer = fetch_boot_flags(visit); answer.code != rmcp::kPrivilegeTooLow) {
+    } else {
+      const Answer answer = fetch_boot_flags(visit);
+      if (answer.code == rmcp::kPrivilegeTooLow) fail(ErrorKind::forbidden, "{}", kOverrideHidden);
       // Some BMCs read the device back without the bits beside it.
       const BootFlags flags(visit.require(answer, BootFlags::kReplyBytes));
       seen.override_target = flags.word;

@@ -9,6 +9,7 @@
 #include <array>
 
 #include "common/base/text.hpp"
+#include "rh-read/redfish/fields.hpp"
 
 namespace rh::reader::ipmi {
 namespace {
@@ -93,7 +94,7 @@ std::string field(const std::vector<std::string>& fields, std::size_t index) {
 
 std::optional<std::string> first_given(std::initializer_list<std::string> texts) {
   for (const std::string& text : texts) {
-    if (!text.empty()) return text;
+    if (auto real = redfish::identity_of(text)) return real;  // not "To be filled by O.E.M."
   }
   return std::nullopt;
 }

@@ -101,6 +101,7 @@ std::vector<SensorRecord> share(const SensorRecord& first, Byte sharing, Byte fi
     SensorRecord& sensor = sensors.emplace_back(first);
     const unsigned suffix = (first_suffix & 0x7FU) + i;
     sensor.key.number = low_byte(first.key.number + i);
+    sensor.name += " ";
     sensor.name += (sharing & 0x30) == 0x10 ? letters(suffix) : std::to_string(suffix);
   }
   return sensors;

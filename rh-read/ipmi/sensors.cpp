@@ -118,7 +118,7 @@ std::vector<Measured> measure(Visit& visit, const std::vector<SensorRecord>& rec
 void add_watts(const Answer& power, readings::Sensors& report) {
   constexpr Byte kMeasuring = 0x40;
   if (power.code == rmcp::kPrivilegeTooLow)
-    report.notes.emplace_back("DCMI power: this BMC does not show it at the User level");
+    report.notes.emplace_back("DCMI power: the BMC refused the request at the User level");
   if (!power.has(18)) return;
   readings::Sensor sensor{.name = "DCMI Power", .kind = SensorKind::power, .unit = "W", .state = "Disabled"};
   if ((power.data[17] & kMeasuring) != 0) {
