@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Shows rackhands on a rack of five mock BMCs. All that it writes is in one temporary folder.
+# Shows rackhands on a rack of seven mock BMCs. All that it writes is in one temporary folder.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
@@ -43,10 +43,10 @@ targets:
 YAML
 }
 
-# add_bmc NAME MOCKUP TAGS ALLOW [FLAG...]
+# [only_ipmi=1] add_bmc NAME MOCKUP TAGS ALLOW [FLAG...]
 add_bmc() {
   local name=$1 mockup=$2 tags=$3 allow=$4 ready output
-  local pattern='"ports":\[([0-9]+).*"fingerprint":"([0-9a-f]+)"'
+  local pattern='"ports":\[([0-9]+).*"fingerprint":"([0-9a-f]+)"(.*"ipmi_ports":\[([0-9]+))?'
   shift 4
   exec {output}< <(exec rh-mock --tree "$here/trees/$mockup.json" --habits "$here/habits" \
     --set restart_off_ms=4000 --set task_ms=10000 --set reboot_ms=6000 "$@")
@@ -54,12 +54,13 @@ add_bmc() {
   read -r -u "$output" ready || true
   [[ $ready =~ $pattern ]] || die "the mock BMC for $name did not start"
   exec {output}<&-
-  cat >>targets.yaml <<YAML
-  - name: $name
+  echo "  - name: $name" >>targets.yaml
+  [[ -n ${only_ipmi:-} ]] || cat >>targets.yaml <<YAML
     redfish: https://127.0.0.1:${BASH_REMATCH[1]}
     tls_fingerprint: sha256:${BASH_REMATCH[2]}
-    tags: [$tags]
 YAML
+  [[ -z ${BASH_REMATCH[4]} ]] || echo "    ipmi: 127.0.0.1:${BASH_REMATCH[4]}" >>targets.yaml
+  echo "    tags: [$tags]" >>targets.yaml
   [[ -z $allow ]] || echo "    allow: $allow" >>targets.yaml
 }
 
@@ -76,7 +77,7 @@ show() {
 }
 
 tour() {
-  say "Five simulated BMCs on 127.0.0.1, each from another vendor."
+  say "Seven simulated BMCs on 127.0.0.1. old-01 has only IPMI, and old-02 falls back to it."
   show 0 inventory
   say "Anyone may read. One machine has a fault."
   show 1 health
@@ -99,6 +100,7 @@ play() {
 #   rackhands events db-01
 #   rackhands sensors tag:prod --kind temperature
 #   rackhands --allow power power lab-01 on --wait
+#   rackhands --allow power power old-02 cycle
 #   rackhands --allow boot boot app-01 --override pxe
 #   rackhands --allow firmware firmware-update lab-02 https://images.example.net/bios.bin --wait
 TEXT
@@ -111,5 +113,7 @@ add_bmc web-01 hpe-dl380-gen10 'prod, web' '[power]'
 add_bmc app-01 lenovo-sr650-v2 'prod, app' '[power, boot, virtual-media]'
 add_bmc lab-01 generic lab all
 add_bmc lab-02 supermicro-x11 lab all
+only_ipmi=1 add_bmc old-01 supermicro-x11 old all --ipmi
+add_bmc old-02 generic old all --ipmi --scenario "$here/faults/redfish-unavailable.json"
 tour
 if [[ $* == --shell ]]; then play; else say "To try it yourself: ./dev demo --shell"; fi

@@ -34,6 +34,7 @@ def test_the_tour_shows_a_fault_refusals_a_power_off_and_its_trail(rack, scratch
     inventory, health, off_by_default, not_allowed, done, state, trail, _ = result.out.split("$ rackhands ")[1:]
     assert all(model in inventory for model in ("R750", "DL380", "SR650", "SYS-1029U", "EX-2200"))
     assert "power supply 2 is lost" in health and "Unknown" not in health
+    assert "old-01" in inventory and "old-02: read over IPMI" in inventory
     assert "(exit 3)" in off_by_default and "(exit 3)" in not_allowed
     assert "PLAN" in done and "DONE" in done and "Off" in state
     assert re.findall("refused|planned|dispatched|executed", trail) == [
@@ -45,8 +46,8 @@ def test_the_tour_shows_a_fault_refusals_a_power_off_and_its_trail(rack, scratch
 def test_the_shell_has_the_rack_until_it_ends(rack, scratch, ending):
     shell = rack.terminal("--shell", program=DEMO).expect("rackhands-demo$ ")
     (targets,) = scratch.glob("*/targets.yaml")
-    ports = [int(port) for port in re.findall(r"127.0.0.1:(\d+)", targets.read_text())]
-    assert len(ports) == 5
+    ports = [int(port) for port in re.findall(r"https://127.0.0.1:(\d+)", targets.read_text())]
+    assert len(ports) == 6
     shell.interrupt().expect("rackhands-demo$ ")
     shell.type("rackhands --allow power power lab-01 on").expect("to confirm").type("lab-01").expect("DONE")
     shell.expect("rackhands-demo$ ")
