@@ -45,18 +45,17 @@ Job Accounts::job_for(const plansig::Order& order) const {
          target.name);
   }
   plan::check(order.plan, target, mode_).value();
+  if (rejected_.contains({&target, order.plan.route.via})) {
+    fail(ErrorKind::auth,
+         "{} rejected its control password before, so it is not tried again; correct it, and restart "
+         "rackhands",
+         target.name);
+  }
   const Access& access = access_.at(&target).value();
   Job job{target, order.plan, access.username, access.password, access.trust};
   if (mode_ == Mode::local && !job.trust.pin && !target.ca_file && !target.insecure)
     job.trust.pin = order.pin;
   return job;
-}
-
-void Accounts::never_try_again(const targets::Target& target) {
-  access_.insert_or_assign(&target, error(ErrorKind::auth,
-                                          "{} rejected its control password before, so it is not tried "
-                                          "again; correct it, and restart rackhands",
-                                          target.name));
 }
 
 }  // namespace rh::act

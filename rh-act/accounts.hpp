@@ -17,7 +17,7 @@ class Accounts {
   // Fails unless the actor's own configuration allows the order.
   [[nodiscard]] Job job_for(const plansig::Order& order) const;
   // A second try could lock the account, and with it the people who would fix this.
-  void never_try_again(const targets::Target& target);
+  void never_try_again(const targets::Target& target, Protocol via) { rejected_.emplace(&target, via); }
 
  private:
   struct Access {
@@ -29,6 +29,7 @@ class Accounts {
   const targets::Fleet& fleet_;
   Mode mode_;
   std::map<const targets::Target*, Result<Access>> access_;
+  std::set<std::pair<const targets::Target*, Protocol>> rejected_;
 };
 
 }  // namespace rh::act

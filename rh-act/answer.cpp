@@ -54,7 +54,11 @@ std::vector<Message> messages_of(const json::Value& body) {
   return messages;
 }
 
-Delivery delivery_of(int status, const std::vector<Message>& messages) {
+Delivery delivery_of(const https::Response& response, const std::vector<Message>& messages) {
+  const int status = response.status;
+  const bool gives_cause =
+      !messages.empty() && messages[0].key != "GeneralError" && messages[0].key != "InternalError";
+  if ((status == 200 && response.broken_body) || (status == 500 && !gives_cause)) return Delivery::unknown;
   // After these the work may have been done: see the result elsewhere, or a proxy lost the answer.
   if (status == 302 || status == 303 || status == 502 || status == 504) return Delivery::unknown;
   if (status >= 300) return Delivery::rejected;
@@ -83,7 +87,7 @@ std::string location_of(const https::Response& response, const Origin& bmc) {
 
 plan::Receipt receipt_for(const https::Response& response, const Origin& bmc) {
   const std::vector<Message> messages = messages_of(body_of(response));
-  plan::Receipt receipt{.delivery = delivery_of(response.status, messages), .status = response.status};
+  plan::Receipt receipt{.delivery = delivery_of(response, messages), .status = response.status};
   receipt.message = fmt::format(
       "{} (HTTP {})", receipt.delivery == Delivery::unknown ? "unclear answer" : name_of(receipt.delivery),
       response.status);
@@ -95,6 +99,8 @@ plan::Receipt receipt_for(const https::Response& response, const Origin& bmc) {
   } else if (response.status / 100 == 3) {
     receipt.message += ": a redirect, which a write never follows";
   }
+  if (receipt.delivery == Delivery::rejected && response.status / 100 == 2)
+    receipt.message += "; a part of it may stand";
   const std::string location = location_of(response, bmc);
   const bool names_task = text::icontains(location, "/task") || text::icontains(location, "/job");
   if (receipt.delivery == Delivery::accepted &&

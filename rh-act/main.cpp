@@ -76,6 +76,8 @@ class Actor {
   struct Running {
     Worker worker;
     const targets::Target& target;
+    Protocol via;
+    bool is_write;
     Fd gate;
   };
 
@@ -89,9 +91,17 @@ class Actor {
       const Job job = accounts_.job_for(key_.verify(message, challenge, now()).value());
       if (running_.size() == kMostWorkers)
         fail(ErrorKind::limit, "{} writes are already in flight; try again", kMostWorkers);
+      // The gate's lock ends when the gate dies, and a worker can outlive it.
+      const bool is_write = job.plan.operation.action != plan::Action::check_login;
+      for (const auto& [pid, other] : running_) {
+        if (&other.target == &job.target && other.is_write == is_write)
+          fail(ErrorKind::refused, "another write to {} is in flight; look at the machine once it has ended",
+               job.target.name);
+      }
       Worker worker = Worker::start(job);
       const pid_t pid = worker.pid();
-      running_.emplace(pid, Running{std::move(worker), job.target, std::move(gate)});
+      running_.emplace(pid,
+                       Running{std::move(worker), job.target, job.plan.route.via, is_write, std::move(gate)});
       return kOk;
     });
     if (!started)
@@ -107,7 +117,7 @@ class Actor {
       const auto ended = running_.extract(pid);
       if (!ended) continue;
       const Worker::Ending ending = ended.mapped().worker.ending(status);
-      if (ending.password_rejected) accounts_.never_try_again(ended.mapped().target);
+      if (ending.password_rejected) accounts_.never_try_again(ended.mapped().target, ended.mapped().via);
       std::ignore = wire::send_frame(ended.mapped().gate, ending.receipt, Deadline(kGateWait));
     }
   }

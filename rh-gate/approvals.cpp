@@ -43,7 +43,7 @@ Ticket& Gate::waiting_ticket(const wire::Call& call) {
 }
 
 Ticket& Gate::approvable_ticket(const wire::Call& call, const Asker& asker) {
-  spend_allowance(asker.caller.uid);
+  spend_allowance(call);
   Ticket& ticket = waiting_ticket(call);
   if (const auto bar = bar_to_approval(ticket, asker))
     refuse(record_of(Phase::refused, asker, ticket), {ErrorKind::refused, *bar});

@@ -65,9 +65,11 @@ plan::Receipt dispatch_once(const Ticket& ticket, const Backend& backend, InFlig
 }  // namespace
 
 plan::Receipt execute(Ticket ticket, const Backend& backend, const Books& books) {
-  InFlight flight(books.log, books.state_dir, ticket.target->name);
+  // A login check needs no approval and has no limit, so it must not be able to hold up a write.
+  const bool is_write = ticket.operation.action != plan::Action::check_login;
+  InFlight flight(books.log, books.state_dir, ticket.target->name + (is_write ? "" : " (login check)"));
   std::vector<std::string> tried{prepare_again(ticket, backend)};
-  if (ticket.operation.action != plan::Action::check_login) books.limits.count_dispatch(ticket.grants);
+  if (is_write) books.limits.count_dispatch(ticket.grants);
   ticket.prepared->etag = tried.back();
   plan::Receipt receipt = dispatch_once(ticket, backend, flight);
   const Status retried = attempt([&] {

@@ -17,7 +17,9 @@ constexpr std::size_t kLongestOwnWords = 2000;
 constexpr std::size_t kLongestActor = 32;
 constexpr std::size_t kIdBytes = 6;
 // One user can cause 1,000 records at once and then one a second, so none can quickly fill the log's disk.
+// A request counts once more for each 250 bytes, as masking can make them four times as many.
 constexpr Duration kCostOfARecord = 1s;
+constexpr std::size_t kBytesThatCostARecord = 250;
 constexpr Duration kAllowance = 1000 * kCostOfARecord;
 
 const targets::Target* one_target(const targets::Fleet& fleet, const std::string& given) {
@@ -77,6 +79,10 @@ json::Value Gate::handle(wire::Call& call) {
                                      Entry{"approve", &Gate::approve},
                                      Entry{"deny", &Gate::deny}};
   const wire::Peer& peer = call.peer();
+  // Or a requester could approve their own plan from a rootless container.
+  if (backend_.mode == Mode::system && is_subordinate(peer.uid)) {
+    fail(ErrorKind::refused, "uid {} is a subordinate uid of another user; call under your own", peer.uid);
+  }
   const Asker asker{{peer.uid, peer.groups},
                     user_name(peer.uid),
                     text::printable(call.request()["actor"].text_or("unknown"), kLongestActor)};
@@ -122,7 +128,7 @@ json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
 }
 
 json::Value Gate::plan(wire::Call& call, const Asker& asker) {
-  spend_allowance(asker.caller.uid);
+  spend_allowance(call);
   Ticket ticket{asker, plan::Operation::from_json(call.request()["operation"]), own_words(call, "reason")};
   const bool dry_run = plan::flag_field(call.request(), "dry_run");
   const Status planned = attempt([&] {
@@ -207,18 +213,19 @@ Ticket& Gate::ticket_for_token(const wire::Call& call, const Asker& asker) {
   Ticket* ticket = tickets_.with_token(text::trim(call.request()["token"].text_or()));
   const auto objection = objection_to_token(ticket, asker.caller.uid, attempted.operation);
   if (!objection) return *ticket;
-  spend_allowance(asker.caller.uid);
+  spend_allowance(call);
   if (ticket != nullptr) attempted.id = ticket->id;
   refuse(record_of(Phase::token_rejected, asker, attempted), {ErrorKind::refused, *objection});
 }
 
-void Gate::spend_allowance(uid_t uid) {
+void Gate::spend_allowance(const wire::Call& call) {
+  const std::size_t records = 1 + call.request().dump().size() / kBytesThatCostARecord;
   const std::scoped_lock lock(allowance_mutex_);
-  Duration& used_until = allowance_used_until_[uid];
+  Duration& used_until = allowance_used_until_[call.peer().uid];
   if (used_until > uptime() + kAllowance)
     fail(ErrorKind::limit,
          "this user has asked for too many writes; nothing was sent, so slow down and try again");
-  used_until = std::max(used_until, uptime()) + kCostOfARecord;
+  used_until = std::max(used_until, uptime()) + static_cast<int>(records) * kCostOfARecord;
 }
 
 void Gate::record(const json::Value& entry) {

@@ -48,7 +48,7 @@ class Gate {
   [[nodiscard]] std::vector<const policy::Grant*> authorise(const wire::Call& call, const Asker& asker,
                                                             const Ticket& ticket) const;
   Ticket& ticket_for_token(const wire::Call& call, const Asker& asker);
-  void spend_allowance(uid_t uid);
+  void spend_allowance(const wire::Call& call);
   void record(const json::Value& entry);
   [[noreturn]] void refuse(json::Value entry, const Error& cause);
 

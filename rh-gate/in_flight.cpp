@@ -64,8 +64,8 @@ Status InFlight::end(const json::Value& outcome) {
 }
 
 void InFlight::close_orphans(const AuditLog& log, const std::string& state_dir) {
-  std::error_code none_yet;
-  for (const auto& entry : std::filesystem::directory_iterator(state_dir, none_yet)) {
+  if (!file_exists(state_dir)) return;
+  for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
     if (!entry.path().filename().string().starts_with(kPrefix) || entry.file_size() == 0) continue;
     if (const Fd file = try_lock(entry.path())) close_orphan(log, file);
   }

@@ -122,7 +122,7 @@ void run(Service& service) {
     files.read.emplace_back("/etc");  // where files get replaced while we run
   }
   const wire::Listener& door = service.listen();
-  sandbox::confine(sandbox::Role::gate, files.for_user_names());
+  sandbox::confine(sandbox::Role::gate, files.for_user_names(), service.mode);
   wire::serve(door, service.stop, kBounds, [&](wire::Call& call) { return gate.handle(call); });
   gate.drop_approvals();
 }

@@ -48,10 +48,10 @@ void print_config(const Options& options, const launch::Setup& setup) {
   for (const std::string& warning : config.warnings) report("WARN  " + warning);
 }
 
-void serve(const launch::Daemons& daemons, const Settings& settings) {
+void serve(const launch::Daemons& daemons, const Settings& settings, Mode mode) {
   std::signal(SIGPIPE, SIG_IGN);
   mallopt(M_ARENA_MAX, kArenas);
-  sandbox::confine(sandbox::Role::mcp);
+  sandbox::confine(sandbox::Role::mcp, {}, mode);
   serve_stdio(all_tools({daemons.reader(), daemons.gate(), settings.allow}), settings);
 }
 
@@ -60,7 +60,7 @@ void run(std::span<char*> argv) {
   const Options options = parse_flags(argv);
   const Duration timeout = client_timeout(options);
   if (const auto daemons = launch::Daemons::inherited(options))
-    return serve(*daemons, {parse_classes(options.all("allow")), timeout});
+    return serve(*daemons, {parse_classes(options.all("allow")), timeout}, Mode::local);
 
   const launch::Setup setup = launch::Setup::choose(options);
   if (options.has("print-config")) return print_config(options, setup);
@@ -70,7 +70,7 @@ void run(std::span<char*> argv) {
     report(
         "NOTE  this waits for an MCP client on stdin; `rackhands mcp --print-config` shows how to set one "
         "up");
-  if (setup.mode == Mode::system) return serve(daemons, {setup.allow, timeout});
+  if (setup.mode == Mode::system) return serve(daemons, {setup.allow, timeout}, setup.mode);
   Options kept;
   kept.add("client-timeout", format_duration(timeout));
   daemons.reexecute(setup, kept);

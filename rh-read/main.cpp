@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <pthread.h>
 
 #include <condition_variable>
@@ -31,7 +32,10 @@ sandbox::Files files_needed(Mode mode, const std::string& pins_path) {
   if (mode == Mode::system) {
     files.read.emplace_back("/etc");  // as a folder: a rule on resolv.conf ends when that file is replaced
   } else if (make_folders(folder_of(pins_path))) {
-    files.write.push_back(folder_of(pins_path));
+    // These two alone: the audit log is in the same folder.
+    for (const std::string& path : {pins_path, pins_path + ".lock"}) {
+      if (open_file(path, O_RDONLY | O_CREAT)) files.write.push_back(path);
+    }
   }
   return files;
 }

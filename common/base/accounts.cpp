@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "common/base/text.hpp"
+#include "common/base/file.hpp"
 
 namespace rh {
 namespace {
@@ -35,6 +35,16 @@ std::string user_name(uid_t uid) {
   const std::scoped_lock lock(lookups);
   const passwd* entry = getpwuid(uid);
   return entry != nullptr ? entry->pw_name : std::to_string(uid);
+}
+
+bool is_subordinate(uid_t uid) {
+  const Result<std::string> ranges = read_file("/etc/subuid", 16 * 1024 * 1024);
+  for (const std::string& line : text::split(ranges ? *ranges : "", '\n')) {
+    const std::vector<std::string> fields = text::split(text::trim(line), ':');
+    const auto first = fields.size() == 3 ? as_number(fields[1]) : std::nullopt;
+    if (first && uid >= *first && uid - *first < as_number(fields[2])) return true;
+  }
+  return false;
 }
 
 std::vector<gid_t> groups_of(uid_t uid) {

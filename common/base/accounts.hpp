@@ -15,4 +15,7 @@ std::optional<gid_t> gid_named(const std::string& name);
 std::string user_name(uid_t uid);         // the number when it has no account
 std::vector<gid_t> groups_of(uid_t uid);  // by the group database, not by any process
 
+// Whether /etc/subuid lends this uid to another user, who can then act as it at will.
+bool is_subordinate(uid_t uid);
+
 }  // namespace rh

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "common/base/digest.hpp"
+#include "common/targets/permissions.hpp"
+#include "common/targets/places.hpp"
 
 namespace rh::plansig {
 
@@ -38,6 +40,11 @@ Key::Key(secret::Secret secret) : secret_(secret) {
 }
 
 Key Key::from_file(secret::Vault& vault, const std::string& path) {
+  // systemd hands over a private copy, which says nothing of who can read the original.
+  if (environment("CREDENTIALS_DIRECTORY") && file_exists(places::kSystemPlanKey)) {
+    targets::check_private(places::kSystemPlanKey, 0).value();
+    targets::check_not_writable_by_others(places::kSystemPlanKey, 0).value();
+  }
   return Key(vault.read_file(path, Mode::system)->secret);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
@@ -35,19 +36,22 @@ scmp_arg_cmp condition(const std::string& word) {
       {"no-exec", {2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0}},
       {"thread", {0, SCMP_CMP_MASKED_EQ, CLONE_THREAD | kNamespaces, CLONE_THREAD}},
       {"fork", {0, SCMP_CMP_EQ, CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD, 0}},
+      {"own-peer", {4, SCMP_CMP_EQ, 0, 0}},
+      {"quick-ack", {2, SCMP_CMP_EQ, TCP_QUICKACK, 0}},
       {"unix", {0, SCMP_CMP_EQ, AF_UNIX, 0}},
       {"ipv4", {0, SCMP_CMP_EQ, AF_INET, 0}},
       {"ipv6", {0, SCMP_CMP_EQ, AF_INET6, 0}},
       {"no-new-privs", {0, SCMP_CMP_EQ, PR_SET_NO_NEW_PRIVS, 0}},
       {"parent-death", {0, SCMP_CMP_EQ, PR_SET_PDEATHSIG, 0}},
       {"blocking-mode", {1, SCMP_CMP_EQ, F_SETFL, 0}},
+      {"close-on-exec", {1, SCMP_CMP_EQ, F_SETFD, 0}},
       {"get-flags", {1, SCMP_CMP_EQ, F_GETFL, 0}},
       {"bytes-waiting", {1, SCMP_CMP_EQ, FIONREAD, 0}},
       {"interface-index", {1, SCMP_CMP_EQ, SIOCGIFINDEX, 0}}};
   return conditions.at(word);
 }
 
-void load_filter(Role role) {
+void load_filter(Role role, Mode mode) {
   // A daemon must outlive a rare call that a library can do without. A worker that strays has been taken
   // over.
   const std::uint32_t otherwise = role == Role::worker ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_ERRNO(ENOSYS);
@@ -64,7 +68,7 @@ void load_filter(Role role) {
   for (const std::string& line : text::split(kLists.at(static_cast<std::size_t>(role)), '\n')) {
     std::vector<std::string> words = text::split(line.substr(0, line.find('#')), ' ');
     std::erase(words, "");
-    if (words.empty()) continue;
+    if (words.empty() || (std::erase(words, "system-mode") > 0 && mode != Mode::system)) continue;
     const bool fails = words.back() == "fails";
     const bool conditional = words.size() > 1 && !fails;
     const scmp_arg_cmp argument = conditional ? condition(words[1]) : scmp_arg_cmp{};
@@ -121,14 +125,14 @@ Files& Files::for_system_authorities() {
   return *this;
 }
 
-void confine(Role role, const Files& files) {
+void confine(Role role, const Files& files, Mode mode) {
   // These two cannot open a file at all.
   if (role != Role::worker && role != Role::mcp && !limit_files(files)) {
     report(
         fmt::format("NOTE  this kernel has no Landlock, so only file permissions limit what the {} can open",
                     name_of(role)));
   }
-  load_filter(role);
+  load_filter(role, mode);
 }
 
 }  // namespace rh::sandbox

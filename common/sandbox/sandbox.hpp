@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/base/names.hpp"
+#include "common/base/terms.hpp"
 
 namespace rh::sandbox {
 
@@ -25,6 +25,6 @@ struct Files {
 
 // Limits this process to its role's system calls and, where the kernel has Landlock, to these files. Call it
 // before any thread starts. It fails when the filter cannot be loaded: there is no going on without it.
-void confine(Role role, const Files& files = {});
+void confine(Role role, const Files& files = {}, Mode mode = Mode::local);
 
 }  // namespace rh::sandbox

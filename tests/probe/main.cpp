@@ -1,4 +1,4 @@
-// sandbox-probe ROLE ATTEMPT [PATH]: enters the role's real filter, then tries one thing.
+// sandbox-probe ROLE ATTEMPT [PATH|local]: enters the role's real filter, then tries one thing.
 // Exit 0: it worked. 1: it failed. 2: the filter did not load. ROLE "none" is the control.
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -30,7 +30,8 @@ int main(int argc, char** argv) {
       {"unix-socket", [] { return socket(AF_UNIX, SOCK_STREAM, 0) >= 0; }}};
   const rh::Status confined = rh::attempt([&] {
     if (const auto role = rh::parse_enum<rh::sandbox::Role>(words.at(1)))
-      rh::sandbox::confine(*role, {.read = {"/etc/passwd"}});
+      rh::sandbox::confine(*role, {.read = {"/etc/passwd"}},
+                           words.back() == "local" ? rh::Mode::local : rh::Mode::system);
     return rh::kOk;
   });
   _exit(!confined ? 2 : (attempts.at(words.at(2))() ? 0 : 1));
