@@ -20,6 +20,7 @@ class Builder final : public YAML::EventHandler {
     root_.file = std::make_shared<const std::string>(file);
   }
   Node take() { return std::move(root_); }
+  [[nodiscard]] const std::optional<Node>& waiting_key() const { return key_; }
   [[nodiscard]] Node at(const YAML::Mark& mark, Node::Kind kind = Node::Kind::empty) const {
     return {.kind = kind, .file = root_.file, .line = lines_ == Lines::named ? mark.line + 1 : 0};
   }
@@ -91,28 +92,34 @@ class Builder final : public YAML::EventHandler {
   bool started_ = false;
 };
 
-// yaml-cpp reports a tab as something else, on a later line, or reads it as part of a value.
-void refuse_tab_indents(const std::string& text, const std::string& file) {
-  int number = 0;
-  for (const std::string& line : text::split(text, '\n')) {
-    ++number;
+// yaml-cpp reports a tab as something else, trips over one on a blank line, and misses an unclosed quote
+// when the file ends in a newline.
+std::string without_traps(const std::string& text, const std::string& file) {
+  std::vector<std::string> lines = text::split(text, '\n');
+  for (std::string& line : lines) {
     const std::size_t start = line.find_first_not_of(" \t\r");
-    if (start != std::string::npos && line[start] != '#' && line.find('\t') < start) {
-      fail(ErrorKind::config, "{}:{}: this line is indented with a tab; YAML needs spaces", file, number);
+    if (start == std::string::npos || line[start] == '#') {
+      line.erase(0, start);
+    } else if (line.find('\t') < start) {
+      fail(ErrorKind::config, "{}:{}: this line is indented with a tab; YAML needs spaces", file,
+           &line - lines.data() + 1);
     }
   }
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return text::join(lines, "\n");
 }
 
 }  // namespace
 
 Node parse(const std::string& text, const std::string& file, Lines lines) {
-  refuse_tab_indents(text, file);
   Builder builder(file, lines);
   try {
-    std::istringstream stream(text);
+    std::istringstream stream(without_traps(text, file));
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }
   } catch (const YAML::Exception& problem) {
+    if (const auto& key = builder.waiting_key(); key && problem.msg == YAML::ErrorMsg::EOF_IN_SCALAR)
+      key->reject("a quote that opens here is never closed; close it");
     builder.at(problem.mark)
         .reject("this is not valid YAML ({}); check the indentation, colons and quotes here and just above",
                 problem.msg);
