@@ -180,7 +180,7 @@ class Bastion:
         connection.settimeout(PATIENCE)
         return connection
 
-    def call(self, user, name, **fields):
+    def call(self, user, name, /, **fields):
         """Speaks to the gate as a front end that has been taken over could."""
         with self.connect(user) as connection:
             send_frame(connection, {"call": name, "actor": "test", "allow": ["all"], **fields})
