@@ -136,7 +136,7 @@ class Handshake {
         const Suite suite = answered.mapped().first;
         link_.measured(uptime() - answered.mapped().second);
         if (agrees(*reply, suite)) return std::nullopt;
-        exchange_.bmc_id.clear();
+        exchange_.bmc_id.clear();  // a session with other algorithms is left to expire
         if (Setback why = refusal((*reply)[1]); why.error.kind != ErrorKind::protocol) return why;
         std::erase_if(suites, [&](const Suite& other) { return other.id == suite.id; });
         break;

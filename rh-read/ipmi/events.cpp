@@ -34,7 +34,8 @@ class Log {
       if (!chain.defects.empty() && std::none_of(chain.records.rbegin(), chain.records.rend(), same))
         report_.events.push_back(event);
     }
-    std::for_each(chain.records.rbegin(), chain.records.rend(), [&](const Record& record) { add(record); });
+    std::reverse(chain.records.begin(), chain.records.end());
+    for (const Record& record : chain.records) add(record);
     return std::move(report_);
   }
 

@@ -183,10 +183,12 @@ def test_i5_a_false_answer_is_dropped(old, rack, decoy):
 
 @pytest.mark.parametrize("fault", ["lose_percent", "duplicate_percent", "late_percent"])
 def test_i5_a_fifth_of_the_packets_go_wrong_and_the_values_hold(mock, rack, fault):
-    fleet = mock.fleet(["generic"], 4, http=True, ipmi={"extra_sensors": 4, "longest_read": 32})
-    for seed, bmc in enumerate(fleet):
-        rack.add(f"seed-{seed}", ipmi=(bmc.set(ipmi={fault: 20, "seed": seed}) if seed else bmc).ipmi)
-    runs = [rack.start("--json", "sensors"), rack.start("--json", "inventory")]
+    reads = ("sensors", "inventory", "events")
+    fleet = mock.fleet(["generic"], 12, http=True, ipmi={"events": 6, "longest_read": 32})
+    for seed, bmc in enumerate(fleet):  # the first of each four has a good network
+        bmc.set(ipmi={fault: 20 if seed % 4 else 0, "seed": seed})
+        rack.add(f"seed-{seed}", ipmi=bmc.ipmi, tags=[reads[seed // 4]])
+    runs = [rack.start("--json", read, f"tag:{read}") for read in reads]
     for run in runs:
         clean, *others = [entry.get("data", entry) for entry in json.loads(run.communicate()[0])]
         assert "error" not in clean and others == [clean] * 3
