@@ -90,18 +90,19 @@ class Printer {
   void add(const json::Value& record) {
     if (as_json_) print((count_ == 0 ? "[\n" : ",\n") + json::printable(record).dump());
     if (!as_json_) page_.add(row_of(record));
-    if (++count_ % kRowsPerPage == 0 && !as_json_) std::exchange(page_, new_page()).print();
+    if (++count_ % kRowsPerPage == 0 && !as_json_) std::exchange(page_, new_page()).print(spare_);
   }
 
   void finish() const {
     if (as_json_) return print(count_ == 0 ? "[]\n" : "\n]\n");
-    if (count_ % kRowsPerPage != 0) page_.print();
+    if (count_ % kRowsPerPage != 0) page_.print(spare_);
     if (count_ == 0) say(Label::note, "no record matches");
   }
 
  private:
   static Table new_page() { return Table({"TIME", "USER", "PHASE", "TARGET", "WRITE", "PLAN", "DETAIL"}); }
 
+  std::vector<std::string_view> spare_{"PLAN", "DETAIL"};
   bool as_json_;
   std::size_t count_ = 0;
   Table page_ = new_page();

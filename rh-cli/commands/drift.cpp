@@ -7,8 +7,6 @@
 namespace rh::cli {
 namespace {
 
-constexpr std::size_t kMostNamesInCell = 12;
-
 std::string why_no_drift(const json::Value& model) {
   if (model["targets"].items().size() == 1) return "(the only one of its model)";
   const std::int64_t compared = model["compared"].integer().value_or(0);

@@ -16,8 +16,6 @@ using policy::Grant;
 using policy::Principal;
 using Names = std::vector<std::string>;
 
-constexpr std::size_t kMostNamesInCell = 12;
-
 // The operations that CLASS.ACTION can stand for.
 std::vector<Operation> operations_named(const Call& call, const policy::Policy& policy) {
   const Names parts = text::split(call.words[1], '.');

@@ -165,7 +165,7 @@ class Write {
     } else if (!call_.json()) {
       answer(Label::done, line);
     }
-    const bool state_says_more = settled.state != settled.message && !(exit == Exit::done && waits_);
+    const bool state_says_more = settled.state != settled.message && (exit != Exit::done || !waits_);
     if (!call_.json() && !settled.state.empty() && state_says_more)
       say(Label::note, plan_.target + ": " + settled.state);
     if (!settled.task_id.empty() && settled.outcome == Outcome::accepted)

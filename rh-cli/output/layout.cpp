@@ -112,7 +112,7 @@ void print_table(const Layout& layout, const std::vector<Entry>& entries) {
     }
     table.add(std::move(row));
   }
-  as_block ? table.print_blocks() : table.print();
+  as_block ? table.print_blocks() : table.print(layout.spare);
 }
 
 std::string csv_line(const json::Array& values) {

@@ -24,6 +24,7 @@ struct Layout {
   std::string_view when_empty;  // "no events"
   std::string_view ranked_by;   // the health field that brings a row to the top
   bool block_when_alone = false;
+  std::vector<std::string_view> spare;  // the titles that a narrow terminal goes without, in this order
 
   [[nodiscard]] json::Array rows_of(const json::Value& data) const;
   // Whether a target always has a row, so that one that failed needs one too.

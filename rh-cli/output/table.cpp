@@ -14,6 +14,7 @@ using Widths = std::vector<std::size_t>;
 
 constexpr std::size_t kGap = 2;
 constexpr std::size_t kNarrowestWrapped = 14;
+constexpr std::size_t kLongestWholeWord = 24;
 // Off a terminal, a longer cell pushes its own row out of line and does not widen all the others.
 constexpr std::size_t kWidestPadding = 100;
 
@@ -25,14 +26,29 @@ Widths natural_widths(const std::vector<Row>& rows) {
   return widths;
 }
 
-// Narrows the widest column, again and again. False when that is not enough.
-bool fit(Widths& widths, std::size_t room, std::size_t narrowest) {
+// Each column's longest word, so that names, times and versions stay whole.
+Widths narrowest_widths(const std::vector<Row>& rows) {
+  Widths widths(rows.front().size(), kNarrowestWrapped);
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      for (const std::string& word : text::split(row[i].text, ' '))
+        widths[i] = std::max(widths[i], std::min(width_of(word), kLongestWholeWord));
+    }
+  }
+  return widths;
+}
+
+// Narrows the widest column that can give way, again and again. False when that is not enough.
+bool fit(Widths& widths, std::size_t room, const Widths& narrowest) {
   for (std::size_t& width : widths) width = std::min(width, room);
   for (std::size_t total = std::reduce(widths.begin(), widths.end(), kGap * (widths.size() - 1));
        total > room; --total) {
-    std::size_t& widest = *std::ranges::max_element(widths);
-    if (widest <= narrowest) return false;
-    --widest;
+    std::size_t* widest = nullptr;
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      if (widths[i] > narrowest[i] && (widest == nullptr || widths[i] > *widest)) widest = &widths[i];
+    }
+    if (widest == nullptr) return false;
+    --*widest;
   }
   return true;
 }
@@ -80,11 +96,22 @@ void Table::add(Row row) {
   rows_.push_back(std::move(row));
 }
 
-void Table::print() const {
-  Widths widths = natural_widths(rows_);
+void Table::print(const std::vector<std::string_view>& spare) const {
   const auto room = terminal_width(STDOUT_FILENO);
-  if (room && !fit(widths, *room, kNarrowestWrapped)) return print_blocks();
-  print_rows(rows_, widths, room.has_value());
+  if (!room) return print_rows(rows_, natural_widths(rows_), false);
+  std::vector<Row> rows = rows_;
+  std::vector<std::string> left_out;
+  Widths widths = natural_widths(rows);
+  while (!fit(widths, *room, narrowest_widths(rows))) {
+    if (left_out.size() == spare.size()) return print_blocks();
+    const std::string& title = left_out.emplace_back(spare[left_out.size()]);
+    const auto column = std::ranges::find(rows[0], title, &Cell::text) - rows[0].begin();
+    for (Row& row : rows) row.erase(row.begin() + column);
+    widths = natural_widths(rows);
+  }
+  print_rows(rows, widths, true);
+  if (!left_out.empty())
+    say(Label::note, "no room for " + text::join(left_out) + "; a wider terminal or a pipe shows all");
 }
 
 void Table::print_blocks() const {
@@ -98,7 +125,7 @@ void Table::print_blocks() const {
   }
   Widths widths = natural_widths(lines);
   const auto room = terminal_width(STDOUT_FILENO);
-  if (room) fit(widths, *room, 2);
+  if (room) fit(widths, *room, {2, 2});
   print_rows(lines, widths, room.has_value());
 }
 

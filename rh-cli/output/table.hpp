@@ -7,20 +7,22 @@
 
 namespace rh::cli {
 
+inline constexpr std::size_t kMostNamesInCell = 12;
+
 struct Cell {
   std::string text;
   Colour colour = Colour::none;
 };
 using Row = std::vector<Cell>;
 
-// Nothing is ever cut off. On a terminal long cells wrap, and a table that is still too wide becomes one
-// block of "title  value" lines for each row. Elsewhere a row is one line.
+// No cell is ever cut off. On a terminal long cells wrap. A table that is still too wide gives up its spare
+// columns, or else becomes one block of "title  value" lines for each row. Elsewhere a row is one line.
 class Table {
  public:
   explicit Table(const std::vector<std::string>& titles);
 
-  void add(Row row);  // makes its texts printable
-  void print() const;
+  void add(Row row);                                                  // makes its texts printable
+  void print(const std::vector<std::string_view>& spare = {}) const;  // titles, least needed first
   void print_blocks() const;
 
  private:

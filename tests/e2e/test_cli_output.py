@@ -96,6 +96,14 @@ def test_tables_fit_the_terminal_and_lose_nothing(rack, bmc, columns):
         assert read != "sensors" or (shown.count("冷"), shown.count("Q")) == (30, 90)
 
 
+def test_a_narrow_terminal_gives_up_spare_columns_and_says_so(rack, mock):
+    for name, one in zip(MOCKUPS, mock.fleet(MOCKUPS)):
+        rack.add(name, one)
+    shown = on_terminal(rack, "inventory", columns=80, NO_COLOR="1")
+    assert re.search(r"\nlenovo-sr650-v2 .* On +OK\n", shown) and "no room for BMC FIRMWARE" in shown
+    assert "no room" not in on_terminal(rack, "inventory", columns=200)
+
+
 def test_colour_only_on_a_terminal_and_never_from_a_bmc(rack, bmc):
     fan(bmc, 0, Name="Fan\x1b[2J\r\n\u202e1", Status={"Health": "Critical"})
     coloured = on_terminal(rack, "health")
