@@ -26,7 +26,7 @@ std::uint16_t Network::listen(Bmc& bmc, std::uint16_t wanted_port) {
   return ntohs(address.sin_port);
 }
 
-void Network::carry(Datagram datagram, Duration delay, const Options& options) {
+void Network::carry(const Datagram& datagram, Duration delay, const Options& options) {
   Port& port = *datagram.port;
   if (std::exchange(port.seed, options.seed) != options.seed) port.dice.seed(options.seed);
   const auto happens = [&](std::size_t percent) { return port.dice() % 100 < percent; };

@@ -37,7 +37,7 @@ class Network {
   };
 
   void receive(Port& port);
-  void carry(Datagram datagram, Duration delay, const Options& options);
+  void carry(const Datagram& datagram, Duration delay, const Options& options);
   void deliver(const Datagram& datagram);
 
   Fd epoll_;

@@ -27,7 +27,7 @@ class SelDecoder {
 
  private:
   void describe(View entry, readings::Event& event) const;
-  void stamp(std::uint32_t seconds, readings::Event& event) const;
+  void stamp(std::uint32_t count, readings::Event& event) const;
 
   std::map<SensorKey, const SensorRecord*> sensors_;
   SelClock clock_;
