@@ -110,6 +110,9 @@ std::vector<Command> make_commands() {
     {"policy matrix", Section::review, {""}, "Show who may do what to which machines", {kRules},
      {"policy matrix", "policy matrix --json"}, run_policy_matrix},
 
+    {"doctor", Section::other, {"[T...]", "NAME --control"}, "Check the set-up step by step, and say how to fix it",
+     {{"control", "", "also log in with the account that writes; it changes nothing"}},
+     {"doctor", "doctor db-01 --control"}, run_doctor},
     {"mcp", Section::other, {"[FLAG...]"}, "Serve an AI agent over MCP, on stdin and stdout", {},
      {"mcp", "--allow power mcp"}, run_mcp, true},
     {"completion", Section::other, {"bash|zsh|fish"}, "Print the script that completes commands and targets", {},

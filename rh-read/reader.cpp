@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rh-read/clean.hpp"
+#include "rh-read/doctor.hpp"
 
 namespace rh::reader {
 namespace {
@@ -107,6 +108,11 @@ Reader::Visit Reader::visit_for(const Value& request) {
   if (what == "tls-fingerprint") {
     return [this](Station& station, const Call& call) {
       return entry_of(station.target().name, {}, certificate_of(station.target(), call));
+    };
+  }
+  if (what == "doctor") {
+    return [this, via = plan::enum_field<Protocol>(request, "via")](Station& station, const Call& call) {
+      return entry_of(station.target().name, {}, examine(station, certificates_, mode_, via, call));
     };
   }
   return [read = read_named(what, request["options"]), via = plan::enum_field<Protocol>(request, "via")](

@@ -23,13 +23,17 @@ Driver& Station::driver(Protocol protocol) {
     fail(ErrorKind::unsupported, "{} has no `{}:` address; give it one, or use the other protocol",
          target_.name, name_of(protocol));
   }
-  const secret::Secret password = password_->secret;
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<Driver>& made = drivers_.at(static_cast<std::size_t>(protocol));
   if (!made)
-    made = protocol == Protocol::redfish ? bmcs_.make_driver(target_, password)
-                                         : make_ipmi_driver(target_, password);
+    made = protocol == Protocol::redfish ? bmcs_.make_driver(target_, password())
+                                         : make_ipmi_driver(target_, password());
   return *made;
+}
+
+redfish::Client& Station::redfish_client() {
+  driver(Protocol::redfish);  // which closes the session in the end
+  return bmcs_.client_for(target_, password());
 }
 
 std::optional<Error> Station::run_over(Protocol protocol, const Call& call, const Work& work) {

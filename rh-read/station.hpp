@@ -27,6 +27,10 @@ class Station {
   // nothing.
   Outcome run(std::optional<Protocol> forced, const Call& call, const Work& work);
 
+  // For work that is no read. Each fails when the password could not be loaded.
+  [[nodiscard]] secret::Secret password() const { return password_->secret; }
+  redfish::Client& redfish_client();
+
   [[nodiscard]] bool in_use();
   void tidy();
   void close();  // when no call is under way

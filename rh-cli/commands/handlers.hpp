@@ -33,6 +33,7 @@ Exit run_policy_check(Call& call);
 Exit run_policy_explain(Call& call);
 Exit run_policy_matrix(Call& call);
 
+Exit run_doctor(Call& call);
 Exit run_mcp(Call& call);
 Exit run_completion(Call& call);
 Exit run_complete(Call& call);

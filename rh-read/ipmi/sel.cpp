@@ -11,7 +11,7 @@ using std::chrono::seconds;
 
 constexpr Byte kStandard = 0x02, kFirstVendorType = 0xC0, kFirstUndatedType = 0xE0;
 constexpr std::uint32_t kLastUptime = 0x2000'0000, kNoTime = 0xFFFF'FFFF;
-constexpr minutes kLargestOffset{1440}, kLargestSkew{5};
+constexpr minutes kLargestOffset{1440};
 
 std::string hex(View bytes) {
   std::vector<std::string> words;

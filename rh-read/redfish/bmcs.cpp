@@ -83,11 +83,15 @@ Lanes& Bmcs::lanes_to(const Origin& origin) {
 }
 
 std::unique_ptr<reader::Driver> Bmcs::make_driver(const targets::Target& target, secret::Secret password) {
+  return std::make_unique<RedfishDriver>(target, client_for(target, password));
+}
+
+Client& Bmcs::client_for(const targets::Target& target, secret::Secret password) {
   Lanes& lanes = lanes_to(target.redfish.value());
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<Client>& client = clients_[client_key(target)];
   if (!client) client = std::make_unique<Client>(target, password, lanes, certificates_);
-  return std::make_unique<RedfishDriver>(target, *client);
+  return *client;
 }
 
 Fingerprint Bmcs::shown_certificate(const targets::Target& target, const Call& call) {

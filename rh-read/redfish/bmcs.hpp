@@ -22,6 +22,7 @@ class Bmcs {
 
   // Targets that name one BMC share its connections and, with one account, its login.
   std::unique_ptr<reader::Driver> make_driver(const targets::Target& target, secret::Secret password);
+  Client& client_for(const targets::Target& target, secret::Secret password);
   Fingerprint shown_certificate(const targets::Target& target, const reader::Call& call);
 
  private:

@@ -1,0 +1,240 @@
+// Checks the configuration and the daemons here, each target in the reader, and its control account through
+// the gate.
+#include <algorithm>
+#include <map>
+
+#include "common/client/gate.hpp"
+#include "common/readings/checks.hpp"
+#include "rh-cli/commands/handlers.hpp"
+#include "rh-cli/commands/read.hpp"
+#include "rh-cli/output/remarks.hpp"
+#include "rh-cli/output/table.hpp"
+#include "rh-cli/shell/interrupt.hpp"
+#include "rh-cli/shell/progress.hpp"
+
+namespace rh::cli {
+namespace {
+
+using readings::Check;
+using readings::Verdict;
+
+struct Step {
+  std::string target;  // empty for one that concerns them all
+  Check check;
+  std::optional<Protocol> via;
+  Verdict verdict;
+  std::string detail;
+  std::string fix;
+};
+
+// A message is its cause, "; " and the next step. What stands in brackets is quoted from elsewhere.
+std::size_t end_of_cause(std::string_view message) {
+  int depth = 0;
+  for (std::size_t i = 0; i < message.size(); ++i) {
+    if (message[i] == '(') ++depth;
+    if (message[i] == ')') --depth;
+    if (depth <= 0 && message.substr(i).starts_with("; ")) return i;
+  }
+  return message.size();
+}
+
+std::string_view usual_fix(Check check) {
+  if (check == Check::configuration) return "correct that; `rackhands config check` lists every mistake";
+  if (check == Check::daemons) return "check that all programs come from one build, and start them again";
+  if (check == Check::control) return "correct that, and run this again";
+  return "run this again with -v to see each request, and look at the BMC's own pages";
+}
+
+Cell cell_of(Verdict verdict) {
+  constexpr std::array kColours{Colour::green, Colour::dim, Colour::yellow, Colour::yellow, Colour::red};
+  constexpr auto kWords = name_list("OK", "skipped", "Unknown", "Warning", "FAILED");
+  const auto index = static_cast<std::size_t>(verdict);
+  return {std::string(kWords.at(index)), kColours.at(index)};
+}
+
+class Doctor {
+ public:
+  explicit Doctor(Call& call)
+      : call_(call), control_(call.options.has("control")), only_(call.choice<Protocol>("via")) {}
+
+  Exit run() {
+    const Result<client::Reading> reading = attempt([&] { return begin(); });
+    if (reading) {
+      for (const client::Entry& entry : reading->entries) take(entry);
+    } else {
+      stop(reading.error());
+    }
+    call_.json() ? print_object() : print_table();
+    if (reading) say_notices(*reading);
+    return interrupted() ? Exit::interrupted : exit_;
+  }
+
+ private:
+  client::Reading begin() {
+    const launch::Setup& setup = call_.setup();
+    daemons_ = &call_.daemons(control_ ? launch::Need::writes : launch::Need::reads_and_listing);
+    const client::Reading listed =
+        client::list_targets(daemons_->gate(), call_.words, setup.allow, until_interrupted(kDaemonWait));
+    if (listed.cut_short) throw Failure(*listed.cut_short);
+    if (listed.entries.empty())
+      fail(ErrorKind::config, "{} lists no target; add one under `targets:`", setup.config_path);
+    if (control_) expect_one_name(listed);
+    client::Reading reading = fetch(call_, "doctor");
+    const bool local = setup.mode == Mode::local;
+    add({.check = Check::configuration}, local ? setup.config_path + " loads" : "the daemons have loaded it");
+    add({.check = Check::daemons},
+        fmt::format("rh-read and rh-gate answer, in {} mode", name_of(setup.mode)));
+    return reading;
+  }
+
+  void expect_one_name(const client::Reading& listed) const {
+    if (call_.words.empty() && call_.setup().one_off) return;
+    const client::Entry& first = listed.entries.front();
+    if (call_.words.size() != 1 || !(first.error || text::iequals(first.target, text::trim(call_.words[0]))))
+      call_.reject("--control takes the name of one machine");
+  }
+
+  void stop(const Error& cause, const std::string& target = "") {
+    if (cause.kind == ErrorKind::usage) throw Failure(cause);
+    const bool in_files = cause.kind == ErrorKind::config || cause.kind == ErrorKind::unknown_target;
+    const Verdict verdict = cause.kind == ErrorKind::cancelled ? Verdict::unknown : Verdict::failed;
+    add({target, in_files ? Check::configuration : Check::daemons, std::nullopt, verdict}, cause.message);
+    exit_ = Exit::error;
+  }
+
+  void add(Step step, const std::string& message) {
+    const std::size_t end = step.verdict == Verdict::ok ? message.size() : end_of_cause(message);
+    step.detail = message.substr(0, end);
+    if (step.detail.starts_with(step.target + ": ")) step.detail.erase(0, step.target.size() + 2);
+    step.fix = text::replace_all(message.substr(std::min(end + 2, message.size())), " NAME ",
+                                 " " + step.target + " ");
+    if (step.verdict == Verdict::failed) {
+      if (step.fix.empty()) step.fix = usual_fix(step.check);
+      exit_ = std::max(exit_, Exit::not_ok);
+    }
+    steps_.push_back(std::move(step));
+  }
+
+  void take(const client::Entry& entry) {
+    if (entry.error) return stop(*entry.error, entry.target);
+    for (const json::Value& one : entry.data["checks"].items()) {
+      add({entry.target, one["check"].as<Check>().value_or(Check::daemons), one["via"].as<Protocol>(),
+           one["status"].as<Verdict>().value_or(Verdict::failed)},
+          one["message"].text_or());
+    }
+    std::vector<std::optional<Protocol>> protocols;
+    for (const json::Value& via : entry.data["writes_over"].items()) {
+      if (!only_ || via.as<Protocol>() == only_) protocols.push_back(via.as<Protocol>());
+    }
+    if (control_) return check_control(entry.target, protocols);
+    if (!protocols.empty() && logged_in(entry.target, std::nullopt)) {
+      add({entry.target, Check::control, std::nullopt, Verdict::skipped},
+          fmt::format("`rackhands doctor {} --control` tries the account that writes", entry.target));
+    }
+  }
+
+  // Of the target whose steps were added last.
+  [[nodiscard]] bool logged_in(const std::string& target, std::optional<Protocol> via) const {
+    for (auto step = steps_.rbegin(); step != steps_.rend() && step->target == target; ++step) {
+      if (step->check == Check::login && step->verdict == Verdict::ok && (!via || step->via == via))
+        return true;
+    }
+    return false;
+  }
+
+  void check_control(const std::string& target, std::vector<std::optional<Protocol>> protocols) {
+    if (protocols.empty()) protocols.push_back(only_);  // the gate says why it takes no writes
+    bool failed = false;
+    for (const std::optional<Protocol> via : protocols) {
+      if (failed || !logged_in(target, via)) {
+        add({target, Check::control, via, Verdict::skipped}, "not tried, because of the failure above");
+        continue;
+      }
+      const Status tried = attempt([&] { return log_in_to_write(target, via), kOk; });
+      failed = !tried;
+      add({target, Check::control, via, failed ? Verdict::failed : Verdict::ok},
+          failed ? tried.error().message : "the account that writes logged in, and changed nothing");
+      if (failed && tried.error().kind == ErrorKind::refused) exit_ = Exit::refused;
+    }
+  }
+
+  void log_in_to_write(const std::string& target, std::optional<Protocol> via) const {
+    const Progress progress("trying the control account");
+    const client::Gate gate(daemons_->gate(), client::Actor::cli, call_.setup().allow);
+    const plan::Operation operation{.target = target, .action = plan::Action::check_login, .via = via};
+    const Deadline deadline = until_interrupted(client::kGateWait);
+    const client::View plan = gate.plan(operation, "rackhands doctor --control", false, deadline).value();
+    const plan::Receipt receipt = gate.confirm(operation, plan.confirm_token, plan, deadline).value().result;
+    if (receipt.delivery == plan::Delivery::accepted) return;
+    const std::string& said = receipt.message;
+    const std::string_view fix = receipt.delivery == plan::Delivery::unknown
+                                     ? "; run this again"
+                                     : "; correct the user name or password under `control:`, or the account "
+                                       "on the BMC, and restart any "
+                                       "running rackhands";
+    fail(ErrorKind::auth, "the account that writes could not log in: {}{}", said,
+         end_of_cause(said) == said.size() ? fix : "");
+  }
+
+  void print_object() const {
+    const auto or_null = [](const std::string& text) { return text.empty() ? json::Value() : text; };
+    json::Array checks;
+    for (const Step& step : steps_) {
+      checks.emplace_back(json::Object{{"target", or_null(step.target)},
+                                       {"check", step.check},
+                                       {"via", step.via},
+                                       {"status", step.verdict},
+                                       {"detail", step.detail},
+                                       {"fix", or_null(step.fix)}});
+    }
+    print_json(json::printable(json::Object{{"ok", exit_ == Exit::done}, {"checks", std::move(checks)}}));
+  }
+
+  // Of several targets, each shows what needs a look, or else one row.
+  void print_table() const {
+    std::map<std::string, Verdict> worst;
+    for (const Step& step : steps_) worst[step.target] = std::max(worst[step.target], step.verdict);
+    const bool folds = worst.size() > 2 && !call_.verbose();
+    Table table({"TARGET", "CHECK", "RESULT", "DETAIL"});
+    std::string previous;
+    for (const Step& step : steps_) {
+      const bool first = std::exchange(previous, step.target) != step.target;
+      if (folds && !step.target.empty() && step.verdict <= Verdict::skipped) {
+        if (first && worst[step.target] <= Verdict::skipped)
+          table.add({{step.target}, {"all"}, cell_of(Verdict::ok)});
+        continue;
+      }
+      std::string check(name_of(step.check));
+      if (step.via && name_of(*step.via) != check) check = fmt::format("{} {}", name_of(*step.via), check);
+      table.add({{step.target.empty() ? "-" : step.target}, {check}, cell_of(step.verdict), {step.detail}});
+      if (!step.fix.empty()) table.add({{}, {}, {"fix", Colour::bold}, {step.fix}});
+    }
+    table.print();
+  }
+
+  // The warnings stand among the checks.
+  void say_notices(const client::Reading& reading) const {
+    std::vector<client::Remark> notices = reading.remarks;
+    std::erase_if(notices,
+                  [](const client::Remark& one) { return one.kind != client::Remark::Kind::notice; });
+    say_remarks(notices, call_.verbose());
+  }
+
+  static constexpr Duration kDaemonWait = std::chrono::seconds(30);
+
+  Call& call_;
+  bool control_;
+  std::optional<Protocol> only_;
+  const launch::Daemons* daemons_ = nullptr;
+  std::vector<Step> steps_;
+  Exit exit_ = Exit::done;
+};
+
+}  // namespace
+
+Exit run_doctor(Call& call) {
+  expect_table_or_json(call);
+  return Doctor(call).run();
+}
+
+}  // namespace rh::cli

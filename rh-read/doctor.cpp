@@ -1,0 +1,217 @@
+#include "rh-read/doctor.hpp"
+
+#include <netdb.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/net/dial.hpp"
+#include "common/plan/plan.hpp"
+#include "common/readings/checks.hpp"
+#include "rh-read/clock.hpp"
+#include "rh-read/reads.hpp"
+#include "rh-read/redfish/walk.hpp"
+
+namespace rh::reader {
+namespace {
+
+using json::Value;
+using readings::Check;
+using readings::Verdict;
+
+std::string look_up(const std::string& host) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int code = getaddrinfo(host.c_str(), nullptr, &hints, &found)) {
+    fail(ErrorKind::unreachable, "cannot look up the name {} ({}); check its spelling and DNS", host,
+         gai_strerror(code));
+  }
+  std::array<char, NI_MAXHOST> address{};
+  getnameinfo(found->ai_addr, found->ai_addrlen, address.data(), address.size(), nullptr, 0, NI_NUMERICHOST);
+  freeaddrinfo(found);
+  return host == address.data() ? host + " is an address" : fmt::format("{} is {}", host, address.data());
+}
+
+std::string_view voucher_of(const https::Trust& trust, const targets::Target& target, bool pinned_now) {
+  if (target.tls_fingerprint) return "matches tls_fingerprint";
+  if (trust.pin) return "matches the pin in known_bmcs";
+  if (trust.authorities) return "is signed by a CA in ca_file";
+  return pinned_now ? "was seen for the first time, and is now pinned"
+                    : "is signed by one of the system's CAs";
+}
+
+// The step to blame for a read that failed.
+Check check_behind(ErrorKind kind, Protocol via) {
+  if (kind == ErrorKind::auth) return Check::login;
+  if (kind == ErrorKind::forbidden) return Check::privilege;
+  if (kind == ErrorKind::config) return Check::configuration;
+  if (kind == ErrorKind::certificate || kind == ErrorKind::tls) return Check::certificate;
+  if (via == Protocol::redfish) return Check::redfish;
+  return kind == ErrorKind::unreachable || kind == ErrorKind::timeout ? Check::port : Check::ipmi;
+}
+
+class Examination {
+ public:
+  Examination(Station& station, Certificates& certificates)
+      : station_(station), target_(station.target()), certificates_(certificates) {}
+
+  json::Array run(std::optional<Protocol> only, const Call& call) {
+    const bool redfish = target_.redfish && only != Protocol::ipmi;
+    const bool ipmi = target_.ipmi && only != Protocol::redfish;
+    if (over(std::nullopt, [&] { check_settings(redfish || ipmi); })) return std::move(checks_);
+
+    Call first = call;  // as in a read, a third of the time is kept for IPMI
+    if (ipmi) first.deadline = call.deadline.at_most(call.deadline.remaining() * 2 / 3);
+    const auto cause = redfish ? over(Protocol::redfish, [&] { check_redfish(first); }) : std::nullopt;
+    if (!ipmi) return std::move(checks_);
+    over(Protocol::ipmi, [&] {
+      if (cause == Check::login || cause == Check::certificate)
+        return add(Check::ipmi, Verdict::skipped, "not tried, so that the password is not sent again");
+      check_ipmi(call);
+    });
+    return std::move(checks_);
+  }
+
+ private:
+  // Runs steps until one throws, and gives that one.
+  std::optional<Check> over(std::optional<Protocol> via, const std::function<void()>& steps) {
+    via_ = via;
+    const Status ended = attempt([&] { return steps(), kOk; });
+    if (ended) return std::nullopt;
+    if (ended.error().kind == ErrorKind::cancelled) throw Failure(ended.error());
+    add(step_, Verdict::failed, ended.error().message);
+    return step_;
+  }
+
+  void add(Check check, Verdict verdict, const std::string& message) {
+    checks_.emplace_back(
+        json::Object{{"check", check}, {"via", via_}, {"status", verdict}, {"message", message}});
+  }
+  void pass(const std::string& message) { add(step_, Verdict::ok, message); }
+
+  void check_settings(bool has_address) {
+    step_ = Check::configuration;
+    for (const std::string& warning : station_.warnings()) add(step_, Verdict::warning, warning);
+    std::ignore = station_.password();
+    if (!has_address)
+      fail(ErrorKind::config, "it has no address for that protocol; give it one, or leave out --via");
+  }
+
+  void check_redfish(const Call& call) {
+    const Origin& origin = target_.redfish.value();
+    step_ = Check::name;
+    pass(look_up(origin.endpoint.host));
+    step_ = Check::port;
+    Fd socket =
+        net::dial(origin.endpoint, net::Transport::tcp, call.deadline.at_most(target_.timeout)).value();
+    pass(origin.endpoint.text() + " takes connections");
+    check_certificate(std::move(socket), call);
+
+    on_driver(call, [&](Driver& /*driver*/, const Call& own) {
+      redfish::Layout layout;
+      redfish::Walk walk(station_.redfish_client(), layout, own, target_);
+      const std::string version = walk.settle([&] { return walk.root()["RedfishVersion"].text_or(); });
+      add(Check::redfish, Verdict::ok, fmt::format("it speaks {}", text::trim("Redfish " + version)));
+    });
+    check_account(call);
+    check_clock([&] { return redfish_clock_fault(station_, call); });
+  }
+
+  void check_certificate(Fd socket, const Call& call) {
+    step_ = Check::certificate;
+    const Origin& origin = target_.redfish.value();
+    const https::Trust trust = certificates_.trust_for(target_, call);
+    const auto versions = target_.tls_legacy ? https::TlsVersions::legacy : https::TlsVersions::current;
+    const https::Connection connection = https::Connection::open(std::move(socket), origin, versions, trust,
+                                                                 call.deadline.at_most(target_.timeout))
+                                             .value();
+    if (target_.unverified())
+      return add(step_, Verdict::skipped, origin.tls ? "`insecure` is set" : "plain HTTP has none");
+    pass(fmt::format("it {}", voucher_of(trust, target_, certificates_.known_pin(target_).has_value())));
+  }
+
+  void check_ipmi(const Call& call) {
+    step_ = Check::name;
+    pass(look_up(target_.ipmi.value().host));
+    check_account(call);
+    if (!clock_seen_) check_clock([&] { return ipmi_clock_fault(station_, call); });
+  }
+
+  void on_driver(const Call& call, const Station::Work& work) {
+    const std::optional<Error> problem = station_.run(via_, call, work).error;
+    if (!problem) return;
+    step_ = check_behind(problem->kind, via_.value());
+    throw Failure(*problem);
+  }
+
+  void check_account(const Call& call) {
+    Value inventory;
+    on_driver(call, [&](Driver& driver, const Call& own) {
+      inventory = read_named("inventory", {})(driver, own, target_);
+    });
+    if (via_ == Protocol::ipmi)
+      add(Check::ipmi, Verdict::ok, target_.ipmi.value().text() + " speaks IPMI 2.0");
+    const std::string& user = target_.account.username;
+    const std::string model = inventory["model"].text_or("the machine");
+    if (user.empty()) return add(Check::login, Verdict::ok, model + " can be read with no login");
+    add(Check::login, Verdict::ok, fmt::format("'{}' logged in to {}", user, model));
+    check_privilege(inventory["account"]);
+  }
+
+  void check_privilege(const Value& account) {
+    const std::string role = account["role"].text_or();
+    const std::optional<bool> can_control = account["can_control"].boolean();
+    const bool also_writes = !target_.allow.empty() && !target_.control;
+    const auto say = [&](Verdict verdict, const std::string& message) {
+      add(Check::privilege, verdict, message);
+    };
+    if (const auto warning = account["warning"].text()) return say(Verdict::failed, std::string(*warning));
+    if (!can_control) {
+      return say(Verdict::unknown,
+                 "the BMC does not show this account's privileges; look at its role on the BMC's own pages");
+    }
+    if (!also_writes) return say(Verdict::ok, fmt::format("the role {} cannot power the machine off", role));
+    if (*can_control)
+      return say(Verdict::warning, "one account both reads and writes; give the target a `control:` account");
+    say(Verdict::failed,
+        fmt::format(
+            "`allow:` turns on writes, which the role {} cannot make; give the target a `control:` account",
+            role));
+  }
+
+  void check_clock(const std::function<readings::Text()>& fault_of) {
+    const Result<readings::Text> fault = attempt(fault_of);
+    if (!fault) return add(Check::clock, Verdict::unknown, fault.error().message);
+    clock_seen_ = true;
+    if (!*fault) return add(Check::clock, Verdict::ok, "it agrees with this machine's");
+    add(Check::clock, Verdict::failed,
+        fault->value() + "; set it or turn on NTP, or its log's times will mislead");
+  }
+
+  Station& station_;
+  const targets::Target& target_;
+  Certificates& certificates_;
+  json::Array checks_;
+  std::optional<Protocol> via_;
+  Check step_ = Check::configuration;  // the one under way
+  bool clock_seen_ = false;
+};
+
+json::Array protocols_for_writes(const targets::Target& target, Mode mode) {
+  json::Array open;
+  for (const Protocol via : values_of<Protocol>()) {
+    const plan::Route route{.via = via, .path = via == Protocol::redfish ? "/redfish/v1/Systems" : ""};
+    if (plan::check({{.target = target.name}, route}, target, mode)) open.emplace_back(via);
+  }
+  return open;
+}
+
+}  // namespace
+
+Value examine(Station& station, Certificates& certificates, Mode mode, std::optional<Protocol> only,
+              const Call& call) {
+  return json::Object{{"checks", Examination(station, certificates).run(only, call)},
+                      {"writes_over", protocols_for_writes(station.target(), mode)}};
+}
+
+}  // namespace rh::reader
