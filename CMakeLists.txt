@@ -7,6 +7,11 @@ option(RACKHANDS_WERROR "Treat warnings as errors" OFF)
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/targets.cmake)
+if(CMAKE_BUILD_TYPE MATCHES "^(Debug|None)$")  # for editing: a change rebuilds one file
+  set(RACKHANDS_BY_FOLDER OFF)
+else()
+  set(RACKHANDS_BY_FOLDER ON)
+endif()
 
 find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL JSON Util)
 find_package(OpenSSL 3 REQUIRED)

@@ -14,6 +14,7 @@ install(CODE [[
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME rackhands.conf)
 install(FILES tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME rackhands.conf)
 install(DIRECTORY etc/ ${PROJECT_SOURCE_DIR}/policy/examples/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+install(DIRECTORY prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples USE_SOURCE_PERMISSIONS)
 install(FILES logrotate.conf DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ ${PROJECT_SOURCE_DIR}/policy/syscalls DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

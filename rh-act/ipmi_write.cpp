@@ -10,7 +10,7 @@ rmcp::Request request_for(const plan::IpmiCommand& command) {
   return {command.netfn, command.command, command.data};
 }
 
-plan::Receipt receipt_for(rmcp::Byte code) {
+plan::Receipt receipt_for_code(rmcp::Byte code) {
   if (code == rmcp::kDone) return {plan::Delivery::accepted, "accepted (IPMI completion code 0x00)", code};
   // A timeout inside the BMC, no response, a duplicate and an unspecified error do not say that it did not
   // run.
@@ -32,7 +32,7 @@ Outcome write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket) 
 
   if (action == plan::Action::check_login) {  // a read, which may be sent again
     const Result<rmcp::Reply> reply = session->ask(request_for(request.write), Deadline(timeout));
-    return reply ? Outcome{receipt_for(reply->code)} : not_sent(reply.error());
+    return reply ? Outcome{receipt_for_code(reply->code)} : not_sent(reply.error());
   }
   if (request.prelude)
     std::ignore =
@@ -40,7 +40,7 @@ Outcome write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket) 
   const Result<std::optional<rmcp::Reply>> sent =
       session->send_once(request_for(request.write), Deadline(timeout));
   if (!sent) return not_sent(sent.error());
-  if (*sent) return {receipt_for((*sent)->code)};
+  if (*sent) return {receipt_for_code((*sent)->code)};
   return {
       {plan::Delivery::unknown, action == plan::Action::reset
                                     ? "sent once, and no answer came, as is usual when a BMC restarts at once"

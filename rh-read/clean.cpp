@@ -9,15 +9,15 @@ constexpr std::size_t kLongestText = 1000;
 constexpr std::size_t kMostBytes = wire::kLargeFrameBytes / 2;  // escapes can double them
 constexpr std::size_t kBytesPerValue = 20;                      // its key, or its digits
 
-void clean(json::Value& value, std::size_t& bytes) {
-  if (const auto text = value.text()) value = reader::clean(*text);
+void clean_counting(json::Value& value, std::size_t& bytes) {
+  if (const auto text = value.text()) value = clean(*text);
   bytes += kBytesPerValue + value.text().value_or("").size();
   if (bytes > kMostBytes)
     fail(ErrorKind::limit, "the answer is over the limit of {} bytes; ask for less", kMostBytes);
   if (value.is_array()) {
-    for (json::Value& item : value.edit_items()) clean(item, bytes);
+    for (json::Value& item : value.edit_items()) clean_counting(item, bytes);
   } else if (value.is_object()) {
-    for (json::Member& member : value.edit_members()) clean(member.second, bytes);
+    for (json::Member& member : value.edit_members()) clean_counting(member.second, bytes);
   }
 }
 
@@ -29,7 +29,7 @@ std::string clean(std::string_view text) {
 
 void clean(json::Value& value) {
   std::size_t bytes = 0;
-  clean(value, bytes);
+  clean_counting(value, bytes);
 }
 
 }  // namespace rh::reader

@@ -4,7 +4,7 @@ namespace rh::client {
 namespace {
 
 // Above the longest line of a plan, which is never cut: what is shown is what is sent.
-constexpr std::size_t kLongestText = wire::kSmallFrameBytes;
+constexpr std::size_t kLongestPlanText = wire::kSmallFrameBytes;
 
 bool proves_nothing_sent(ErrorKind kind) {
   return kind != ErrorKind::daemon && kind != ErrorKind::cancelled && kind != ErrorKind::internal;
@@ -21,7 +21,7 @@ View with_lost_answer(View shown, const Error& cause) {
 }  // namespace
 
 Result<View> View::from_json(const json::Value& value) {
-  json::Value fields = json::printable(value, kLongestText);
+  json::Value fields = json::printable(value, kLongestPlanText);
   const auto status = fields["status"].as<PlanStatus>();
   if (!status)
     return Error{ErrorKind::daemon, "rh-gate's answer is no plan; install all programs from one build"};

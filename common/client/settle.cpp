@@ -16,7 +16,7 @@ constexpr Duration kFirstPause = 200ms;
 constexpr Duration kLongestStatePause = 1s;  // a power cycle is off for only a few seconds
 constexpr Duration kLongestTaskPause = 5s;
 constexpr Duration kTaskMayBeMissing = 20s;
-constexpr std::size_t kLongestText = 600;
+constexpr std::size_t kLongestTaskText = 600;
 
 // Quick at first, then gentle on the BMC.
 class Pace {
@@ -75,7 +75,7 @@ std::string describe_task(const json::Value& task) {
   std::string words = "the task is " + task["state"].text_or("in an unknown state");
   if (const auto percent = task["percent"].number()) words += fmt::format(", {:.0f}%", *percent);
   if (const auto messages = task["messages"].texts(); !messages.empty()) words += ": " + messages.back();
-  return text::printable(words, kLongestText);
+  return text::printable(words, kLongestTaskText);
 }
 
 Settled concluded(Settled settled, Outcome outcome, std::string message) {

@@ -23,6 +23,16 @@ constexpr std::size_t kLongestPath = 4096;
 
 using Poco::Net::HTTPResponse;
 
+bool is_sendable(const Request& request) {
+  return request.path.starts_with('/') && request.path.size() <= kLongestPath &&
+         text::is_visible_ascii(request.path) &&
+         std::all_of(request.headers.begin(), request.headers.end(), [](const Header& header) {
+           return text::is_visible_ascii(text::replace_all(header.first + header.second, " ", ""));
+         });
+}
+
+}  // namespace
+
 // POCO's buffer and body streams without its client session, which reconnects and writes again on its own.
 class Session final : public Poco::Net::HTTPSession {
  public:
@@ -33,16 +43,6 @@ class Session final : public Poco::Net::HTTPSession {
   }
   [[nodiscard]] bool holds_stray_bytes() const { return buffered() > 2; }
 };
-
-bool is_sendable(const Request& request) {
-  return request.path.starts_with('/') && request.path.size() <= kLongestPath &&
-         text::is_visible_ascii(request.path) &&
-         std::all_of(request.headers.begin(), request.headers.end(), [](const Header& header) {
-           return text::is_visible_ascii(text::replace_all(header.first + header.second, " ", ""));
-         });
-}
-
-}  // namespace
 
 struct Connection::State {
   State(Fd socket, Origin peer)

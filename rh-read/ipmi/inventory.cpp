@@ -10,8 +10,7 @@ using rmcp::low_byte;
 using rmcp::number_at;
 using rmcp::Privilege;
 
-constexpr std::size_t kSmallestPiece = 4;
-constexpr int kProbeSends = 3, kMostTimesBusy = 5;
+constexpr int kMostTimesBusy = 5;
 constexpr Byte kFruBusy = 0x81, kThisChannel = 0x0E;
 
 // Reads the start of the main FRU, side by side once one piece has shown how much the BMC takes.

@@ -12,9 +12,9 @@ namespace {
 using rmcp::low_byte;
 using rmcp::number_at;
 
-constexpr std::size_t kHeaderBytes = 5, kSmallestPiece = 4, kWhole = 0xFF;
+constexpr std::size_t kHeaderBytes = 5, kWhole = 0xFF;
 constexpr std::size_t kLongestSensorRecord = 64;  // nothing past this is decoded
-constexpr int kProbeSends = 3, kMostRestarts = 10;
+constexpr int kMostRestarts = 10;
 
 // Follows the links, and asks ahead while the ids keep one stride. A guess counts only if a link names it.
 class Walk {

@@ -7,6 +7,10 @@
 
 namespace rh::reader::ipmi {
 
+// Records and the FRU are read in pieces. Some BMCs meet one that is too large with silence.
+inline constexpr std::size_t kSmallestPiece = 4;
+inline constexpr int kProbeSends = 3;
+
 struct Command {
   const char* name;
   Byte netfn, code;

@@ -1,9 +1,10 @@
 add_custom_target(fuzzers)
+add_library(fuzz_entry OBJECT EXCLUDE_FROM_ALL entry.cpp)
 
 # rh_fuzzer(NAME DEPENDENCY...): NAME.cpp as the program fuzz-NAME, whose seeds are in corpus/NAME/.
 function(rh_fuzzer name)
-  add_executable(fuzz-${name} ${name}.cpp entry.cpp)
-  target_link_libraries(fuzz-${name} PRIVATE ${ARGN})
+  add_executable(fuzz-${name} ${name}.cpp)
+  target_link_libraries(fuzz-${name} PRIVATE fuzz_entry ${ARGN})
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   # Without clang they are not built, but still listed for clang-tidy.
   set_target_properties(fuzz-${name} PROPERTIES EXCLUDE_FROM_ALL ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
