@@ -98,7 +98,8 @@ int BoundedStream::until_done(short plain_event, const Step& step) {
 
 Chain BoundedStream::start_tls(TlsVersions versions) {
   shown_chain.clear();
-  std::string cause = "the BMC closed the connection";
+  // A web server that is starting or dying hangs up; one that disagrees says so.
+  Error problem{ErrorKind::unreachable, "the BMC closed the connection"};
   try {
     const bool is_name = peer_.host.find(':') == std::string::npos &&
                          peer_.host.find_first_not_of("0123456789.") != std::string::npos;
@@ -108,13 +109,13 @@ Chain BoundedStream::start_tls(TlsVersions versions) {
     if (until_done(POLLIN, [&] { return secure.completeHandshake(); }) == 1 && !shown_chain.empty()) {
       return std::exchange(shown_chain, {});
     }
-  } catch (const Poco::Exception& problem) {
+  } catch (const Poco::Exception& thrown) {
     if (failure_) throw Failure(*failure_);
-    cause = problem.message().empty() ? problem.name()
-                                      : problem.message().substr(problem.message().rfind(':') + 1);
+    if (thrown.message().find("SSL routines") != std::string::npos)
+      problem = {ErrorKind::tls, thrown.message().substr(thrown.message().rfind(':') + 1)};
   }
-  fail(ErrorKind::tls, "no TLS connection to {} ({}); check that this port speaks HTTPS{}", peer_.text(),
-       text::trim(cause),
+  fail(problem.kind, "no TLS connection to {} ({}); check that this port speaks HTTPS{}", peer_.text(),
+       text::trim(problem.message),
        versions == TlsVersions::legacy ? "" : ", and for a BMC with only old TLS set `tls_legacy: true`");
 }
 
