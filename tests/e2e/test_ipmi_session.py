@@ -322,7 +322,7 @@ def both(mock, rack):
     return start
 
 
-@pytest.mark.parametrize("fault", [{"link": "silent"},
+@pytest.mark.parametrize("fault", [{"link": "silent"}, {"link": "closed"},
                                    *({"rules": [{"status": status}]} for status in (404, 501, 503))], ids=str)
 def test_a_read_falls_back(both, rack, fault):
     both(target={"timeout": "2s"}, **fault)
