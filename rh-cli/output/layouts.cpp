@@ -39,6 +39,10 @@ Cell capacity(const Value& value, const Value& /*row*/) {
   return {*bytes >= 1e12 ? fmt::format("{:.2f} TB", *bytes / 1e12) : fmt::format("{:.0f} GB", *bytes / 1e9)};
 }
 
+Cell boot_order(const Value& order, const Value& row) {
+  return {order.items().empty() ? "-" : plain_text(row.has("order_names") ? row["order_names"] : order)};
+}
+
 Cell problem_text(const Value& component, const Value& row) {
   if (component.is_null()) return {};
   std::string words = component.text_or();
@@ -150,7 +154,7 @@ std::map<std::string_view, Layout> make_layouts() {
     {"firmware", {.columns = {{"name", "COMPONENT"}, {"version", "VERSION"}, {"id"}, {"updateable", "UPDATEABLE"}},
                   .list = "firmware", .when_empty = "no firmware is listed"}},
     {"boot", {.columns = {{"override_target", "OVERRIDE"}, {"override_enabled", "ENABLED"}, {"boot_mode", "MODE"},
-                          {"order", "ORDER"}, {"allowed_targets", "ALLOWED", nullptr, true}},
+                          {"order", "ORDER", boot_order}, {"allowed_targets", "ALLOWED", nullptr, true}},
               .block_when_alone = true}},
     {"vmedia", {.columns = {{"id", "SLOT"}, {"name"}, {"media_types", "MEDIA"}, {"inserted", "INSERTED"},
                             {"image", "IMAGE"}, {"write_protected"}, {"connected_via"}},
