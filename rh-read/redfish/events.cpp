@@ -59,7 +59,10 @@ class LogReader {
 
  private:
   using Page = std::vector<const Value*>;
-  static constexpr std::size_t kLinksAtOnce = 16;
+
+  [[nodiscard]] std::size_t links_at_once() const {
+    return std::clamp(query_.count - admitted_, limits::kConnections, 4 * limits::kConnections);
+  }
 
   [[nodiscard]] std::size_t promised() const {
     return static_cast<std::size_t>(count_of(first_["Members@odata.count"]).value_or(0));
@@ -111,7 +114,7 @@ class LogReader {
     if (order != Order::newest_first) std::ranges::reverse(page);
     for (std::span<const Value* const> rest = page; !rest.empty();) {
       const bool free = is_inline(*rest.front()) || order == Order::unclear;
-      const std::size_t size = free ? rest.size() : std::min(rest.size(), kLinksAtOnce);
+      const std::size_t size = free ? rest.size() : std::min(rest.size(), links_at_once());
       std::vector<Event> more = convert(rest.first(size), gaps);
       rest = rest.subspan(size);
       const auto is_recent = [&](const Event& event) { return !event.time || event.time >= query_.since; };

@@ -116,7 +116,8 @@ Text conditions_of(const Value& resource) {
   std::vector<std::string> sentences;
   for (const Value& condition : resource["Status"]["Conditions"].items()) {
     const Text sentence = message_text(condition);
-    if (sentence && health_word(condition["Severity"]) != Health::ok && sentences.size() < kMostShown)
+    if (!sentence || std::ranges::count(sentences, *sentence) > 0) continue;
+    if (health_word(condition["Severity"]) != Health::ok && sentences.size() < kMostShown)
       sentences.push_back(*sentence);
   }
   return sentences.empty() ? Text() : text::join(sentences, " ");

@@ -149,13 +149,7 @@ class Examination {
     const bool obvious = main || chassis_.members.size() == 1;
     findings_.whole(HealthPart::chassis, chassis_.members.size() == 1 ? "Chassis" : "Chassis " + chassis.id(),
                     chassis, main);
-    if (is_any_of(chassis["PhysicalSecurity"]["IntrusionSensor"].text_or(),
-                  {"HardwareIntrusion", "TamperingDetected"})) {
-      findings_.part(
-          {{HealthPart::chassis, placed("Intrusion sensor", chassis, obvious),
-            worst(Health::warning, health_of(*chassis)), "the chassis is open, or has been opened"},
-           chassis.path});
-    }
+    check_intrusion(chassis, obvious);
 
     const Environment found = environment_of(walk_, chassis, is_powered(chassis, hosts_), Purpose::health);
     for (const Probe& probe : found.probes) check_probe(probe, chassis, obvious);
@@ -175,6 +169,16 @@ class Examination {
     }
     for (const Environment::Gap& gap : found.gaps)
       findings_.unread(gap.part, placed(gap.what, chassis, obvious), gap.why);
+  }
+
+  // The sensor stays set after every repair, and on boards with no switch, so by itself it is only a note.
+  void check_intrusion(const Resource& chassis, bool obvious) {
+    const std::string state = chassis["PhysicalSecurity"]["IntrusionSensor"].text_or();
+    if (!is_any_of(state, {"HardwareIntrusion", "TamperingDetected"})) return;
+    const readings::Problem opened{HealthPart::chassis, placed("Intrusion sensor", chassis, obvious),
+                                   health_of(*chassis), "the chassis is open, or has been opened"};
+    if (!is_alarm(opened.health)) report_.notes.push_back(opened.component + ": " + opened.detail);
+    findings_.suspect({opened, chassis.path});
   }
 
   void check_probe(const Probe& probe, const Resource& chassis, bool obvious) {

@@ -15,6 +15,7 @@ inline constexpr std::chrono::minutes kRejectedPassword{15};  // until it is tri
 inline constexpr std::chrono::minutes kLayout{5};             // until a remembered link is looked up again
 inline constexpr int kRedirects = 3;
 inline constexpr int kBusyRetries = 3;
+inline constexpr int kSessionRenewals = 3;  // for one request
 
 inline constexpr std::size_t kValuesPerAnswer = 400'000;
 inline constexpr std::size_t kValuesPerRead = 1'000'000;

@@ -22,6 +22,12 @@ bool says_sessions_are_full(const Reply& reply) {
          (mentions_any(said, {"session"}) && mentions_any(said, {"maximum", "limit"}));
 }
 
+[[noreturn]] void fail_for_full_sessions(const Origin& bmc) {
+  fail(ErrorKind::auth,
+       "{} has reached its session limit and refuses a Basic login; close some of its sessions",
+       bmc.authority());
+}
+
 }  // namespace
 
 // The right to offer a password that may be wrong, which one thread holds at a time.
@@ -68,9 +74,7 @@ void Client::reject() {
   if (sessions_ == Sessions::full) {
     sessions_ = Sessions::usable;
     basic_refused_ = true;
-    fail(ErrorKind::auth,
-         "{} has reached its session limit and refuses a Basic login; close some of its sessions",
-         origin().authority());
+    fail_for_full_sessions(origin());
   }
   rejected_at_ = uptime();
   check_not_rejected();
@@ -136,18 +140,27 @@ Reply Client::get_as_user(const std::string& path, const Visit& visit) {
     if (reply.status != kUnauthorised) return reply;
     fail(ErrorKind::auth, "{} wants a login; give a user name and a password", origin().authority());
   }
-  std::optional<Session> used = session(visit, "");
-  if (!used) return get_with_password(path, visit);
-  Reply reply = fetch(path, https::Header{"X-Auth-Token", used->token}, visit);
-  if (reply.status != kUnauthorised) return reply;
-  used = session(visit, used->token);
-  return used ? fetch(path, https::Header{"X-Auth-Token", used->token}, visit)
-              : get_with_password(path, visit);
+  std::string stale_token;
+  for (int renewals = 0;; ++renewals) {
+    const std::optional<Session> used = session(visit, stale_token);
+    if (!used) return get_with_password(path, visit);
+    Reply reply = fetch(path, https::Header{"X-Auth-Token", used->token}, visit);
+    const std::scoped_lock lock(mutex_);
+    if (reply.status != kUnauthorised) {
+      working_token_ = used->token;
+      return reply;
+    }
+    // A new session that gets 401 too lacks a privilege, unless it has worked and was dropped in its turn.
+    const bool dropped = working_token_ == used->token || !session_ || session_->token != used->token;
+    if (renewals == limits::kSessionRenewals || (renewals > 0 && !dropped)) return reply;
+    stale_token = used->token;
+  }
 }
 
 Reply Client::get_with_password(const std::string& path, const Visit& visit) {
   const https::Header basic = https::basic_auth(target_.account.username, password_.reveal());
   const auto try_password = [&](const std::string& where) {
+    if (basic_refused_) fail_for_full_sessions(origin());
     Reply reply = fetch(where, basic, visit);
     if (reply.status == kUnauthorised) reject();
     const std::scoped_lock lock(mutex_);

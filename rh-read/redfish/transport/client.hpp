@@ -65,8 +65,9 @@ class Client {
   std::optional<Duration> rejected_at_;
   std::string sessions_path_;
   Sessions sessions_ = Sessions::usable;
-  bool basic_refused_ = false;
+  std::atomic<bool> basic_refused_ = false;
   std::optional<Session> session_;
+  std::string working_token_;
   Duration last_used_{};
 };
 
