@@ -20,7 +20,8 @@ class Survey {
   Environment take() && {
     const Resource thermal = open(chassis_["Thermal"], HealthPart::temperatures, "Temperatures and fans");
     const Resource power = open(chassis_["Power"], HealthPart::power, "Power");
-    const Listing sensors = walk_.members(chassis_["Sensors"], {"Reading"});
+    const Listing sensors =
+        walk_.members(chassis_["Sensors"], {purpose_ == Purpose::health ? "Reading|Status" : "Reading"});
     add_thermal(thermal);
     add_power(power);
     if (!thermal.pending)

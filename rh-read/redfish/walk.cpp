@@ -64,10 +64,18 @@ const Listing& Listing::need() const {
   return *this;
 }
 
+// A need may be a choice of two fields: "Reading|Status".
 bool is_whole(const Value& member, Needs needs) {
-  return (member.has("Id") || member.has("Name")) && std::ranges::all_of(needs, [&](std::string_view key) {
-           return member.has(key) && !(member[key].is_object() && member[key].members().empty());
-         });
+  const auto has = [&](std::string_view key) {
+    return member.has(key) && !(member[key].is_object() && member[key].members().empty());
+  };
+  const auto has_either = [&](std::string_view keys) {
+    const std::size_t bar = keys.find('|');
+    return has(keys.substr(0, bar)) || (bar != std::string_view::npos && has(keys.substr(bar + 1)));
+  };
+  if (!member.has("Id") && !member.has("Name")) return false;
+  return is_absent(member) ||
+         std::ranges::all_of(needs, has_either);  // an empty bay has nothing more to tell
 }
 
 std::string next_link(const Value& page) {

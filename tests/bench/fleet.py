@@ -39,12 +39,10 @@ def curl(fleet: Fleet, urls: list[str]) -> Run:
 def against_curl(fleet: Fleet, ours: Run) -> None:
     asked = [[f"https://127.0.0.1:{port}{one['path']}{'?' + one['query'] if one['query'] else ''}" for one in requests]
              for port, requests in zip(fleet.ports, fleet.control("requests"))]
-    orders = {"curl, BMC by BMC": list(itertools.chain(*asked)),
-              "curl, in turns": [url for turn in itertools.zip_longest(*asked) for url in turn if url]}
-    floors = {name: curl(fleet, urls) for name, urls in orders.items()}
-    for name, floor in floors.items():
-        detail(name, floor)
-    verdict("against the faster curl", ours.seconds / min(floor.seconds for floor in floors.values()), "x", most=2)
+    # In turns is several times faster for curl than one BMC after the other.
+    floor = curl(fleet, [url for turn in itertools.zip_longest(*asked) for url in turn if url])
+    detail("curl", floor)
+    verdict("against curl", ours.seconds / floor.seconds, "x", most=2)
 
 
 def thousand() -> None:
