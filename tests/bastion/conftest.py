@@ -21,12 +21,27 @@ class Machine:
         return Path(f"/proc/{self.init}/root{inside}")
 
     def command(self, script, user="root"):
-        return ["nsenter", "--target", str(self.init), "--all", "--wdns=/tmp",
-                "setpriv", "--reuid", user, "--regid", user, "--init-groups", "sh", "-ec", script]
+        return [
+            "nsenter",
+            "--target",
+            str(self.init),
+            "--all",
+            "--wdns=/tmp",
+            "setpriv",
+            "--reuid",
+            user,
+            "--regid",
+            user,
+            "--init-groups",
+            "sh",
+            "-ec",
+            script,
+        ]
 
     def attempt(self, script, user="root", stdin=""):
-        done = subprocess.run(self.command(script, user), input=stdin, capture_output=True, text=True, env=ENV,
-                              timeout=PATIENCE)
+        done = subprocess.run(
+            self.command(script, user), input=stdin, capture_output=True, text=True, env=ENV, timeout=PATIENCE
+        )
         return Result(done.returncode, done.stdout, done.stderr)
 
     def run(self, script, **options):
@@ -46,13 +61,24 @@ def machine(tmp_path):
     hierarchy = subprocess.check_output(["findmnt", "-fn", "-t", "cgroup2", "-o", "TARGET"], text=True).strip()
     cgroup = Path(hierarchy) / f"rackhands-test-{os.getpid()}"
     cgroup.mkdir()
-    outer = subprocess.Popen(["unshare", "-mpfuiC", "--kill-child", "sh", Path(__file__).with_name("boot.sh"),
-                              REPO / "build" / "bastion-tree", tmp_path],
-                             preexec_fn=lambda: (cgroup / "cgroup.procs").write_text("0"))
+    outer = subprocess.Popen(
+        [
+            "unshare",
+            "-mpfuiC",
+            "--kill-child",
+            "sh",
+            Path(__file__).with_name("boot.sh"),
+            REPO / "build" / "bastion-tree",
+            tmp_path,
+        ],
+        preexec_fn=lambda: (cgroup / "cgroup.procs").write_text("0"),
+    )
     try:
         booted = Machine(wait_until(lambda: children_of(outer.pid), "the first process")[0])
         wait_until(lambda: Path(f"/proc/{booted.init}/comm").read_text() == "systemd\n", "systemd")
-        wait_until(lambda: booted.attempt("systemctl is-system-running").out.strip() in ("running", "degraded"), "the boot")
+        wait_until(
+            lambda: booted.attempt("systemctl is-system-running").out.strip() in ("running", "degraded"), "the boot"
+        )
         yield booted
     finally:
         outer.kill()

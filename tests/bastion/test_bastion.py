@@ -102,23 +102,39 @@ def test_a_secret_that_others_can_read_stops_the_start(machine, bmc, secret):
 def test_a_subordinate_uid_is_no_second_person(machine, bmc):
     borrowed = machine.run("grep ^oncall: /etc/subuid | cut -d: -f2").strip()
     _, plan_id = ask(machine)
-    refused = machine.attempt(f"setpriv --reuid {borrowed} --groups rackhands,sre rackhands approve {plan_id} --yes lab-01")
+    refused = machine.attempt(
+        f"setpriv --reuid {borrowed} --groups rackhands,sre rackhands approve {plan_id} --yes lab-01"
+    )
     assert refused.code == 3 and "subordinate" in refused.err + refused.out
 
 
 def test_no_other_user_reaches_a_secret(machine, bmc):
     actor = int(machine.run("systemctl show --property MainPID --value rh-act"))
     connect = "perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => q(/run/rackhands/%s.sock)) or exit 1'"
-    passwords = ["cat /etc/rackhands/control/lab-01", f"cat /proc/{actor}/environ", f": < /proc/{actor}/mem",
-                 f"ls /proc/{actor}/root/", f"timeout --preserve-status 1 strace -p {actor} 2>&1 | grep attached"]
-    authority = ["cat /etc/rackhands/plan.key", "cat /run/credentials/rh-gate.service/plan.key",
-                 "cat /run/credentials/rh-act.service/plan.key", connect % "act", ": >> /var/log/rackhands/audit.jsonl"]
+    passwords = [
+        "cat /etc/rackhands/control/lab-01",
+        f"cat /proc/{actor}/environ",
+        f": < /proc/{actor}/mem",
+        f"ls /proc/{actor}/root/",
+        f"timeout --preserve-status 1 strace -p {actor} 2>&1 | grep attached",
+    ]
+    authority = [
+        "cat /etc/rackhands/plan.key",
+        "cat /run/credentials/rh-gate.service/plan.key",
+        "cat /run/credentials/rh-act.service/plan.key",
+        connect % "act",
+        ": >> /var/log/rackhands/audit.jsonl",
+    ]
     anything = [connect % "read", connect % "gate", "cat /var/log/rackhands/audit.jsonl", "rackhands health"]
     for script in passwords + authority + anything:
         machine.run(script)  # each works for root, so each failure below is for lack of privilege
     machine.run("useradd outsider")
-    for user, scripts in {"agent": passwords + authority, "rackhands-read": passwords + authority + anything[:2],
-                          "rackhands-gate": passwords, "outsider": passwords + authority + anything}.items():
+    for user, scripts in {
+        "agent": passwords + authority,
+        "rackhands-read": passwords + authority + anything[:2],
+        "rackhands-gate": passwords,
+        "outsider": passwords + authority + anything,
+    }.items():
         assert [script for script in scripts if machine.attempt(script, user=user).code == 0] == [], user
 
 
@@ -135,8 +151,12 @@ def test_an_upgrade_and_a_removal_keep_what_users_stored(machine, bmc):
 
 def test_a_clone_builds_installs_and_powers_a_mock_off(rack, mock, tmp_path):
     clone, prefix = tmp_path / "clone", tmp_path / "prefix"
-    for command in (["git", "clone", "-q", REPO.as_uri(), clone], [clone / "dev", "build"],
-                    ["cmake", "--install", clone / "build", "--prefix", prefix], ["rm", "-rf", clone]):
+    for command in (
+        ["git", "clone", "-q", REPO.as_uri(), clone],
+        [clone / "dev", "build"],
+        ["cmake", "--install", clone / "build", "--prefix", prefix],
+        ["rm", "-rf", clone],
+    ):
         subprocess.run(command, check=True)
     bmc, program = rack.add("db-01", mock(), allow="power"), prefix / "bin" / "rackhands"
     assert rack.run("health", program=program).code == 0

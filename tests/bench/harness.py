@@ -1,6 +1,6 @@
 """What the benchmarks share: mock fleets, measured runs and the lines of the report.
 
-Programs come from $RACKHANDS_BIN or build/release/bin, and captures from $RACKHANDS_SHARED or ../shared.
+Programs come from $RACKHANDS_BIN or build/bin, and captures from $RACKHANDS_SHARED or ../shared.
 """
 
 import http.client
@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 REPO = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("RACKHANDS_BIN") or REPO / "build" / "release" / "bin")
+BIN = Path(os.environ.get("RACKHANDS_BIN") or REPO / "build" / "bin")
 CAPTURES = Path(os.environ.get("RACKHANDS_SHARED") or REPO.parent / "shared") / "captures" / "trees"
 MOCKUPS = sorted((REPO / "mockups" / "trees").glob("*.json"))
 USER, PASSWORD = "rackhands-ro", "mock-read-7Hq2"

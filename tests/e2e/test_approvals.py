@@ -4,11 +4,24 @@ import time
 
 import pytest
 from rig import REPO
-from rig.bastion import (AGENT, AGENTS, BYSTANDER, DATABASE_ADMIN, DBA, OPERATOR, OTHER_AGENT, OUTSIDER, SECOND_OPERATOR,
-                         SRE, grant)
+from rig.bastion import (
+    AGENT,
+    AGENTS,
+    BYSTANDER,
+    DATABASE_ADMIN,
+    DBA,
+    OPERATOR,
+    OTHER_AGENT,
+    OUTSIDER,
+    SECOND_OPERATOR,
+    SRE,
+    grant,
+)
 
 RESTART = {"target": "lab-01", "action": "restart"}
-FOR_AGENTS = grant("agents", who=[f"group:{AGENTS}"], may=["power.restart"], targets=["tag:lab"], approvers=[f"group:{SRE}"])
+FOR_AGENTS = grant(
+    "agents", who=[f"group:{AGENTS}"], may=["power.restart"], targets=["tag:lab"], approvers=[f"group:{SRE}"]
+)
 
 
 @pytest.fixture
@@ -33,14 +46,22 @@ def test_a_token_is_inert_until_another_uid_approves(bastion, bmc):
     assert bastion.confirm(AGENT, RESTART, view)["answer"]["status"] == "done"
     assert len(bmc.writes()) == 1
     assert [(record["phase"], record["uid"]) for record in bastion.audit()[1:]] == [
-        ("planned", AGENT.uid), ("approved", OPERATOR.uid), ("dispatched", AGENT.uid), ("executed", AGENT.uid)]
+        ("planned", AGENT.uid),
+        ("approved", OPERATOR.uid),
+        ("dispatched", AGENT.uid),
+        ("executed", AGENT.uid),
+    ]
 
 
 def test_who_cannot_approve(bastion, bmc):
     bastion.grants.append(grant("sre", approvers=[f"group:{SRE}"]))
     by_agent, by_operator = bastion.start().plan(AGENT, RESTART), bastion.plan(OPERATOR, RESTART)
-    for user, view, cause in [(OPERATOR, by_operator, "their own"), (AGENT, by_agent, "their own"),
-                              (OTHER_AGENT, by_agent, "rackhands-agents"), (BYSTANDER, by_agent, "not an approver")]:
+    for user, view, cause in [
+        (OPERATOR, by_operator, "their own"),
+        (AGENT, by_agent, "their own"),
+        (OTHER_AGENT, by_agent, "rackhands-agents"),
+        (BYSTANDER, by_agent, "not an approver"),
+    ]:
         claim = {"uid": SECOND_OPERATOR.uid, "groups": [SRE], "user": "root"}
         assert cause in bastion.call(user, "approve", id=view["id"], typed_name="lab-01", **claim)["error"]["message"]
         assert (bastion.audit()[-1]["phase"], bastion.audit()[-1]["uid"]) == ("refused", user.uid)
@@ -52,7 +73,10 @@ def test_who_cannot_approve(bastion, bmc):
 
 
 def test_a_broad_grant_lifts_no_approver_and_each_grant_needs_its_own(bastion, bmc):
-    bastion.grants += [grant("broad", who=[f"user:{AGENT.uid}"]), FOR_AGENTS | {"name": "dba", "approvers": [f"group:{DBA}"]}]
+    bastion.grants += [
+        grant("broad", who=[f"user:{AGENT.uid}"]),
+        FOR_AGENTS | {"name": "dba", "approvers": [f"group:{DBA}"]},
+    ]
     view = bastion.start().plan(AGENT, RESTART)
     assert approve(bastion, OPERATOR, view)["answer"]["approvers"] == [f"group:{DBA}"]
     assert bastion.confirm(AGENT, RESTART, view)["answer"]["status"] == "approval_required"
@@ -92,8 +116,11 @@ def test_a_stopping_gate_records_the_approvals_that_it_drops(bastion, bmc):
 
 
 def test_the_cli_waits_while_an_approver_types_the_name(bastion, bmc):
-    asking = bastion.start().terminal(AGENT, "--allow", "power", "power", "lab-01", "restart", "--reason", "it hangs",
-                                      "--yes", "lab-01").expect("approve")
+    asking = (
+        bastion.start()
+        .terminal(AGENT, "--allow", "power", "power", "lab-01", "restart", "--reason", "it hangs", "--yes", "lab-01")
+        .expect("approve")
+    )
     plan_id = bastion.audit()[-1]["plan_id"]
     assert plan_id in bastion.run(OPERATOR, "pending").out
     approving = bastion.terminal(OPERATOR, "approve", plan_id).expect("(lab-01)")
@@ -128,14 +155,26 @@ def test_an_image_url_that_only_looks_allowed_is_refused(bastion, bmc):
     def reply(image):
         return bastion.call(OPERATOR, "plan", operation={"target": "lab-01", "action": "update", "image": image})
 
-    for image in ["https://images.example.net.evil.test/ok/a", "https://images.example.net@evil.test/ok/a",
-                  "https://images.example.net:443@evil.test/ok/a", "https://evil.test/@images.example.net/ok/a",
-                  "https://evil.test\\@images.example.net/ok/a", "https://evil.test#@images.example.net/ok/a",
-                  "https://evil.test?@images.example.net/ok/a", "https://images.example.net/ok/../a",
-                  "https://images.example.net/ok/%2e%2E/a", "https://images.example.net/ok/..%2fa",
-                  "https://images.example.net/ok/%252e%252e/a", "https://images.example.net/okay/a",
-                  "https://images.example.net:8443/ok/a", "http://images.example.net/ok/a", "https://images.example.net/OK/a",
-                  "https://images.example.net/ok/a\r\nb", "images.example.net/ok/a", "https://u:hush/x@images.example.net/ok/a"]:
+    for image in [
+        "https://images.example.net.evil.test/ok/a",
+        "https://images.example.net@evil.test/ok/a",
+        "https://images.example.net:443@evil.test/ok/a",
+        "https://evil.test/@images.example.net/ok/a",
+        "https://evil.test\\@images.example.net/ok/a",
+        "https://evil.test#@images.example.net/ok/a",
+        "https://evil.test?@images.example.net/ok/a",
+        "https://images.example.net/ok/../a",
+        "https://images.example.net/ok/%2e%2E/a",
+        "https://images.example.net/ok/..%2fa",
+        "https://images.example.net/ok/%252e%252e/a",
+        "https://images.example.net/okay/a",
+        "https://images.example.net:8443/ok/a",
+        "http://images.example.net/ok/a",
+        "https://images.example.net/OK/a",
+        "https://images.example.net/ok/a\r\nb",
+        "images.example.net/ok/a",
+        "https://u:hush/x@images.example.net/ok/a",
+    ]:
         assert reply(image).get("error", {}).get("kind") == "refused", image
     assert not bmc.requests() and "hush" not in bastion.audit_log.read_text()
     assert "answer" in reply("HTTPS://Images.Example.Net:443/ok/sub/a.bin")
@@ -144,15 +183,23 @@ def test_an_image_url_that_only_looks_allowed_is_refused(bastion, bmc):
 def test_targets_lists_what_this_caller_can_use(bastion, bmc):
     bastion.grants.append(grant(may=["boot", "firmware", "bmc-reset"]))
     bastion.start()
-    usable = {user: bastion.run(user, "--allow", "power,boot,firmware", "targets", "--json").data["writes"]
-              for user in (AGENT, OPERATOR, BYSTANDER)}
+    usable = {
+        user: bastion.run(user, "--allow", "power,boot,firmware", "targets", "--json").data["writes"]
+        for user in (AGENT, OPERATOR, BYSTANDER)
+    }
     assert usable == {AGENT: ["power"], OPERATOR: ["boot"], BYSTANDER: []}
     outside = bastion.run(OUTSIDER, "health")
     assert outside.code == 2 and "group" in outside.err + outside.out
 
 
-@pytest.mark.parametrize("keys, cause", [({"control": None}, "control"), ({"allow": ["boot"]}, "allow"),
-                                         ({"insecure": True, "tls_fingerprint": None}, "certificate")])
+@pytest.mark.parametrize(
+    "keys, cause",
+    [
+        ({"control": None}, "control"),
+        ({"allow": ["boot"]}, "allow"),
+        ({"insecure": True, "tls_fingerprint": None}, "certificate"),
+    ],
+)
 def test_system_mode_refuses_weak_targets(bastion, mock, keys, cause):
     bmc = bastion.add("lab-01", mock(), **keys)
     assert cause in bastion.start().call(OPERATOR, "plan", operation=RESTART)["error"]["message"]
@@ -161,7 +208,9 @@ def test_system_mode_refuses_weak_targets(bastion, mock, keys, cause):
 
 def test_a_policy_with_an_error_grants_nothing_and_names_the_line(rack, mock):
     bmc = rack.add("lab-01", mock(), allow="all")
-    good = "version: 1\ngrants:\n  - {name: a, who: [user:%d], may: [power], targets: [all]}\n" % rack.home.stat().st_uid
+    good = (
+        "version: 1\ngrants:\n  - {name: a, who: [user:%d], may: [power], targets: [all]}\n" % rack.home.stat().st_uid
+    )
     write = ["--allow", "power", "--policy", "policy.yaml", "power", "lab-01", "restart", "--yes", "lab-01"]
     rack.file("policy.yaml", good + "  - {name: b, who: [user:0], may: [power], targets: [all], aprovers: [user:1]}\n")
     result = rack.run(*write)

@@ -38,17 +38,24 @@ def test_the_chain_can_be_checked_with_the_manual_alone(lines):
     for seq, line in enumerate(lines, 1):
         record = json.loads(line)
         assert (record["seq"], record["prev"]) == (seq, previous)
-        previous = hashlib.sha256(line[:line.rindex(b',"hash":')]).hexdigest()
+        previous = hashlib.sha256(line[: line.rindex(b',"hash":')]).hexdigest()
         assert record["hash"] == previous
 
 
 def test_verify_names_the_first_bad_line(rack, lines):
     a, b, c, d, e, f = lines
     for tampered, bad_line in [
-        ([a, b, c.replace(b"db-01", b"db-02"), d, e, f], 3), ([a, b, d, e, f], 3), ([b, c, d, e, f], 1),
-        ([a, c, b, d, e, f], 2), ([a, b, b, c, d, e, f], 3), ([a, b"junk\n", b, c, d, e, f], 2),
-        ([a, resealed(b, user="x"), c, d, e, f], 3), ([a, b, c, d, e, f.replace(b"executed", b"failed")], 6),
-        ([a, b, c, d, e, f[:50] + b"\n"], 6), ([a, b, c[:50] + b"\n", d, e, f], 3), ([a, b"x" * 3_000_000 + b"\n", b], 2),
+        ([a, b, c.replace(b"db-01", b"db-02"), d, e, f], 3),
+        ([a, b, d, e, f], 3),
+        ([b, c, d, e, f], 1),
+        ([a, c, b, d, e, f], 2),
+        ([a, b, b, c, d, e, f], 3),
+        ([a, b"junk\n", b, c, d, e, f], 2),
+        ([a, resealed(b, user="x"), c, d, e, f], 3),
+        ([a, b, c, d, e, f.replace(b"executed", b"failed")], 6),
+        ([a, b, c, d, e, f[:50] + b"\n"], 6),
+        ([a, b, c[:50] + b"\n", d, e, f], 3),
+        ([a, b"x" * 3_000_000 + b"\n", b], 2),
     ]:
         rack.audit_log.write_bytes(b"".join(tampered))
         code, said = verify(rack)
@@ -121,14 +128,20 @@ def test_where_the_log_is_and_turning_it_off(rack, mock):
     variable = {"RACKHANDS_AUDIT_LOG": "by-variable.jsonl"}
     off = rack.run("--audit-log", "off", *WRITE)
     assert (off.code, list(rack.home.rglob("*.jsonl"))) == (0, []) and "WARN" in off.err
-    for flags, env, name in [((), None, "by-file"), ((), variable, "by-variable"), (("--audit-log", "flag.jsonl"), variable, "flag")]:
+    for flags, env, name in [
+        ((), None, "by-file"),
+        ((), variable, "by-variable"),
+        (("--audit-log", "flag.jsonl"), variable, "flag"),
+    ]:
         rack.run(*flags, *WRITE, env=env)
         assert len((rack.home / f"{name}.jsonl").read_text().splitlines()) == 3
 
 
 def test_on_a_full_disk_nothing_is_sent(bastion, mock):
     bmc = bastion.add("db-01", mock())
-    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size=64k,mode=750,uid={DAEMONS['gate'].uid}", "none", bastion.logs], check=True)
+    subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", f"size=64k,mode=750,uid={DAEMONS['gate'].uid}", "none", bastion.logs], check=True
+    )
     try:
         view = bastion.start().plan(OPERATOR, RESTART)
         subprocess.run(["dd", "if=/dev/zero", f"of={bastion.logs}/filler"], capture_output=True)
@@ -145,7 +158,9 @@ def test_no_dispatched_record_no_write(bastion, mock):
     bmc = bastion.add("db-01", mock())
     view = bastion.start().plan(OPERATOR, RESTART)
     room = bastion.audit_log.stat().st_size + 20  # enough for the gate's small state files, and for no record
-    subprocess.run(DAEMONS["gate"].command("prlimit", "--pid", bastion.processes["gate"].pid, f"--fsize={room}"), check=True)
+    subprocess.run(
+        DAEMONS["gate"].command("prlimit", "--pid", bastion.processes["gate"].pid, f"--fsize={room}"), check=True
+    )
     assert "cannot write the audit log" in bastion.confirm(OPERATOR, RESTART, view)["error"]["message"]
     assert (bmc.writes(), bastion.phases()) == ([], ["planned"])
 

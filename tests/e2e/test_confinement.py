@@ -11,8 +11,20 @@ from pathlib import Path
 
 import pytest
 from rig import BIN, CONTROL, READER, REPO, needs_root, wait_until
-from rig.bastion import (AGENT, AGENTS, DAEMONS, OPERATOR, PLAN_KEY, SRE, children_of, filters_of, grant, last_frame,
-                         send_frame, status_of)
+from rig.bastion import (
+    AGENT,
+    AGENTS,
+    DAEMONS,
+    OPERATOR,
+    PLAN_KEY,
+    SRE,
+    children_of,
+    filters_of,
+    grant,
+    last_frame,
+    send_frame,
+    status_of,
+)
 
 PROGRAMS = ["rh-read", "rh-gate", "rh-act", "rh-cli", "rh-mcp"]
 RESTART = {"target": "db-01", "action": "force-restart"}
@@ -53,7 +65,9 @@ def test_g1_under_mcp_only_the_actor_holds_the_password_and_all_four_are_filtere
     server = rack.start("mcp", "--allow", "power")
 
     def ask(method, **params):
-        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=server.stdin, flush=True)
+        print(
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=server.stdin, flush=True
+        )
         return json.loads(server.stdout.readline())["result"]
 
     ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "t", "version": "0"})
@@ -62,7 +76,11 @@ def test_g1_under_mcp_only_the_actor_holds_the_password_and_all_four_are_filtere
     assert len(two_machines.writes()) == 1
     family = family_of(server.pid)
     assert {name: holds(pid, CONTROL.password) for name, pid in family.items()} == {
-        "rh-mcp": False, "rh-read": False, "rh-gate": False, "rh-act": True}
+        "rh-mcp": False,
+        "rh-read": False,
+        "rh-gate": False,
+        "rh-act": True,
+    }
     assert [name for name, pid in family.items() if holds(pid, READER.password)] == ["rh-read"]
     assert Path(f"/proc/{server.pid}/environ").read_bytes() == b""
     for pid in family.values():
@@ -79,7 +97,9 @@ def test_g1_a_worker_holds_one_password_and_the_cli_none(rack, two_machines):
     two_machines.wait_held()
     family = family_of(front.pid)
     (worker,) = children_of(family["rh-act"])
-    assert [name for name, pid in family.items() if holds(pid, CONTROL.password) or holds(pid, OTHER_PASSWORD)] == ["rh-act"]
+    assert [name for name, pid in family.items() if holds(pid, CONTROL.password) or holds(pid, OTHER_PASSWORD)] == [
+        "rh-act"
+    ]
     assert (holds(worker, CONTROL.password), holds(worker, OTHER_PASSWORD)) == (True, False)
     assert filters_of(worker) == filters_of(os.getpid()) + 2
     assert [os.readlink(fd)[:7] for fd in Path(f"/proc/{worker}/fd").iterdir()] == ["socket:"] * 2
@@ -101,30 +121,64 @@ def test_g1_in_system_mode(bastion, mock):
     bmc.rule(method="write", hold="before")
     view = bastion.plan(OPERATOR, RESTART)
     with bastion.connect(OPERATOR) as connection:
-        send_frame(connection, {"call": "confirm", "allow": ["power"], "operation": RESTART, "token": view["confirm_token"]})
+        send_frame(
+            connection, {"call": "confirm", "allow": ["power"], "operation": RESTART, "token": view["confirm_token"]}
+        )
         bmc.wait_held()
         (worker,) = children_of(pids["act"])
-        assert [holds(worker, secret) for secret in (CONTROL.password, OTHER_PASSWORD, PLAN_KEY)] == [True, False, False]
+        assert [holds(worker, secret) for secret in (CONTROL.password, OTHER_PASSWORD, PLAN_KEY)] == [
+            True,
+            False,
+            False,
+        ]
         bmc.release()
 
 
-@pytest.mark.parametrize("role, works", [
-    ("none", {"exec", "ptrace", "signal", "fork", "new-code", "open /etc/passwd", "open /etc/group", "ip-socket", "unix-socket"}),
-    ("reader", {"open /etc/passwd", "ip-socket"}),
-    ("gate", {"open /etc/passwd", "unix-socket"}),
-    ("actor", {"open /etc/passwd", "ip-socket", "fork"}),
-    ("mcp", {"unix-socket"}),
-    ("worker", set()),
-])
+@pytest.mark.parametrize(
+    "role, works",
+    [
+        (
+            "none",
+            {
+                "exec",
+                "ptrace",
+                "signal",
+                "fork",
+                "new-code",
+                "open /etc/passwd",
+                "open /etc/group",
+                "ip-socket",
+                "unix-socket",
+            },
+        ),
+        ("reader", {"open /etc/passwd", "ip-socket"}),
+        ("gate", {"open /etc/passwd", "unix-socket"}),
+        ("actor", {"open /etc/passwd", "ip-socket", "fork"}),
+        ("mcp", {"unix-socket"}),
+        ("worker", set()),
+    ],
+)
 def test_g9_what_works_under_each_real_filter(role, works):
     def probe(attempt):
-        return subprocess.run([BIN.parent / "tests" / "sandbox-probe", role, *attempt.split()], capture_output=True, text=True)
+        return subprocess.run(
+            [BIN.parent / "tests" / "sandbox-probe", role, *attempt.split()], capture_output=True, text=True
+        )
 
     entered = probe("nothing")
     assert entered.returncode == 0
     if "no Landlock" in entered.stderr:
         works = works | {"open /etc/group"}
-    attempts = ["exec", "ptrace", "signal", "fork", "new-code", "open /etc/passwd", "open /etc/group", "ip-socket", "unix-socket"]
+    attempts = [
+        "exec",
+        "ptrace",
+        "signal",
+        "fork",
+        "new-code",
+        "open /etc/passwd",
+        "open /etc/group",
+        "ip-socket",
+        "unix-socket",
+    ]
     assert {attempt for attempt in attempts if probe(attempt).returncode == 0} == works
     assert (probe("unix-socket local").returncode == 0) == (role == "none")
 
@@ -145,8 +199,13 @@ def failing(*calls):
 def test_g9_without_its_filter_no_program_serves(rack, mock):
     bmc = rack.add("db-01", mock(), allow="power")
     for args in (["power", "db-01"], ["targets"], ["mcp"]):
-        done = subprocess.run([*failing("seccomp:error=EPERM", "prctl:error=EPERM"), BIN / "rackhands", *args],
-                              env=rack.environment(), input="", capture_output=True, text=True)
+        done = subprocess.run(
+            [*failing("seccomp:error=EPERM", "prctl:error=EPERM"), BIN / "rackhands", *args],
+            env=rack.environment(),
+            input="",
+            capture_output=True,
+            text=True,
+        )
         assert done.returncode == 2 and "seccomp filter" in done.stderr, done
     assert not bmc.requests()
 
@@ -167,8 +226,12 @@ def test_g9_an_actor_or_worker_without_its_filter_sends_nothing(bastion, mock):
 
 def test_without_landlock_a_daemon_says_so(rack, mock):
     rack.add("db-01", mock())
-    done = subprocess.run([*failing("landlock_create_ruleset:error=ENOSYS"), BIN / "rackhands", "power"],
-                          env=rack.environment(), capture_output=True, text=True)
+    done = subprocess.run(
+        [*failing("landlock_create_ruleset:error=ENOSYS"), BIN / "rackhands", "power"],
+        env=rack.environment(),
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0 and "no Landlock" in done.stderr
 
 
@@ -204,14 +267,23 @@ def test_g10_bad_frames_and_floods_get_an_error_and_the_gate_goes_on(bastion, mo
     assert bastion.write(OPERATOR, RESTART)["delivery"] == "accepted"
 
 
-@pytest.mark.parametrize("daemon, name, mode, owner, fix", [
-    ("act", "control.pass", 0o644, None, "chmod 600"), ("act", "control.pass", 0o620, None, "chmod go-w"),
-    ("act", "act.key", 0o604, None, "chmod 600"), ("gate", "gate.key", 0o604, None, "chmod 600"),
-    ("read", "read.pass", 0o644, None, "chmod 600"), ("gate", "policy.yaml", 0o666, None, "chmod go-w"),
-    ("gate", "policy.yaml", 0o644, AGENT.uid, "chown root"), ("act", "targets.yaml", 0o644, DAEMONS["read"].uid, "chown root"),
-    ("read", "targets.yaml", 0o664, None, "chmod go-w"), ("act", ".", 0o777, None, "chmod go-w"),
-    ("gate", "log", 0o777, None, "chmod go-w"), ("act", "known_bmcs", 0o646, None, "chmod go-w"),
-])
+@pytest.mark.parametrize(
+    "daemon, name, mode, owner, fix",
+    [
+        ("act", "control.pass", 0o644, None, "chmod 600"),
+        ("act", "control.pass", 0o620, None, "chmod go-w"),
+        ("act", "act.key", 0o604, None, "chmod 600"),
+        ("gate", "gate.key", 0o604, None, "chmod 600"),
+        ("read", "read.pass", 0o644, None, "chmod 600"),
+        ("gate", "policy.yaml", 0o666, None, "chmod go-w"),
+        ("gate", "policy.yaml", 0o644, AGENT.uid, "chown root"),
+        ("act", "targets.yaml", 0o644, DAEMONS["read"].uid, "chown root"),
+        ("read", "targets.yaml", 0o664, None, "chmod go-w"),
+        ("act", ".", 0o777, None, "chmod go-w"),
+        ("gate", "log", 0o777, None, "chmod go-w"),
+        ("act", "known_bmcs", 0o646, None, "chmod go-w"),
+    ],
+)
 def test_a_daemon_refuses_to_start_on_a_file_open_to_the_wrong_uid(bastion, mock, daemon, name, mode, owner, fix):
     bastion.add("db-01", mock())
     bastion.save().file("known_bmcs", "")
@@ -223,13 +295,16 @@ def test_a_daemon_refuses_to_start_on_a_file_open_to_the_wrong_uid(bastion, mock
     assert not list(bastion.sockets.iterdir())
 
 
-@pytest.mark.parametrize("program, needed, banned", [
-    ("rh-cli", "launch", {"secret", "plansig", "net", "https", "rmcp"}),
-    ("rh-mcp", "sandbox", {"secret", "plansig", "net", "https", "rmcp"}),
-    ("rh-gate", "plansig", {"net", "https", "rmcp"}),
-    ("rh-read", "https", {"plansig"}),
-    ("rh-act", "https", {"readings", "read", "policy"}),
-])
+@pytest.mark.parametrize(
+    "program, needed, banned",
+    [
+        ("rh-cli", "launch", {"secret", "plansig", "net", "https", "rmcp"}),
+        ("rh-mcp", "sandbox", {"secret", "plansig", "net", "https", "rmcp"}),
+        ("rh-gate", "plansig", {"net", "https", "rmcp"}),
+        ("rh-read", "https", {"plansig"}),
+        ("rh-act", "https", {"readings", "read", "policy"}),
+    ],
+)
 def test_the_link_graph(program, needed, banned):
     link = output("ninja", "-C", BIN.parent, "-t", "commands", "-s", f"bin/{program}")
     libraries = set(re.findall(r"librh_(\w+)\.a", link))

@@ -26,11 +26,15 @@ def check_aftermath(bastion, bmc, view, reply):
     return writes
 
 
-@pytest.mark.parametrize("daemon, follow, calls", [
-    ("gate", True, ["connect", "write", "fsync", "sendto", "ftruncate"]),
-    ("act", False, ["sendto", "recvfrom", "clone", "wait4"]),
-    ("act", True, ["connect", "write", "close", "exit_group"]),
-], ids=["gate", "actor", "worker"])
+@pytest.mark.parametrize(
+    "daemon, follow, calls",
+    [
+        ("gate", True, ["connect", "write", "fsync", "sendto", "ftruncate"]),
+        ("act", False, ["sendto", "recvfrom", "clone", "wait4"]),
+        ("act", True, ["connect", "write", "close", "exit_group"]),
+    ],
+    ids=["gate", "actor", "worker"],
+)
 def test_a_kill_before_each_system_call(bastion, mock, daemon, follow, calls):
     bmc = bastion.add("db-01", mock())
     bastion.start()
@@ -40,8 +44,21 @@ def test_a_kill_before_each_system_call(bastion, mock, daemon, follow, calls):
             bmc.forget()
             view = bastion.plan(OPERATOR, RESTART)
             process, trace = bastion.processes[daemon], bastion.root / "trace"
-            tracer = subprocess.Popen(["strace", "-qq", *["-f"] * follow, "-o", trace, "-p", str(process.pid),
-                                       "-e", f"trace={call}", "-e", f"inject={call}:signal=KILL:when={nth}"])
+            tracer = subprocess.Popen(
+                [
+                    "strace",
+                    "-qq",
+                    *["-f"] * follow,
+                    "-o",
+                    trace,
+                    "-p",
+                    str(process.pid),
+                    "-e",
+                    f"trace={call}",
+                    "-e",
+                    f"inject={call}:signal=KILL:when={nth}",
+                ]
+            )
             wait_until(lambda: status_of(process.pid)["TracerPid"] != "0", "strace")
             reply = bastion.confirm(OPERATOR, RESTART, view)
             tracer.kill()
@@ -71,10 +88,14 @@ def test_a_kill_while_the_bmc_holds_the_write_is_unknown(rack, mock, victim):
     assert rack.run("audit", "verify").code == 0
 
 
-@pytest.mark.parametrize("held, phases", [
-    ({"method": "GET"}, ["refused"]),
-    ({"method": "write"}, ["planned", "dispatched", "executed"]),
-], ids=["planning", "writing"])
+@pytest.mark.parametrize(
+    "held, phases",
+    [
+        ({"method": "GET"}, ["refused"]),
+        ({"method": "write"}, ["planned", "dispatched", "executed"]),
+    ],
+    ids=["planning", "writing"],
+)
 def test_a_killed_front_end_leaves_no_process_and_a_whole_record(rack, mock, held, phases):
     bmc = rack.add("db-01", mock(rules=[held | {"hold": "before"}]), allow="power")
     front = rack.start(*WRITE, "--yes", "db-01")
@@ -98,7 +119,9 @@ def test_daemons_that_are_told_to_stop_finish_the_write_in_flight(bastion, mock)
     bmc = bastion.add("db-01", mock(rules=[{"method": "write", "hold": "before"}]))
     view = bastion.start().plan(OPERATOR, RESTART)
     with bastion.connect(OPERATOR) as connection:
-        send_frame(connection, {"call": "confirm", "allow": ["power"], "operation": RESTART, "token": view["confirm_token"]})
+        send_frame(
+            connection, {"call": "confirm", "allow": ["power"], "operation": RESTART, "token": view["confirm_token"]}
+        )
         bmc.wait_held()
         for process in bastion.processes.values():
             process.terminate()
@@ -113,7 +136,9 @@ def test_a_write_that_outlives_its_gate_still_keeps_a_second_one_out(bastion, mo
     bmc = bastion.add("db-01", mock(rules=[{"method": "write", "hold": "before"}]))
     view = bastion.start().plan(OPERATOR, RESTART)
     with bastion.connect(OPERATOR) as connection:
-        send_frame(connection, {"call": "confirm", "allow": ["power"], "operation": RESTART, "token": view["confirm_token"]})
+        send_frame(
+            connection, {"call": "confirm", "allow": ["power"], "operation": RESTART, "token": view["confirm_token"]}
+        )
         bmc.wait_held()
     assert "in flight" in bastion.restart("gate", kill=True).write(OPERATOR, RESTART)["message"]
     assert len(bmc.writes()) == 1

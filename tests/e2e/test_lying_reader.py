@@ -10,8 +10,12 @@ from rig.bastion import OPERATOR, SOCKETS, grant, receive_frame, send_frame
 
 SYSTEM = "/redfish/v1/Systems/System.Embedded.1"
 RESET = f"{SYSTEM}/Actions/ComputerSystem.Reset"
-HONEST = {"route": {"via": "redfish", "path": RESET, "variant": "GracefulShutdown"}, "model": "R750", "state": "On",
-          "updates": []}
+HONEST = {
+    "route": {"via": "redfish", "path": RESET, "variant": "GracefulShutdown"},
+    "model": "R750",
+    "state": "On",
+    "updates": [],
+}
 OFF = {"target": "db-01", "action": "off"}
 
 
@@ -38,8 +42,9 @@ class FakeReader:
 @pytest.fixture
 def scene(bastion, mock):
     bmc = bastion.add("db-01", mock(), system="System.Embedded.1", manager="iDRAC.Embedded.1", session_auth=True)
-    bastion.grants = [grant(may=["power", "boot", "bmc-reset", "firmware", "virtual-media"],
-                            images=["https://images.example.net/"])]
+    bastion.grants = [
+        grant(may=["power", "boot", "bmc-reset", "firmware", "virtual-media"], images=["https://images.example.net/"])
+    ]
     bastion.start("gate", "act")
     return bmc, FakeReader(bastion.sockets / "read.sock")
 
@@ -53,13 +58,26 @@ def test_lies_are_refused(bastion, scene):
     bmc, reader = scene
     manager = "/redfish/v1/Managers/iDRAC.Embedded.1"
     paths = [
-        RESET.replace("Embedded.1", "Embedded.2"), f"{manager}/Actions/Manager.Reset", SYSTEM, "", RESET + "/x",
-        f"{SYSTEM}/../Other/Actions/ComputerSystem.Reset", f"{SYSTEM}/%2E%2e/Other/Actions/ComputerSystem.Reset",
-        RESET + "?x=1", RESET + "#x", RESET + " HTTP/1.1\r\nX: y", RESET + "\x1b[2J", "//other" + RESET,
-        "https://other" + RESET, "/redfish/v1/AccountService/Accounts", f"{SYSTEM}/Bios/Actions/Bios.ResetBios",
+        RESET.replace("Embedded.1", "Embedded.2"),
+        f"{manager}/Actions/Manager.Reset",
+        SYSTEM,
+        "",
+        RESET + "/x",
+        f"{SYSTEM}/../Other/Actions/ComputerSystem.Reset",
+        f"{SYSTEM}/%2E%2e/Other/Actions/ComputerSystem.Reset",
+        RESET + "?x=1",
+        RESET + "#x",
+        RESET + " HTTP/1.1\r\nX: y",
+        RESET + "\x1b[2J",
+        "//other" + RESET,
+        "https://other" + RESET,
+        "/redfish/v1/AccountService/Accounts",
+        f"{SYSTEM}/Bios/Actions/Bios.ResetBios",
     ]
     lies = [(OFF, {"path": path}, {}) for path in paths]
-    lies += [(OFF, {"variant": word}, {}) for word in ("ForceOff", "PushPowerButton", "On", "", 'GracefulShutdown","x":"', 7)]
+    lies += [
+        (OFF, {"variant": word}, {}) for word in ("ForceOff", "PushPowerButton", "On", "", 'GracefulShutdown","x":"', 7)
+    ]
     lies += [
         (OFF, {}, {"etag": "a\r\nX-Evil: 1"}),
         (OFF, {"login_path": "/redfish/v1/AccountService/Accounts"}, {}),
@@ -71,7 +89,11 @@ def test_lies_are_refused(bastion, scene):
         (OFF | {"action": "pxe", "mode": "uefi"}, {"path": SYSTEM, "variant": "Pxe", "mode": "legacy"}, {}),
         (OFF | {"action": "reset"}, {"path": f"{manager}/Actions/Manager.ResetToDefaults", "variant": ""}, {}),
         (OFF | {"action": "reset"}, {"path": "/redfish/v1/Managers/2/Actions/Manager.Reset", "variant": ""}, {}),
-        (OFF | {"action": "eject"}, {"path": f"{SYSTEM}/VirtualMedia/1/Actions/VirtualMedia.InsertMedia", "variant": ""}, {}),
+        (
+            OFF | {"action": "eject"},
+            {"path": f"{SYSTEM}/VirtualMedia/1/Actions/VirtualMedia.InsertMedia", "variant": ""},
+            {},
+        ),
         (OFF | {"action": "eject"}, {"path": f"{SYSTEM}/Storage/1", "variant": "", "by_patch": True}, {}),
     ]
     for operation, route, fields in lies:
@@ -94,7 +116,9 @@ def test_a_lie_at_confirmation_is_refused(bastion, scene):
 
 def test_extra_fields_change_nothing(bastion, scene):
     bmc, reader = scene
-    reader.answer({"method": "DELETE", "body": {"ResetType": "ForceOff"}}, operation={"action": "force-off"}, target="db-02")
+    reader.answer(
+        {"method": "DELETE", "body": {"ResetType": "ForceOff"}}, operation={"action": "force-off"}, target="db-02"
+    )
     bastion.write(OPERATOR, OFF)
     assert [(write.method, write.body) for write in bmc.writes()] == [("POST", {"ResetType": "GracefulShutdown"})]
 
@@ -117,5 +141,7 @@ def test_it_cannot_choose_the_certificate_in_system_mode(bastion, mock):
 
 
 def test_it_never_sees_an_images_credentials(bastion, scene):
-    bastion.call(OPERATOR, "plan", operation=OFF | {"action": "update", "image": "https://u:hush@images.example.net/a?k=hush"})
+    bastion.call(
+        OPERATOR, "plan", operation=OFF | {"action": "update", "image": "https://u:hush@images.example.net/a?k=hush"}
+    )
     assert scene[1].requests and "hush" not in json.dumps(scene[1].requests)

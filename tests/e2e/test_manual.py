@@ -47,8 +47,11 @@ def test_every_example_file_loads(rack):
 
 
 def test_every_link_and_named_source_file_exists():
-    sources = [str(path.relative_to(REPO)) for top in ("common", "policy", "packaging", "tests/e2e", "tests/unit", "rh-*")
-               for path in REPO.glob(f"{top}/**/*")]
+    sources = [
+        str(path.relative_to(REPO))
+        for top in ("common", "policy", "packaging", "tests/e2e", "tests/unit", "rh-*")
+        for path in REPO.glob(f"{top}/**/*")
+    ]
     for page in PAGES:
         for link in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):
             assert (page.parent / link).exists(), (page, link)

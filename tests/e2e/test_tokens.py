@@ -39,11 +39,20 @@ def test_what_is_sent_is_what_was_shown(bastion, bmcs):
 
 def test_a_token_fits_no_other_target_action_argument_protocol_or_uid(bastion, bmcs):
     view = bastion.start().plan(OPERATOR, PXE)
-    changes = [{"target": "db-02"}, {"action": "cd"}, {"action": "force-off"}, {"persistent": True}, {"mode": "legacy"},
-               {"via": "ipmi"}, {"despite_task": "1"}]
+    changes = [
+        {"target": "db-02"},
+        {"action": "cd"},
+        {"action": "force-off"},
+        {"persistent": True},
+        {"mode": "legacy"},
+        {"via": "ipmi"},
+        {"despite_task": "1"},
+    ]
     replies = [bastion.confirm(OPERATOR, PXE | change, view) for change in changes]
     replies.append(bastion.confirm(SECOND_OPERATOR, PXE, view))
-    replies.append(bastion.call(SECOND_OPERATOR, "confirm", operation=PXE, token=view["confirm_token"], uid=OPERATOR.uid))
+    replies.append(
+        bastion.call(SECOND_OPERATOR, "confirm", operation=PXE, token=view["confirm_token"], uid=OPERATOR.uid)
+    )
     replies += [bastion.confirm(OPERATOR, PXE, {"confirm_token": token}) for token in ("", view["id"])]
     assert [reply["error"]["kind"] for reply in replies] == ["refused"] * len(replies)
     assert bastion.phases() == ["planned"] + ["token-rejected"] * len(replies)
@@ -77,8 +86,10 @@ def test_of_fifty_callers_exactly_one_writes(bastion, bmcs):
 
     def confirm(connection):
         with connection:
-            send_frame(connection, {"call": "confirm", "allow": ["power"], "operation": restart,
-                                    "token": view["confirm_token"]})
+            send_frame(
+                connection,
+                {"call": "confirm", "allow": ["power"], "operation": restart, "token": view["confirm_token"]},
+            )
             return last_frame(connection)
 
     with ThreadPoolExecutor(50) as pool:

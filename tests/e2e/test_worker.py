@@ -20,24 +20,33 @@ def test_no_answer_makes_it_send_again(bastion, mock):
     bmc, elsewhere = bastion.add("db-01", mock(), timeout="3s"), mock()
     bastion.start()
     cases = [
-        ({"drop": "after"}, "unknown"), ({"drop": "before"}, "unknown"), ({"raw": b"junk\r\n\r\n"}, "unknown"),
-        ({"status": 504}, "unknown"), ({"status": 303, "headers": {"Location": SYSTEM}}, "unknown"),
+        ({"drop": "after"}, "unknown"),
+        ({"drop": "before"}, "unknown"),
+        ({"raw": b"junk\r\n\r\n"}, "unknown"),
+        ({"status": 504}, "unknown"),
+        ({"status": 303, "headers": {"Location": SYSTEM}}, "unknown"),
         ({"status": 200, "message_id": "GeneralError"}, "unknown"),
         ({"status": 308, "headers": {"Location": SYSTEM + "/Actions/ComputerSystem.Reset/"}}, "rejected"),
         ({"status": 307, "headers": {"Location": elsewhere.url + SYSTEM}}, "rejected"),
-        ({"status": 503, "headers": {"Retry-After": 0}}, "rejected"), ({"status": 412}, "rejected"),
+        ({"status": 503, "headers": {"Retry-After": 0}}, "rejected"),
+        ({"status": 412}, "rejected"),
         ({"status": 200, "message_id": "ActionNotSupported"}, "rejected"),
         ({"status": 200, "body": {"error": {"code": "Base.1.0.Success"}}}, "accepted"),
-        ({"status": 500, "message_id": "InternalError"}, "unknown"), ({"status": 500, "message_id": "SYS518"}, "rejected"),
+        ({"status": 500, "message_id": "InternalError"}, "unknown"),
+        ({"status": 500, "message_id": "SYS518"}, "rejected"),
         ({"status": 200, "message_id": "ActionNotSupported", "drop": "mid-body"}, "unknown"),
-        ({"status": 200, "flood": "text"}, "unknown"), ({"hold": "after"}, "unknown"),
+        ({"status": 200, "flood": "text"}, "unknown"),
+        ({"hold": "after"}, "unknown"),
     ]
     for rule, delivery in cases:
         bmc.forget()
         bmc.rule(method="write", **rule)
         assert bastion.write(OPERATOR, RESTART)["delivery"] == delivery, rule
         assert len(bmc.writes()) == 1, rule
-        assert bastion.phases()[-2:] == ["dispatched", {"accepted": "executed", "rejected": "failed"}.get(delivery, delivery)]
+        assert bastion.phases()[-2:] == [
+            "dispatched",
+            {"accepted": "executed", "rejected": "failed"}.get(delivery, delivery),
+        ]
         bmc.clear_rules()
     assert elsewhere.stats()["connections"] == 0
 
@@ -86,7 +95,9 @@ def test_a_rejected_password_is_tried_once_until_a_restart(bastion, mock, sessio
 @pytest.mark.parametrize("sessions", ["normal", "no-location", "absolute-location", "missing"])
 @pytest.mark.parametrize("rule", [{}, {"drop": "after"}])
 def test_a_session_is_closed_after_a_write(bastion, mock, sessions, rule):
-    bmc = mock(sessions=sessions, auth="any" if sessions == "missing" else "session", rules=[{"method": "write", **rule}])
+    bmc = mock(
+        sessions=sessions, auth="any" if sessions == "missing" else "session", rules=[{"method": "write", **rule}]
+    )
     bastion.add("db-01", bmc, session_auth=True)
     assert bastion.start().write(OPERATOR, RESTART)["delivery"] == ("unknown" if rule else "accepted")
     assert [write.applied for write in bmc.writes()] == [True]
@@ -98,7 +109,9 @@ def test_secrets_that_a_bmc_echoes_are_blanked(bastion, mock):
     basic = base64.b64encode(f"{CONTROL.user}:{CONTROL.password}".encode()).decode()
     image = "https://fetch:hush-hush@images.example.net/fw.bin?sig=sealed-lips"
     bmc = bastion.add("db-01", mock())
-    bmc.rule(method="write", status=400, message_id="X", message=f"bad {CONTROL.password} {basic} {image} hush-hush\x1b")
+    bmc.rule(
+        method="write", status=400, message_id="X", message=f"bad {CONTROL.password} {basic} {image} hush-hush\x1b"
+    )
     update = {"target": "db-01", "action": "update", "image": image}
     view = bastion.start().plan(OPERATOR, update, reason=f"see {image}")
     reply = bastion.confirm(OPERATOR, update, view)
@@ -108,13 +121,16 @@ def test_secrets_that_a_bmc_echoes_are_blanked(bastion, mock):
     assert [secret for secret in (CONTROL.password, basic, "hush-hush", "sealed-lips") if secret in told] == []
 
 
-@pytest.mark.parametrize("if_match, etag, sent", [
-    ("required", 'W/"a1"', ['W/"a1"']),
-    ("strong", 'W/"a1"', ['W/"a1"', '"a1"']),
-    ("refused", 'W/"a1"', ['W/"a1"', '"a1"', None]),
-    ("refused", '""a1""', ['""a1""', '"a1"', None]),
-    ("refused", '""', [None]),
-])
+@pytest.mark.parametrize(
+    "if_match, etag, sent",
+    [
+        ("required", 'W/"a1"', ['W/"a1"']),
+        ("strong", 'W/"a1"', ['W/"a1"', '"a1"']),
+        ("refused", 'W/"a1"', ['W/"a1"', '"a1"', None]),
+        ("refused", '""a1""', ['""a1""', '"a1"', None]),
+        ("refused", '""', [None]),
+    ],
+)
 def test_w2_other_forms_of_the_etag_are_tried_twice_at_most(bastion, mock, if_match, etag, sent):
     bmc = bastion.add("db-01", mock(if_match=if_match, patch={SYSTEM: {"@odata.etag": etag}}))
     assert bastion.start().write(OPERATOR, PXE)["delivery"] == "accepted"
