@@ -113,6 +113,11 @@ std::vector<Command> make_commands() {
     {"doctor", Section::other, {"[T...]", "NAME --control"}, "Check the set-up step by step, and say how to fix it",
      {{"control", "", "also log in with the account that writes; it changes nothing"}},
      {"doctor", "doctor db-01 --control"}, run_doctor},
+    {"capture", Section::other, {"NAME -o FILE"}, "Save a BMC's Redfish tree for a bug report, identifiers replaced",
+     {{"output", "FILE", "save it here"}, {"force", "", "replace the file if it exists"}},
+     {"capture db-01 -o db-01.json"}, run_capture},
+    {"vendors", Section::other, {""}, "Show how each vendor's driver differs, and what it was tested against", {},
+     {"vendors", "vendors --json"}, run_vendors},
     {"mcp", Section::other, {"[FLAG...]"}, "Serve an AI agent over MCP, on stdin and stdout", {},
      {"mcp", "--allow power mcp"}, run_mcp, true},
     {"completion", Section::other, {"bash|zsh|fish"}, "Print the script that completes commands and targets", {},
@@ -154,6 +159,7 @@ const std::vector<Flag>& global_flags() {
 
 std::string_view short_name(const Flag& flag) {
   if (flag.name == "count") return "-n";
+  if (flag.name == "output") return "-o";
   if (flag.name == "verbose") return "-v";
   return flag.name == "help" ? "-h" : "";
 }

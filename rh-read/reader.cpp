@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "rh-read/capture/capture.hpp"
 #include "rh-read/clean.hpp"
 #include "rh-read/doctor.hpp"
+#include "rh-read/redfish/vendor_notes.hpp"
 
 namespace rh::reader {
 namespace {
@@ -88,6 +90,8 @@ Value Reader::answer(wire::Call& call) {
   if (name == "read") return read(call);
   if (name == "prepare") return prepare(call);
   if (name == "observe") return observe(call);
+  if (name == "capture") return capture(call);
+  if (name == "vendors") return redfish::describe_vendors();
   fail(ErrorKind::usage, "rh-read has no call '{}'", text::printable(name, 40));
 }
 
@@ -192,6 +196,15 @@ Value Reader::prepare(wire::Call& caller) {
   Value answer = prepared.to_json();
   clean(answer);
   return answer;
+}
+
+Value Reader::capture(wire::Call& caller) {
+  const Target& target = *fleet_.find(caller.request()["target"].text_or()).value();
+  Call call = call_for(caller, target, caller.deadline(kNoBudget));
+  call.deadline = caller.deadline(capture::kLongestCapture);
+  const std::unique_lock turn(capturing_, std::try_to_lock);
+  if (!turn) fail(ErrorKind::limit, "the reader is taking another capture; try again when that has ended");
+  return capture::take(station_of(target), call, [&](Value event) { caller.emit(std::move(event)); });
 }
 
 Value Reader::observe(wire::Call& caller) {

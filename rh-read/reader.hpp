@@ -27,6 +27,7 @@ class Reader {
   json::Value read(wire::Call& caller);
   json::Value prepare(wire::Call& caller);
   json::Value observe(wire::Call& caller);
+  json::Value capture(wire::Call& caller);
   Visit visit_for(const json::Value& request);
   json::Value certificate_of(const targets::Target& target, const Call& call);
   Station& station_of(const targets::Target& target);
@@ -39,6 +40,7 @@ class Reader {
   redfish::Bmcs bmcs_;
   std::deque<Station> stations_;  // in the fleet's order
   Allowance allowance_;
+  std::mutex capturing_;  // a whole tree is held in memory
 };
 
 }  // namespace rh::reader

@@ -34,6 +34,8 @@ Exit run_policy_explain(Call& call);
 Exit run_policy_matrix(Call& call);
 
 Exit run_doctor(Call& call);
+Exit run_capture(Call& call);
+Exit run_vendors(Call& call);
 Exit run_mcp(Call& call);
 Exit run_completion(Call& call);
 Exit run_complete(Call& call);

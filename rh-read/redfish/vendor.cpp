@@ -6,10 +6,22 @@
 
 namespace rh::redfish {
 
+const std::vector<Profile>& all_profiles() {
+  static const std::vector<Profile> profiles{
+      dell_profile(),
+      hpe_profile(),
+      lenovo_profile(),
+      supermicro_profile(),
+      {.vendor = Vendor::generic,
+       .mockups = {"generic"},
+       .captures = {"cray-ex425", "dmtf-rackmount1", "gigabyte-h262", "nvidia-gb200", "openbmc-stock"}}};
+  return profiles;
+}
+
 const Profile& profile_of(Walk& walk) {
-  static const Profile generic{.vendor = Vendor::generic};
-  static const std::array profiles{dell_profile(), hpe_profile(), lenovo_profile(), supermicro_profile()};
-  const auto first = [](const auto& fits) -> const Profile& {
+  const std::vector<Profile>& profiles = all_profiles();
+  const Profile& generic = profiles.back();
+  const auto first = [&](const auto& fits) -> const Profile& {
     const auto found = std::ranges::find_if(profiles, fits);
     return found != profiles.end() ? *found : generic;
   };

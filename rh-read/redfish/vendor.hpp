@@ -34,6 +34,9 @@ struct Profile {
   void (*task)(const Value& body, readings::Task& task) = nullptr;
   // An update that shows in UpdateService, and as no task.
   Text (*update_under_way)(const Value& update_service) = nullptr;
+
+  // What the tests play it against. vendor_notes.cpp has a sentence for each member above.
+  std::vector<std::string_view> mockups, captures;
 };
 
 Profile dell_profile();
@@ -41,6 +44,7 @@ Profile hpe_profile();
 Profile lenovo_profile();
 Profile supermicro_profile();
 
+const std::vector<Profile>& all_profiles();  // the generic one last
 const Profile& profile_of(Walk& walk);
 
 }  // namespace rh::redfish

@@ -1,0 +1,64 @@
+#include "rh-read/redfish/vendor_notes.hpp"
+
+#include "rh-read/redfish/vendor.hpp"
+
+namespace rh::redfish {
+namespace {
+
+std::vector<std::string> copied(const std::vector<std::string_view>& words) {
+  return {words.begin(), words.end()};
+}
+
+std::string chosen_by(const Profile& profile) {
+  if (profile.marks.empty()) return "any other BMC; it is read as plain Redfish";
+  return fmt::format("{} in the root's Vendor or Oem{}", text::join(copied(profile.marks), " or "),
+                     profile.manufacturer.empty()
+                         ? ""
+                         : fmt::format(", or else {} as the manufacturer", profile.manufacturer));
+}
+
+json::Array differences(const Profile& profile) {
+  json::Array found;
+  const auto add = [&](bool applies, std::string_view topic, const std::string& detail) {
+    if (applies) found.emplace_back(json::Object{{"topic", topic}, {"detail", detail}});
+  };
+  add(profile.account != nullptr, "inventory",
+      "takes the account's privileges from the vendor's flags, not its role");
+  add(profile.health != nullptr, "health", "adds the vendor's own roll-ups of each subsystem");
+  add(!profile.fault_log.empty(), "health", fmt::format("adds the faults in the log {}", profile.fault_log));
+  add(profile.supply != nullptr, "sensors", "takes a power supply's name and fault from the vendor's fields");
+  add(profile.storage != nullptr, "storage", "also reads controllers that only the vendor's own tree shows");
+  add(!profile.hardware_logs.empty(), "events",
+      "reads the log " + text::join(copied(profile.hardware_logs), ", or else "));
+  add(profile.event != nullptr, "events", "takes an entry's severity and repair from the vendor's fields");
+  add(!profile.running_firmware.empty(), "firmware",
+      fmt::format("takes the entries whose ids begin with {} for what runs", profile.running_firmware));
+  add(profile.task != nullptr, "task",
+      "tells a running job from a staged or failed one by the vendor's fields");
+  add(profile.update_under_way != nullptr, "power",
+      "also sees a firmware update that is no task, and does not interrupt it");
+  add(!profile.virtual_cd.empty(), "boot",
+      fmt::format("sends {} for cd, where it is offered", profile.virtual_cd));
+  add(profile.resets_boot_mode, "boot",
+      "sends the current boot mode with an override, as the BMC would reset it");
+  add(!profile.network_slots.empty(), "vmedia",
+      fmt::format("prefers the slots whose ids begin with {}", profile.network_slots));
+  return found;
+}
+
+}  // namespace
+
+Value describe_vendors() {
+  json::Array vendors;
+  for (const Profile& profile : all_profiles()) {
+    vendors.emplace_back(json::Object{{"vendor", profile.vendor},
+                                      {"chosen_by", chosen_by(profile)},
+                                      {"differences", differences(profile)},
+                                      {"tested_against", json::Object{{"captures", copied(profile.captures)},
+                                                                      {"mockups", copied(profile.mockups)},
+                                                                      {"real_hardware", false}}}});
+  }
+  return json::Object{{"vendors", std::move(vendors)}};
+}
+
+}  // namespace rh::redfish
