@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -321,3 +322,13 @@ def test_the_binaries_are_hardened(program):
     compile_line = output("ninja", "-C", BIN.parent, "-t", "commands", f"bin/{program}").splitlines()[0]
     assert "-fstack-clash-protection" in compile_line and "-D_GLIBCXX_ASSERTIONS" in compile_line
     assert ("-D_FORTIFY_SOURCE=3" in compile_line) == ("-O2" in compile_line)
+
+
+def test_every_listed_call_exists_on_arm64_or_has_its_twin_there():
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    arm64 = seccomp.seccomp_arch_resolve_name(b"aarch64")
+    twins = {"poll": "ppoll", "alarm": "setitimer", "mkdir": "mkdirat", "rename": "renameat"}
+    for path in (REPO / "policy" / "syscalls").glob("*.txt"):
+        calls = set(re.findall(r"(?m)^\w+", path.read_text()))
+        lacking = {call for call in calls if seccomp.seccomp_syscall_resolve_name_arch(arm64, call.encode()) < 0}
+        assert "poll" in lacking and {twins[call] for call in lacking} <= calls - lacking, path
