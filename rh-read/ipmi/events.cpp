@@ -51,6 +51,7 @@ class Log {
 
   std::vector<Record> fetch(const std::vector<RecordId>& ids) {
     std::vector<Record> records(ids.size());
+    // NOLINTNEXTLINE(modernize-loop-convert): it misses the index in the capture
     for (std::size_t i = 0; i < ids.size(); ++i) {
       store_.fetch(ids[i], [&into = records[i]](const Record& record, bool done) {
         if (done && !record.failure) into = record;
