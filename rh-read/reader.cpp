@@ -137,6 +137,7 @@ Value Reader::read(wire::Call& caller) {
   const targets::Selection chosen = fleet_.select(request["targets"].texts());
 
   std::vector<std::string> names;
+  names.reserve(chosen.targets.size() + chosen.misses.size());
   for (const Target* target : chosen.targets) names.push_back(target->name);
   for (const auto& miss : chosen.misses) names.push_back(clean(miss.word));
   caller.emit(Object{{"names", names}});

@@ -105,8 +105,8 @@ std::string without_traps(const std::string& text, const std::string& file) {
            &line - lines.data() + 1);
     }
   }
-  while (!lines.empty() && lines.back().empty()) lines.pop_back();
-  return text::join(lines, "\n");
+  std::string cleaned = text::join(lines, "\n");
+  return cleaned.erase(cleaned.find_last_not_of("\r\n") + 1);
 }
 
 }  // namespace

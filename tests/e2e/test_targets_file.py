@@ -17,6 +17,7 @@ targets:
     tags: [no]
   - name: no
     redfish: ::1
+    tags: []
 """
 ONE = "targets:\n  - name: a\n    redfish: 127.0.0.1\n"
 
