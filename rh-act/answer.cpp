@@ -56,9 +56,9 @@ std::vector<Message> messages_of(const json::Value& body) {
 
 Delivery delivery_of(const https::Response& response, const std::vector<Message>& messages) {
   const int status = response.status;
-  const bool gives_cause =
-      !messages.empty() && messages[0].key != "GeneralError" && messages[0].key != "InternalError";
-  if ((status == 200 && response.broken_body) || (status == 500 && !gives_cause)) return Delivery::unknown;
+  // A service that broke down in the middle, or whose answer is cut, has not said what it did.
+  const bool broke_down = status == 500 && (messages.empty() || messages[0].key == "InternalError");
+  if ((status == 200 && response.broken_body) || broke_down) return Delivery::unknown;
   // After these the work may have been done: see the result elsewhere, or a proxy lost the answer.
   if (status == 302 || status == 303 || status == 502 || status == 504) return Delivery::unknown;
   if (status >= 300) return Delivery::rejected;

@@ -96,6 +96,7 @@ json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
   const ClassSet enabled = parse_classes(call.request()["allow"].texts());
   const targets::Selection selection = rules_.fleet.select(call.request()["targets"].texts());
   std::vector<std::string> names;
+  names.reserve(selection.targets.size() + selection.misses.size());
   for (const targets::Target* target : selection.targets) names.push_back(target->name);
   for (const targets::Selection::Miss& miss : selection.misses) names.push_back(miss.word);
   call.emit(json::Object{{"names", names}});

@@ -62,6 +62,7 @@ std::vector<std::string> approvers_of(const Ticket& ticket) {
   std::set<std::string> approvers;
   for (const policy::Grant* grant : ticket.awaiting) {
     std::vector<std::string> any_of;
+    any_of.reserve(grant->approvers.size());
     for (const policy::Principal& principal : grant->approvers) any_of.push_back(principal.text());
     approvers.insert(text::join(any_of, " or "));
   }

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <thread>
 
@@ -26,12 +27,16 @@ void use_small_stacks() {
   pthread_attr_destroy(&attributes);
 }
 
-sandbox::Files files_needed(Mode mode, const std::string& pins_path) {
+bool may_need_a_pin(const targets::Target& target) {
+  return target.redfish && !target.unverified() && !target.tls_fingerprint && !target.ca_file;
+}
+
+sandbox::Files files_needed(const service::Service& service, const std::string& pins_path) {
   sandbox::Files files;
   files.for_host_names().for_system_authorities();
-  if (mode == Mode::system) {
+  if (service.mode == Mode::system) {
     files.read.emplace_back("/etc");  // as a folder: a rule on resolv.conf ends when that file is replaced
-  } else if (make_folders(folder_of(pins_path))) {
+  } else if (std::ranges::any_of(service.fleet.all(), may_need_a_pin) && make_folders(folder_of(pins_path))) {
     // These two alone: the audit log is in the same folder.
     for (const std::string& path : {pins_path, pins_path + ".lock"}) {
       if (open_file(path, O_RDONLY | O_CREAT)) files.write.push_back(path);
@@ -53,7 +58,7 @@ void serve(service::Service& service) {
   Reader reader(service.fleet, service.mode, pins_path);
   use_small_stacks();
   const wire::Listener& door = service.listen();
-  sandbox::confine(sandbox::Role::reader, files_needed(service.mode, pins_path));
+  sandbox::confine(sandbox::Role::reader, files_needed(service, pins_path));
   const std::jthread tidying(keep_tidy, std::ref(reader));
   wire::serve(door, service.stop, kBounds, [&](wire::Call& call) { return reader.answer(call); });
 }

@@ -28,7 +28,9 @@ void fill_from_chassis(Walk& walk, const Resource& host, readings::Inventory& in
   if (!chassis) return;
   std::vector<std::string> taken;
   const auto fill = [&](Text& field, std::string_view key, const char* name) {
-    if (!field && (field = identity_of((*chassis)[key]))) taken.emplace_back(name);
+    if (field) return;
+    field = identity_of((*chassis)[key]);
+    if (field) taken.emplace_back(name);
   };
   fill(inventory.manufacturer, "Manufacturer", "manufacturer");
   fill(inventory.model, "Model", "model");

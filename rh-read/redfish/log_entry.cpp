@@ -92,7 +92,8 @@ std::vector<Event> newest_first(std::vector<std::vector<Event>> logs) {
   std::ranges::stable_sort(placed, {}, &std::pair<Time, Event*>::first);
   std::vector<Event> events;
   events.reserve(placed.size());
-  for (auto one = placed.rbegin(); one != placed.rend(); ++one) events.push_back(std::move(*one->second));
+  for (const auto& [time, event] : placed) events.push_back(std::move(*event));
+  std::ranges::reverse(events);
   return events;
 }
 

@@ -16,7 +16,7 @@ struct Measure {
 };
 
 Text unit_of(const Value& word) {
-  const Text unit = text_of(word);
+  Text unit = text_of(word);
   if (!unit) return unit;
   if (is_any_of(*unit, {"Cel", "C", "Celsius", "degC", "degrees C"})) return "C";
   if (is_any_of(*unit, {"Percent", "%"})) return "%";
@@ -82,13 +82,13 @@ Text explain(const Value& item, const Sensor& sensor) {
              : "the BMC gives no cause";
 }
 
-Probe probe_from(const Value& item, std::string name, Measure measure, const Surroundings& around) {
+Probe probe_from(const Value& item, const std::string& name, Measure measure, const Surroundings& around) {
   Probe probe{.sensor = {.name = name,
                          .kind = measure.kind,
                          .unit = std::move(measure.unit),
                          .state = state_of(item),
                          .chassis = around.chassis},
-              .label = std::move(name),
+              .label = name,
               .absent = is_absent(item),
               .marked = health_of(item)};
   if (probe.absent) return probe;

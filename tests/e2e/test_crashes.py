@@ -31,7 +31,7 @@ def check_aftermath(bastion, bmc, view, reply):
     [
         ("gate", True, ["connect", "write", "fsync", "sendto", "ftruncate"]),
         ("act", False, ["sendto", "recvfrom", "clone", "wait4"]),
-        ("act", True, ["connect", "write", "close", "exit_group"]),
+        ("act", True, ["connect", "write", "read", "exit_group"]),
     ],
     ids=["gate", "actor", "worker"],
 )

@@ -48,7 +48,7 @@ def test_the_shell_has_the_rack_until_it_ends(rack, scratch, ending):
     (targets,) = scratch.glob("*/targets.yaml")
     ports = [int(port) for port in re.findall(r"https://127.0.0.1:(\d+)", targets.read_text())]
     assert len(ports) == 6
-    shell.interrupt().expect("rackhands-demo$ ")
+    shell.type("sh -c 'echo run''ning; exec sleep 600'").expect("running").interrupt().expect("rackhands-demo$ ")
     shell.type("rackhands --allow power power lab-01 on").expect("to confirm").type("lab-01").expect("DONE")
     shell.expect("rackhands-demo$ ")
     if ending == "exit":

@@ -33,6 +33,7 @@ def test_no_answer_makes_it_send_again(bastion, mock):
         ({"status": 200, "message_id": "ActionNotSupported"}, "rejected"),
         ({"status": 200, "body": {"error": {"code": "Base.1.0.Success"}}}, "accepted"),
         ({"status": 500, "message_id": "InternalError"}, "unknown"),
+        ({"status": 500, "body": "<html>"}, "unknown"),
         ({"status": 500, "message_id": "SYS518"}, "rejected"),
         ({"status": 200, "message_id": "ActionNotSupported", "drop": "mid-body"}, "unknown"),
         ({"status": 200, "flood": "text"}, "unknown"),
