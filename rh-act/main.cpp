@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "common/base/accounts.hpp"
+#include "common/base/random.hpp"
 #include "common/https/connection.hpp"
 #include "common/sandbox/sandbox.hpp"
 #include "common/targets/places.hpp"
@@ -85,7 +86,7 @@ class Actor {
     if (const auto peer = wire::peer_of(gate); !peer || peer->uid != gate_) return;
     const Status started = attempt([&] {
       const Deadline deadline(kGateWait);
-      const std::string challenge = plansig::random_bytes(plansig::kChallengeBytes);
+      const std::string challenge = random_bytes(plansig::kChallengeBytes);
       wire::send_frame(gate, challenge, deadline).value();
       const std::string message = wire::receive_frame(gate, wire::kSmallFrameBytes, deadline).value();
       const Job job = accounts_.job_for(key_.verify(message, challenge, now()).value());

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "common/base/accounts.hpp"
+#include "common/base/random.hpp"
 
 namespace rh::gate {
 namespace {
@@ -139,7 +140,7 @@ json::Value Gate::plan(wire::Call& call, const Asker& asker) {
     ticket.awaiting = needing_approval(ticket);
     ticket.prepared = backend_.prepare(ticket, call.deadline(1h));
     add_warnings(ticket, backend_.mode);
-    ticket.id = text::hex(plansig::random_bytes(kIdBytes));
+    ticket.id = text::hex(random_bytes(kIdBytes));
     ticket.created = uptime();
     ticket.expires = ticket.created + (ticket.awaiting.empty() ? rules_.token_lifetime : kApprovalWait);
     return kOk;

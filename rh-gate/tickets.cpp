@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/random.hpp"
 #include "common/plansig/plansig.hpp"
 
 namespace rh::gate {
@@ -10,7 +11,6 @@ namespace {
 constexpr std::ptrdiff_t kOpenPerUid = 100;
 constexpr std::ptrdiff_t kKeptPerUid = 500;  // spent ones too, to tell a replay how the first use ended
 constexpr std::chrono::hours kKeptFor{24};
-constexpr std::size_t kTokenBytes = 16;
 
 }  // namespace
 
@@ -28,7 +28,7 @@ void Tickets::add(Ticket& ticket) {
     tickets_.erase(std::find_if(tickets_.begin(), tickets_.end(),
                                 [&](const Ticket& other) { return own(other) && !other.is_open(); }));
   }
-  ticket.token = text::hex(plansig::random_bytes(kTokenBytes));
+  ticket.token = random_handle();
   tickets_.push_back(ticket);
 }
 

@@ -1,5 +1,6 @@
 #include "rh-mcp/consent.hpp"
 
+#include "common/base/random.hpp"
 #include "rh-mcp/limits.hpp"
 
 namespace rh::mcp {

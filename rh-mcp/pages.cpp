@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/random.hpp"
 #include "rh-mcp/limits.hpp"
 
 namespace rh::mcp {

@@ -1,7 +1,5 @@
 #include "rh-mcp/tool.hpp"
 
-#include <sys/random.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -167,13 +165,6 @@ std::vector<std::string> target_words(const Value& arguments) {
   std::vector<std::string> words = arguments["targets"].texts();
   if (arguments.has("target")) words.insert(words.begin(), arguments["target"].text_or());
   return words;
-}
-
-std::string random_handle() {
-  std::string bytes(16, '\0');
-  if (getrandom(bytes.data(), bytes.size(), 0) != std::ssize(bytes))
-    fail(ErrorKind::internal, "the kernel gave no random bytes: {}", errno_text());
-  return text::hex(bytes);
 }
 
 }  // namespace rh::mcp

@@ -53,7 +53,5 @@ struct Tool {
 
 // The words of `target` and `targets` together.
 std::vector<std::string> target_words(const json::Value& arguments);
-// 128 random bits, in hex.
-std::string random_handle();
 
 }  // namespace rh::mcp

@@ -3,20 +3,12 @@
 #include <openssl/crypto.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
-#include <unistd.h>
 
 #include "common/base/digest.hpp"
 #include "common/targets/permissions.hpp"
 #include "common/targets/places.hpp"
 
 namespace rh::plansig {
-
-std::string random_bytes(std::size_t count) {
-  std::string bytes(count, '\0');
-  if (getentropy(bytes.data(), count) != 0)
-    fail(ErrorKind::internal, "the kernel gave no random bytes: {}", errno_text());
-  return bytes;
-}
 
 bool equal_in_constant_time(std::string_view a, std::string_view b) {
   return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;

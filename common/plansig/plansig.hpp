@@ -18,7 +18,6 @@ struct Order {
   std::optional<Fingerprint> pin;  // remembered on first use; it counts in local mode alone
 };
 
-std::string random_bytes(std::size_t count);
 bool equal_in_constant_time(std::string_view a, std::string_view b);
 std::string digest_of(const targets::Target& target);
 

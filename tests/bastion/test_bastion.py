@@ -65,6 +65,7 @@ def test_an_agent_asks_an_operator_approves_and_credentials_are_rotated(machine,
     assert "has changed" in machine.attempt("rackhands health --json", user="agent").out
     assert machine.terminal(*manual("Replace a certificate")).expect("(lab-01)").type("lab-01").wait() == 0
     machine.run(*manual("Apply a change"))
+    machine.run("rackhands doctor lab-01 --control", user="agent")
     assert (ask_and_approve(machine).wait(), len(bmc.writes()), bmc.stats()["bad_logins"]) == (0, 2, 0)
 
     for _ in range(2):

@@ -1,11 +1,9 @@
 """IPMI `sensors` with 100 sensors at a 10 ms round trip: rackhands, ipmitool and FreeIPMI against one rh-mock.
 
 "Warm" is a running reader, here that of `rackhands mcp`. A one-shot command keeps nothing, so it is always cold.
-Run it alone with `python3 tests/bench/ipmi.py`. Programs come from $RACKHANDS_BIN or build/bin.
 """
 
 import json
-import os
 import statistics
 import subprocess
 import tempfile
@@ -14,11 +12,9 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-REPO = Path(__file__).resolve().parents[2]
-BIN = Path(os.environ.get("RACKHANDS_BIN") or REPO / "build" / "bin")
-USER, PASSWORD = "rackhands-ro", "mock-read-7Hq2"
+from harness import BIN, PASSWORD, REPO, USER, verdict
+
 LATENCY_MS, RUNS = 10, 5
 LAST_SENSOR = "DIMM91 Temp"  # of 100
 BMCS = {"records in 32-byte pieces": 32, "whole records": 255}
@@ -113,10 +109,9 @@ def main() -> None:
         for name, figure in figures.items():
             print(f"{name:26}{figure.seconds:8.2f}{figure.requests:10}{figure.trips:7}"
                   f"{figure.seconds / cold:18.2f}{figure.seconds / cached:11.2f}")
-        for name, ratio, most in (("one-shot, of ipmitool cold", figures["rackhands, one-shot"].seconds / cold, 0.5),
-                                  ("running reader, of ipmitool cached",
-                                   figures["rackhands, running reader"].seconds / cached, 0.4)):
-            print(f"  {'met   ' if ratio <= most else 'MISSED'} {name}: {ratio:.2f} (target: at most {most})")
+        verdict("one-shot, of ipmitool cold", 100 * figures["rackhands, one-shot"].seconds / cold, "%", most=50)
+        warm = figures["rackhands, running reader"].seconds
+        verdict("running reader, of ipmitool cached", 100 * warm / cached, "%", most=40)
 
 
 if __name__ == "__main__":
