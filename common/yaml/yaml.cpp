@@ -95,13 +95,17 @@ class Builder final : public YAML::EventHandler {
 // yaml-cpp reports a tab as something else, trips over one on a blank line, and misses an unclosed quote
 // when the file ends in a newline.
 std::string without_traps(const std::string& text, const std::string& file) {
-  std::vector<std::string> lines = text::split(text, '\n');
+  std::vector<std::string> lines = text::split(text, text.find('\n') == std::string::npos ? '\r' : '\n');
   for (std::string& line : lines) {
     const std::size_t start = line.find_first_not_of(" \t\r");
     if (start == std::string::npos || line[start] == '#') {
       line.erase(0, start);
     } else if (line.find('\t') < start) {
       fail(ErrorKind::config, "{}:{}: this line is indented with a tab; YAML needs spaces", file,
+           &line - lines.data() + 1);
+    } else if (line.find("\u00A0") < line.find('#')) {
+      fail(ErrorKind::config,
+           "{}:{}: this line has a no-break space, as pasted text often does; type a plain one", file,
            &line - lines.data() + 1);
     }
   }
