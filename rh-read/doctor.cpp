@@ -8,7 +8,6 @@
 #include "common/net/dial.hpp"
 #include "common/plan/plan.hpp"
 #include "common/readings/checks.hpp"
-#include "rh-read/clock.hpp"
 #include "rh-read/reads.hpp"
 #include "rh-read/redfish/walk.hpp"
 
@@ -114,7 +113,7 @@ class Examination {
       add(Check::redfish, Verdict::ok, fmt::format("it speaks {}", text::trim("Redfish " + version)));
     });
     check_account(call);
-    check_clock([&] { return redfish_clock_fault(station_, call); });
+    check_clock(call);
   }
 
   void check_certificate(Fd socket, const Call& call) {
@@ -134,7 +133,7 @@ class Examination {
     step_ = Check::name;
     pass(look_up(target_.ipmi.value().host));
     check_account(call);
-    if (!clock_seen_) check_clock([&] { return ipmi_clock_fault(station_, call); });
+    if (!clock_seen_) check_clock(call);
   }
 
   void on_driver(const Call& call, const Station::Work& work) {
@@ -179,13 +178,14 @@ class Examination {
             role));
   }
 
-  void check_clock(const std::function<readings::Text()>& fault_of) {
-    const Result<readings::Text> fault = attempt(fault_of);
-    if (!fault) return add(Check::clock, Verdict::unknown, fault.error().message);
+  void check_clock(const Call& call) {
+    readings::Text fault;
+    const Outcome asked =
+        station_.run(via_, call, [&](Driver& driver, const Call& own) { fault = driver.clock_fault(own); });
+    if (asked.error) return add(Check::clock, Verdict::unknown, asked.error->message);
     clock_seen_ = true;
-    if (!*fault) return add(Check::clock, Verdict::ok, "it agrees with this machine's");
-    add(Check::clock, Verdict::failed,
-        fault->value() + "; set it or turn on NTP, or its log's times will mislead");
+    if (!fault) return add(Check::clock, Verdict::ok, "it agrees with this machine's");
+    add(Check::clock, Verdict::failed, *fault + "; set it or turn on NTP, or its log's times will mislead");
   }
 
   Station& station_;

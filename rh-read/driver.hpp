@@ -20,6 +20,8 @@
 
 namespace rh::reader {
 
+inline constexpr std::chrono::minutes kLargestSkew{5};  // of a clock that counts as right
+
 // One caller's read of one target. Any thread may use it.
 struct Call {
   Deadline deadline;
@@ -62,6 +64,8 @@ class Driver {
   virtual readings::Events events(const Call& call, const EventQuery& query) = 0;
   virtual readings::Firmware firmware(const Call& call) = 0;
   virtual readings::Boot boot(const Call& call) = 0;
+  // What is wrong with the BMC's clock, or nothing. Fails when the BMC does not show its time.
+  virtual readings::Text clock_fault(const Call& call) = 0;
   virtual readings::Storage storage(const Call& /*call*/) { lacks("storage"); }
   virtual readings::VirtualMedia vmedia(const Call& /*call*/) { lacks("virtual media"); }
   virtual readings::Tasks tasks(const Call& /*call*/) { lacks("tasks"); }

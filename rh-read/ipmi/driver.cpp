@@ -6,6 +6,7 @@
 #include "rh-read/ipmi/chassis.hpp"
 #include "rh-read/ipmi/events.hpp"
 #include "rh-read/ipmi/inventory.hpp"
+#include "rh-read/ipmi/sel.hpp"
 #include "rh-read/ipmi/sensors.hpp"
 
 namespace rh::reader {
@@ -103,6 +104,16 @@ class IpmiDriver : public Driver {
     const auto turn = wait_for_turn(call);
     Visit visit(log_in(call), call);
     return read_events(visit, catalogue_, query);
+  }
+
+  readings::Text clock_fault(const Call& call) override {
+    const auto turn = wait_for_turn(call);
+    Visit visit(log_in(call), call);
+    Answer offset;
+    visit.ask(kSelUtcOffset, {}, offset);
+    const Answer time = visit.fetch(kSelTime);
+    const readings::Text note = SelClock::from(visit.require(time, 4), offset.data, now()).note;
+    return note ? readings::Text(note->substr(0, note->find(';'))) : std::nullopt;
   }
 
   readings::Firmware firmware(const Call& call) override {

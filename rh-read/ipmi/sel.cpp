@@ -1,5 +1,6 @@
 #include "rh-read/ipmi/sel.hpp"
 
+#include "rh-read/driver.hpp"
 #include "rh-read/ipmi/states.hpp"
 
 namespace rh::reader::ipmi {

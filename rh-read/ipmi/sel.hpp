@@ -10,7 +10,6 @@ namespace rh::reader::ipmi {
 
 inline constexpr std::size_t kSelEntryBytes = 16;
 inline constexpr const char* kSelName = "SEL";
-inline constexpr std::chrono::minutes kLargestSkew{5};  // of a clock that counts as right
 
 struct SelClock {
   std::optional<std::chrono::minutes> ahead_of_utc;  // nothing when the BMC names no zone

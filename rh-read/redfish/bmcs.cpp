@@ -23,6 +23,10 @@ class RedfishDriver final : public reader::Driver {
   readings::VirtualMedia vmedia(const Call& call) override { return run(call, "vmedia", read_media); }
   readings::Tasks tasks(const Call& call) override { return run(call, "tasks", read_tasks); }
 
+  Text clock_fault(const Call& call) override {
+    return run(call, "", [asked_at = now()](Walk& walk) { return read_clock_fault(walk, asked_at); });
+  }
+
   readings::Task task(const Call& call, const std::string& id) override {
     return run(call, "", [&](Walk& walk) { return read_task(walk, id); });
   }
