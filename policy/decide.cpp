@@ -8,20 +8,51 @@ namespace rh::policy {
 namespace {
 
 using plan::Action;
+using std::ranges::any_of;
 
-template <typename Items, typename Test>
-bool any(const Items& items, const Test& test) {
-  return std::any_of(items.begin(), items.end(), test);
+constexpr uid_t kRoot = 0;
+
+bool is_group(const Principal& principal) {
+  return principal.kind == Principal::Kind::group;
 }
 
-bool in_group(const Caller& caller, std::optional<gid_t> group) {
-  return any(caller.groups, [&](gid_t own) { return own == group; });
+bool holds(const std::vector<gid_t>& groups, const Principal& group) {
+  return any_of(groups, [&](gid_t own) { return own == group.id; });
+}
+
+bool is_listed_in(const Caller& caller, const Principal& group) {
+  return caller.listed_groups && holds(*caller.listed_groups, group);
+}
+
+std::string unresolved_names(const std::vector<Principal>& principals) {
+  std::vector<std::string> names;
+  for (const Principal& principal : principals) {
+    if (!principal.id) names.push_back(principal.text());
+  }
+  return text::join(names) + " did not resolve when the gate started";
+}
+
+std::string unknown_groups(const Caller& caller) {
+  return "this user's groups cannot be looked up: " + caller.listed_groups.error().message;
 }
 
 bool allows_image(const Grant& grant, const std::string& url) {
   const auto image = plan::ImageUrl::parse(url);
-  return image && (grant.any_image ||
-                   any(grant.images, [&](const plan::ImageUrl& source) { return image->is_under(source); }));
+  return image && (grant.any_image || any_of(grant.images, [&](const plan::ImageUrl& source) {
+                     return image->is_under(source);
+                   }));
+}
+
+// Whether a grant's conditions are about this write, whoever asks. No harsher form of it falls outside.
+bool concerns(const Grant& grant, const Question& question) {
+  const plan::Operation& operation = question.operation;
+  if (!grant.has_conditions() || !covers(grant, question.target)) return false;
+  const bool names_a_device = any_of(grant.actions, plan::sets_boot_device);
+  if (operation.persistent && grant.persistent_boot && !names_a_device) return true;
+  if (!grant.actions.contains(operation.action)) return false;
+  if (!plan::takes_image(operation.action) || grant.images.empty()) return true;
+  const plan::ImageUrl image = plan::ImageUrl::parse(operation.image).value();
+  return any_of(grant.images, [&](const plan::ImageUrl& source) { return image.may_be_under(source); });
 }
 
 std::string permission(Action action) {
@@ -31,34 +62,75 @@ std::string permission(Action action) {
 
 // The grant that lists the action, but fails on a detail, says more than "no grant".
 std::string why_no_grant(const Policy& policy, const Question& question) {
-  std::string reason = fmt::format("no grant lets this user use {} on {}",
-                                   permission(question.operation.action), question.target.name);
+  const Action action = question.operation.action;
+  std::string reason =
+      fmt::format("no grant lets this user use {} on {}", permission(action), question.target.name);
   for (const Grant& grant : policy.grants) {
-    if (question.caller.is_among(grant.who) && covers(grant, question.target) &&
-        grant.actions.contains(question.operation.action)) {
+    if (surely_among(question.caller, grant.who, Membership::session) && covers(grant, question.target) &&
+        (grant.actions.contains(action) || action == Action::check_login)) {
       return fmt::format("{} in this way: grant '{}' {}", reason, grant.name,
-                         gap(grant, question).value_or(""));
+                         gap(policy, grant, question).value_or(""));
     }
   }
   return reason + "; ask an administrator if it should";
 }
 
+// Why the caller may not do what only a person may.
+std::optional<std::string> bar_to_agents(const Policy& policy, const Caller& caller, std::string_view deed) {
+  if (const auto doubt = doubt_about_agent(policy, caller))
+    return fmt::format("this user may be an agent, and so cannot {}, as {}", deed, *doubt);
+  if (possibly_among(caller, policy.agents) == Among::no) return std::nullopt;
+  return fmt::format("a member of {} cannot {}; a person must", kAgentsGroup, deed);
+}
+
+// What refuses the write, whatever the grants say.
+std::optional<std::string> bar_to_write(const Policy& policy, const Question& question) {
+  const plan::Operation& operation = question.operation;
+  const auto write_class = plan::class_of(operation.action);
+  if (write_class && !question.enabled.contains(*write_class))
+    return fmt::format("{0} writes are off; they need --allow {0}", name_of(*write_class));
+  if (const Status open = plan::check_target(write_class, question.target, question.mode); !open)
+    return open.error().message;
+  if (const auto image = plan::ImageUrl::parse(operation.image);
+      plan::takes_image(operation.action) && !image)
+    return image.error().message;
+  if (operation.despite_task.empty()) return std::nullopt;
+  return bar_to_agents(policy, question.caller, "override the guard for firmware updates");
+}
+
 }  // namespace
 
-bool Caller::is_among(const std::vector<Principal>& principals) const {
-  return any(principals, [&](const Principal& one) {
-    return one.kind == Principal::Kind::user ? one.id == uid : in_group(*this, one.id);
+bool surely_among(const Caller& caller, const std::vector<Principal>& principals, Membership membership) {
+  const bool process_suffices = membership == Membership::session || caller.uid == kRoot;
+  return any_of(principals, [&](const Principal& one) {
+    if (!is_group(one)) return one.id == caller.uid;
+    return holds(caller.groups, one) && (process_suffices || is_listed_in(caller, one));
   });
+}
+
+Among possibly_among(const Caller& caller, const std::vector<Principal>& principals) {
+  if (surely_among(caller, principals, Membership::session)) return Among::yes;
+  if (caller.uid == kRoot) return Among::no;
+  if (any_of(principals, [&](const Principal& one) { return is_group(one) && is_listed_in(caller, one); }))
+    return Among::yes;
+  if (!caller.listed_groups && any_of(principals, is_group)) return Among::lookup_failed;
+  return any_of(principals, [](const Principal& one) { return !one.id; }) ? Among::name_unresolved
+                                                                          : Among::no;
 }
 
 bool covers(const Grant& grant, const targets::Target& target) {
   return grant.all_targets || grant.targets.contains(text::lower(target.name)) ||
-         any(target.tags, [&](const std::string& tag) { return grant.tags.contains(tag); });
+         any_of(target.tags, [&](const std::string& tag) { return grant.tags.contains(tag); });
 }
 
-std::optional<std::string> gap(const Grant& grant, const Question& question) {
+std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Question& question) {
   const plan::Operation& operation = question.operation;
-  if (!question.caller.is_among(grant.who)) return "is for other users";
+  const Caller& caller = question.caller;
+  if (!surely_among(caller, grant.who, Membership::session)) return "is for other users";
+  if (!surely_among(caller, grant.who, policy.membership)) {
+    return caller.listed_groups ? "is for a group in which the user database does not list this user"
+                                : "is for a group, and " + unknown_groups(caller);
+  }
   if (!covers(grant, question.target)) return "is for other targets";
   if (operation.action == Action::check_login)
     return std::nullopt;  // it changes nothing, so any grant will do
@@ -70,25 +142,28 @@ std::optional<std::string> gap(const Grant& grant, const Question& question) {
 }
 
 Verdict decide(const Policy& policy, const Question& question) {
-  const auto write_class = plan::class_of(question.operation.action);
-  if (write_class && !question.enabled.contains(*write_class)) {
-    return {false, fmt::format("{0} writes are off; they need --allow {0}", name_of(*write_class))};
-  }
-  if (const Status open = plan::check_target(write_class, question.target, question.mode); !open)
-    return {false, open.error().message};
-  if (const auto image = plan::ImageUrl::parse(question.operation.image);
-      plan::takes_image(question.operation.action) && !image) {
-    return {false, image.error().message};
-  }
+  if (const auto bar = bar_to_write(policy, question)) return {false, *bar};
   Verdict verdict;
-  std::vector<std::string> names;
+  std::vector<std::string> permitting;
+  const Grant* in_doubt = nullptr;
   for (const Grant& grant : policy.grants) {
-    if (gap(grant, question)) continue;
-    verdict.grants.push_back(&grant);
-    names.push_back("'" + grant.name + "'");
+    const bool permits = !gap(policy, grant, question);
+    const Among bound = concerns(grant, question) ? possibly_among(question.caller, grant.who) : Among::no;
+    if (permits) permitting.push_back("'" + grant.name + "'");
+    if (permits || bound != Among::no) verdict.grants.push_back(&grant);
+    if (bound == Among::lookup_failed) in_doubt = &grant;
+    if (bound == Among::name_unresolved) {
+      verdict.notes.push_back(fmt::format("grant '{}' binds every caller but root, as {}", grant.name,
+                                          unresolved_names(grant.who)));
+    }
   }
-  verdict.allowed = !verdict.grants.empty();
-  verdict.reason = verdict.allowed ? "granted by " + text::join(names) : why_no_grant(policy, question);
+  if (permitting.empty()) return {false, why_no_grant(policy, question)};
+  if (in_doubt != nullptr) {
+    return {false, fmt::format("grant '{}' may restrict this write, but {}; try again when that is mended",
+                               in_doubt->name, unknown_groups(question.caller))};
+  }
+  verdict.allowed = true;
+  verdict.reason = "granted by " + text::join(permitting);
   return verdict;
 }
 
@@ -96,7 +171,7 @@ ClassSet usable_classes(const Policy& policy, const Caller& caller, const target
                         const ClassSet& enabled, Mode mode) {
   ClassSet usable;
   for (const Grant& grant : policy.grants) {
-    if (!caller.is_among(grant.who) || !covers(grant, target)) continue;
+    if (!surely_among(caller, grant.who, policy.membership) || !covers(grant, target)) continue;
     for (const Action action : grant.actions) {
       const WriteClass write_class = plan::class_of(action).value();
       const bool lacks_source = plan::takes_image(action) && !grant.any_image && grant.images.empty();
@@ -107,12 +182,18 @@ ClassSet usable_classes(const Policy& policy, const Caller& caller, const target
   return usable;
 }
 
-std::optional<std::string> bar_to_approval(const Grant& grant, uid_t requester, const Caller& approver,
-                                           std::optional<gid_t> agents) {
+std::optional<std::string> doubt_about_agent(const Policy& policy, const Caller& caller) {
+  const Among agent = possibly_among(caller, policy.agents);
+  if (agent == Among::lookup_failed) return unknown_groups(caller);
+  if (agent == Among::name_unresolved) return unresolved_names(policy.agents);
+  return std::nullopt;
+}
+
+std::optional<std::string> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
+                                           const Caller& approver) {
   if (approver.uid == requester) return "the requester cannot approve their own plan; another user must";
-  if (in_group(approver, agents))
-    return fmt::format("a member of {} cannot approve; a person must", kAgentsGroup);
-  if (!approver.is_among(grant.approvers))
+  if (auto bar = bar_to_agents(policy, approver, "approve")) return bar;
+  if (!surely_among(approver, grant.approvers, policy.membership))
     return fmt::format("this user is not an approver of grant '{}'", grant.name);
   return std::nullopt;
 }

@@ -8,9 +8,8 @@ namespace rh::policy {
 
 struct Caller {
   uid_t uid;
-  std::vector<gid_t> groups;
-
-  [[nodiscard]] bool is_among(const std::vector<Principal>& principals) const;
+  std::vector<gid_t> groups;                                        // of the process, by the kernel's word
+  Result<std::vector<gid_t>> listed_groups = std::vector<gid_t>{};  // by the user database; none for root
 };
 
 struct Question {
@@ -24,22 +23,31 @@ struct Question {
 struct Verdict {
   bool allowed = false;
   std::string reason;
-  // Every grant that matches in full. The approvers and the limit of each one apply.
+  // Every grant that permits the write, and every one whose conditions bind it. All their conditions apply.
   std::vector<const Grant*> grants;
+  std::vector<std::string> notes;  // on grants that bind only because a name did not resolve
 };
 
 Verdict decide(const Policy& policy, const Question& question);
 
-bool covers(const Grant& grant, const targets::Target& target);
-// What keeps this grant from matching, or nothing when it matches in full.
-std::optional<std::string> gap(const Grant& grant, const Question& question);
+// Doubt counts against the caller both times. To be given a right they must surely be one of the principals;
+// to be restricted it is enough that they may be.
+bool surely_among(const Caller& caller, const std::vector<Principal>& principals, Membership membership);
+enum class Among { no, yes, name_unresolved, lookup_failed };
+Among possibly_among(const Caller& caller, const std::vector<Principal>& principals);
 
-// The classes in which decide() would allow at least one operation.
+bool covers(const Grant& grant, const targets::Target& target);
+// What keeps this grant from permitting the write, or nothing when it does.
+std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Question& question);
+
+// The classes in which a grant permits at least one operation.
 ClassSet usable_classes(const Policy& policy, const Caller& caller, const targets::Target& target,
                         const ClassSet& enabled, Mode mode);
 
+// Why it cannot be told whether the caller is an agent, or nothing when it can.
+std::optional<std::string> doubt_about_agent(const Policy& policy, const Caller& caller);
 // Why `approver` cannot approve for this grant, or nothing when they can.
-std::optional<std::string> bar_to_approval(const Grant& grant, uid_t requester, const Caller& approver,
-                                           std::optional<gid_t> agents);
+std::optional<std::string> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
+                                           const Caller& approver);
 
 }  // namespace rh::policy

@@ -78,6 +78,7 @@ void parse_target(const Node& word, Grant& grant) {
       word.reject("'{}' is not a name, a range, tag:NAME or all", word.text());
     for (const std::string& name : or_reject(targets::expand_range(word.text()), word))
       grant.targets.insert(text::lower(name));
+    grant.name_selectors.push_back(word.text());
     if (grant.targets.size() > targets::kMostTargets)
       word.reject("over {} names in one grant; use a tag", targets::kMostTargets);
   }
@@ -125,11 +126,12 @@ std::optional<id_t> system_directory(Principal::Kind kind, const std::string& na
 
 Policy Policy::parse(const std::string& text, const std::string& file, const Directory& directory) {
   const Node root = yaml::parse(text, file);
-  root.expect_keys({"version", "grants"});
+  root.expect_keys({"version", "membership", "grants"});
   if (const Node& version = root.required("version"); version.text() != "1") {
     version.reject("this release reads only `version: 1`; correct it, or upgrade rackhands");
   }
   Policy policy;
+  if (const Node* membership = root.find("membership")) policy.membership = membership->choice<Membership>();
   for (const Node& entry : root.required("grants").list()) {
     if (policy.grants.size() == kMostGrants) entry.reject("over {} grants; use groups and tags", kMostGrants);
     Grant grant = parse_grant(entry, directory);

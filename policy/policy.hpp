@@ -24,16 +24,27 @@ struct Principal {
   enum class Kind { user, group };
   Kind kind;
   std::string name;
-  std::optional<id_t> id;  // nothing when this machine has no such name: it then matches nobody
+  std::optional<id_t> id;  // nothing when the name did not resolve: it permits nobody, and binds all but root
   int line = 0;
 
   [[nodiscard]] std::string text() const { return (kind == Kind::user ? "user:" : "group:") + name; }
+  [[nodiscard]] std::string missing(std::string_view effect) const {
+    return fmt::format("{} does not exist here, so {}", text(), effect);
+  }
 };
+
+inline constexpr std::string_view kMatchesNobody = "it matches nobody";
 
 struct Limit {
   std::size_t count;
   Duration per;
 };
+
+// Where a group must hold a caller in order to permit: in their process, or in the user database as well.
+enum class Membership { session, current };
+constexpr auto names_of(Membership /*tag*/) {
+  return name_list("session", "current");
+}
 
 struct Grant {
   std::string name;
@@ -44,10 +55,16 @@ struct Grant {
   bool all_targets = false;
   std::set<std::string> targets;  // names and tags are in lower case
   std::set<std::string> tags;
-  std::vector<Principal> approvers;  // any one of them
+  std::vector<std::string> name_selectors;  // the names and ranges as written, for a review
+  std::vector<Principal> approvers;         // any one of them
   std::optional<Limit> limit;
   std::vector<plan::ImageUrl> images;
   bool any_image = false;  // no file can say this
+
+  [[nodiscard]] bool has_conditions() const { return !approvers.empty() || limit.has_value(); }
+  [[nodiscard]] std::string_view effect_of_unknown_caller() const {
+    return has_conditions() ? "its grant's conditions bind every caller but root" : kMatchesNobody;
+  }
 };
 
 using Directory = std::function<std::optional<id_t>(Principal::Kind, const std::string& name)>;
@@ -61,6 +78,8 @@ struct Policy {
   static Policy for_local_user(uid_t uid, const ClassSet& classes);
 
   std::vector<Grant> grants;
+  Membership membership = Membership::session;
+  std::vector<Principal> agents;  // who never approves or overrides a guard; the file does not say
 };
 
 }  // namespace rh::policy

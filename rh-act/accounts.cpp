@@ -3,6 +3,23 @@
 #include "common/targets/known_bmcs.hpp"
 
 namespace rh::act {
+namespace {
+
+constexpr int kMostDoubtfulTries = 3;
+constexpr std::chrono::minutes kRestAfterDoubt{15};
+
+const targets::Account& writing_account(const targets::Target& target) {
+  return target.control ? *target.control : target.account;
+}
+
+std::string key_of_tries(const targets::Target& target, Protocol via) {
+  const targets::Account& account = writing_account(target);
+  const std::string address = via == Protocol::redfish ? target.redfish->url() : target.ipmi->text();
+  const bool is_inline = account.from == targets::PasswordFrom::text;
+  return fmt::format("{} {}:{}", address, account.username, is_inline ? account.where : account.source);
+}
+
+}  // namespace
 
 Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     : fleet_(service.fleet), mode_(service.mode) {
@@ -24,7 +41,7 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
   std::set<std::string> reported;
   for (const targets::Target& target : fleet_.all()) {
     if (!target.control && mode_ == Mode::system) continue;
-    const targets::Account& account = target.control ? *target.control : target.account;
+    const targets::Account& account = writing_account(target);
     const Result<secret::Password> password = vault.password_of(account, mode_);
     const auto& access = access_
                              .emplace(&target, attempt([&] {
@@ -38,6 +55,35 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
   }
 }
 
+void Accounts::note(const targets::Target& target, Protocol via, Login login) {
+  Tries& tries = tries_[key_of_tries(target, via)];
+  if (login == Login::rejected) tries.rejected = true;
+  if (login == Login::worked) tries.has_worked = true;
+  if (login == Login::doubtful) {
+    ++tries.doubtful;
+    tries.last = uptime();
+  }
+}
+
+void Accounts::check_may_try(const targets::Target& target, Protocol via) const {
+  const auto known = tries_.find(key_of_tries(target, via));
+  if (known == tries_.end()) return;
+  const Tries& tries = known->second;
+  if (tries.rejected) {
+    fail(ErrorKind::auth,
+         "{} rejected its control password before, so it is not tried again; correct it, and restart "
+         "rackhands",
+         target.name);
+  }
+  if (!tries.has_worked && tries.doubtful >= kMostDoubtfulTries && uptime() < tries.last + kRestAfterDoubt) {
+    fail(
+        ErrorKind::auth,
+        "all {} tries with the control password of {} have failed, so it rests for {}; check it, and restart "
+        "rackhands to try sooner",
+        tries.doubtful, target.name, format_duration(kRestAfterDoubt));
+  }
+}
+
 Job Accounts::job_for(const plansig::Order& order) const {
   const targets::Target& target = *fleet_.find(order.plan.operation.target).value();
   if (order.target_digest != plansig::digest_of(target)) {
@@ -45,12 +91,7 @@ Job Accounts::job_for(const plansig::Order& order) const {
          target.name);
   }
   plan::check(order.plan, target, mode_).value();
-  if (rejected_.contains({&target, order.plan.route.via})) {
-    fail(ErrorKind::auth,
-         "{} rejected its control password before, so it is not tried again; correct it, and restart "
-         "rackhands",
-         target.name);
-  }
+  check_may_try(target, order.plan.route.via);
   const Access& access = access_.at(&target).value();
   Job job{target, order.plan, access.username, access.password, access.trust};
   if (mode_ == Mode::local && !job.trust.pin && !target.ca_file && !target.insecure)

@@ -16,8 +16,8 @@ class Accounts {
 
   // Fails unless the actor's own configuration allows the order.
   [[nodiscard]] Job job_for(const plansig::Order& order) const;
-  // A second try could lock the account, and with it the people who would fix this.
-  void never_try_again(const targets::Target& target, Protocol via) { rejected_.emplace(&target, via); }
+  // Further tries with a wrong password could lock the account, and with it the people who would fix this.
+  void note(const targets::Target& target, Protocol via, Login login);
 
  private:
   struct Access {
@@ -26,10 +26,19 @@ class Accounts {
     https::Trust trust;
   };
 
+  struct Tries {
+    bool rejected = false;
+    bool has_worked = false;
+    int doubtful = 0;
+    Duration last{};
+  };
+
+  void check_may_try(const targets::Target& target, Protocol via) const;
+
   const targets::Fleet& fleet_;
   Mode mode_;
   std::map<const targets::Target*, Result<Access>> access_;
-  std::set<std::pair<const targets::Target*, Protocol>> rejected_;
+  std::map<std::string, Tries> tries_;  // for each password at each BMC
 };
 
 }  // namespace rh::act

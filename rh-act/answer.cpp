@@ -54,20 +54,21 @@ std::vector<Message> messages_of(const json::Value& body) {
   return messages;
 }
 
+bool is_refusal(const Message& message) {
+  return std::ranges::any_of(kRefusals,
+                             [&](std::string_view start) { return message.key.starts_with(start); });
+}
+
 Delivery delivery_of(const https::Response& response, const std::vector<Message>& messages) {
   const int status = response.status;
   // A service that broke down in the middle, or whose answer is cut, has not said what it did.
-  const bool broke_down = status == 500 && (messages.empty() || messages[0].key == "InternalError");
+  const bool broke_down = status >= 500 && status != 501 && status != 503;
   if ((status == 200 && response.broken_body) || broke_down) return Delivery::unknown;
-  // After these the work may have been done: see the result elsewhere, or a proxy lost the answer.
-  if (status == 302 || status == 303 || status == 502 || status == 504) return Delivery::unknown;
+  if (status == 302 || status == 303) return Delivery::unknown;  // "it is done; see the result elsewhere"
   if (status >= 300) return Delivery::rejected;
   Delivery delivery = Delivery::accepted;
   for (const Message& message : messages) {
-    if (std::any_of(kRefusals.begin(), kRefusals.end(),
-                    [&](std::string_view start) { return message.key.starts_with(start); })) {
-      return Delivery::rejected;
-    }
+    if (is_refusal(message)) return Delivery::rejected;
     if (message.critical || message.key == "GeneralError") delivery = Delivery::unknown;
   }
   return delivery;
@@ -83,6 +84,16 @@ std::string location_of(const https::Response& response, const Origin& bmc) {
   if (path == std::string::npos || !text::is_visible_ascii(link)) return "";
   const auto origin = path == 0 ? bmc : Origin::parse(link.substr(0, path));
   return origin && origin->endpoint.host == bmc.endpoint.host ? link.substr(path) : "";
+}
+
+// A BMC that objects to the request itself has let the caller in.
+Login login_shown_by(const https::Response& response) {
+  const int status = response.status;
+  if (status == 401) return Login::rejected;
+  if (status == 403 || status == 500) return Login::doubtful;
+  if (status == 400)
+    return std::ranges::any_of(messages_of(body_of(response)), is_refusal) ? Login::worked : Login::doubtful;
+  return status / 100 == 2 || status == 409 || status == 412 || status == 428 ? Login::worked : Login::untold;
 }
 
 plan::Receipt receipt_for(const https::Response& response, const Origin& bmc) {

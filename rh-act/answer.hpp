@@ -2,12 +2,15 @@
 #pragma once
 
 #include "common/https/connection.hpp"
-#include "common/plan/receipt.hpp"
+#include "rh-act/write.hpp"
 
 namespace rh::act {
 
 // Its texts may still hold secrets that the BMC echoed.
 plan::Receipt receipt_for(const https::Response& response, const Origin& bmc);
+
+// For an answer to a request that carried the password.
+Login login_shown_by(const https::Response& response);
 
 // The path of the resource that the answer points to, if it is on this BMC.
 std::string location_of(const https::Response& response, const Origin& bmc);

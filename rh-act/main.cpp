@@ -95,7 +95,7 @@ class Actor {
       // The gate's lock ends when the gate dies, and a worker can outlive it.
       const bool is_write = job.plan.operation.action != plan::Action::check_login;
       for (const auto& [pid, other] : running_) {
-        if (&other.target == &job.target && other.is_write == is_write)
+        if (other.target.is_same_machine(job.target) && other.is_write == is_write)
           fail(ErrorKind::refused, "another write to {} is in flight; look at the machine once it has ended",
                job.target.name);
       }
@@ -118,7 +118,7 @@ class Actor {
       const auto ended = running_.extract(pid);
       if (!ended) continue;
       const Worker::Ending ending = ended.mapped().worker.ending(status);
-      if (ending.password_rejected) accounts_.never_try_again(ended.mapped().target, ended.mapped().via);
+      accounts_.note(ended.mapped().target, ended.mapped().via, ending.login);
       std::ignore = wire::send_frame(ended.mapped().gate, ending.receipt, Deadline(kGateWait));
     }
   }
@@ -134,11 +134,8 @@ class Actor {
 void run(service::Service& service) {
   Actor actor(service);
   https::prepare_tls();
-  sandbox::Files files;
-  if (service.mode == Mode::system) files.read.emplace_back("/etc");  // where files get replaced while we run
-  files.for_host_names();
   const wire::Listener& door = service.listen();
-  sandbox::confine(sandbox::Role::actor, files);
+  sandbox::confine(sandbox::Role::actor, sandbox::Files().for_host_names(service.shares_secrets_in_etc()));
   actor.serve(door, service.stop);
 }
 

@@ -1,3 +1,4 @@
+#include "common/https/login.hpp"
 #include "common/plan/image_url.hpp"
 #include "rh-act/answer.hpp"
 #include "rh-act/write.hpp"
@@ -5,9 +6,9 @@
 namespace rh::act {
 namespace {
 
+constexpr std::string_view kToken = "X-Auth-Token";
 constexpr std::size_t kAnswerBytes = 256 * 1024;
 constexpr std::size_t kShortestBlankedWord = 3;  // of an image URL; blanking "1" would only garble the text
-constexpr int kUnauthorized = 401;
 
 class RedfishWrite {
  public:
@@ -25,9 +26,10 @@ class RedfishWrite {
   }
 
   Outcome run(const plan::HttpRequest& request) {
-    const Status ready = job_.plan.route.login_path.empty() ? Status(kOk) : log_in();
-    Outcome outcome = ready ? write(request) : not_sent(ready.error());
-    if (plan::is_session_path(session_)) std::ignore = exchange({https::Method::remove, session_, {auth_}});
+    const std::optional<Outcome> turned_away = job_.plan.route.login_path.empty() ? std::nullopt : log_in();
+    Outcome outcome = turned_away ? *turned_away : write(request);
+    if (auth_.first == kToken) outcome.login = Login::worked;
+    if (plan::is_session_path(session_)) log_out();
     for (const std::string& secret : secrets_) {
       outcome.receipt.message = text::replace_all(outcome.receipt.message, secret, "***");
     }
@@ -46,27 +48,33 @@ class RedfishWrite {
     return https::Connection::open(std::move(sockets_.at(used_++)), bmc_, versions, job_.trust, deadline);
   }
 
-  Result<https::Response> exchange(https::Request request) {
+  // Nothing when the write can follow. Where the BMC has no session to give, Basic auth stays in place.
+  std::optional<Outcome> log_in() {
+    const json::Value login = json::Object{{"UserName", job_.username}, {"Password", job_.password.reveal()}};
     const Deadline deadline(job_.target.timeout);
     Result<https::Connection> connection = connect(deadline);
-    request.max_body = kAnswerBytes;
-    return connection ? connection->exchange(request, deadline) : connection.error();
-  }
-
-  // Where the BMC gives no session, Basic auth stays in place.
-  Status log_in() {
-    const json::Value login = json::Object{{"UserName", job_.username}, {"Password", job_.password.reveal()}};
-    const Result<https::Response> response =
-        exchange({https::Method::post, job_.plan.route.login_path, {}, login.dump()});
-    if (!response) return response.error();
-    if (response->status == kUnauthorized)
-      return Error{ErrorKind::auth, "the login was " + receipt_for(*response, bmc_).message};
-    if (const auto token = response->header("X-Auth-Token"); token && response->status / 100 == 2) {
-      auth_ = {"X-Auth-Token", *token};
+    if (!connection) return not_sent(connection.error());
+    const Result<https::Response> response = connection->exchange(
+        {https::Method::post, job_.plan.route.login_path, {}, login.dump(), kAnswerBytes}, deadline);
+    if (!response) return Outcome{not_sent(response.error()).receipt, Login::doubtful};
+    const int status = response->status;
+    if (const auto token = response->header(kToken); token && status / 100 == 2) {
+      auth_ = {std::string(kToken), *token};
       secrets_.push_back(*token);
       session_ = location_of(*response, bmc_);
     }
-    return kOk;
+    if (status < 400 || status == 503 || https::offers_no_session(*response)) return std::nullopt;
+    // A login holds nothing but the account, so whatever is wrong with it is the account.
+    const bool rejected = status == 400 || status == 401 || status == 403;
+    return Outcome{{plan::Delivery::not_sent, "the login failed: " + receipt_for(*response, bmc_).message},
+                   rejected ? Login::rejected : Login::doubtful};
+  }
+
+  void log_out() {
+    const Deadline deadline(job_.target.timeout);
+    if (Result<https::Connection> connection = connect(deadline))
+      std::ignore =
+          connection->exchange({https::Method::remove, session_, {auth_}, {}, kAnswerBytes}, deadline);
   }
 
   Outcome write(const plan::HttpRequest& planned) {
@@ -84,9 +92,7 @@ class RedfishWrite {
     Result<https::Connection> connection = connect(deadline);
     if (!connection) return not_sent(connection.error());
     const Result<https::Response> response = connection->exchange(request, deadline);
-    if (response)
-      return {receipt_for(*response, bmc_),
-              response->status == kUnauthorized && auth_.first == "Authorization"};
+    if (response) return {receipt_for(*response, bmc_), login_shown_by(*response)};
     if (response.error().kind == ErrorKind::usage) return not_sent(response.error());
     const std::string& cause = response.error().message;
     return {{plan::Delivery::unknown, "sent, but " + cause.substr(0, cause.find(';'))}};

@@ -16,7 +16,6 @@
 namespace rh::act {
 namespace {
 
-constexpr int kExitPasswordRejected = 77;
 constexpr std::size_t kSocketsForASession = 3;
 constexpr std::size_t kLongestMessage = 600;
 
@@ -46,8 +45,9 @@ void keep_only(const Fd& channel, const std::vector<Fd>& sockets) {
 
 Outcome carry_out(const Job& job, const Fd& channel) {
   Result<std::vector<Fd>> sockets = attempt([&] {
+    keep_only(channel, {});  // before a name server's answer is parsed
     std::vector<Fd> dialled = dial(job);
-    keep_only(channel, dialled);
+    keep_only(channel, dialled);  // whatever the resolver left open
     sandbox::confine(sandbox::Role::worker);
     return dialled;
   });
@@ -67,7 +67,7 @@ Outcome carry_out(const Job& job, const Fd& channel) {
   outcome->receipt.message = text::printable(outcome->receipt.message, kLongestMessage);
   outcome->receipt.task_uri = text::printable(outcome->receipt.task_uri, kLongestMessage);
   std::ignore = wire::send_frame(channel, outcome->receipt.to_json().dump(), Deadline(job.target.timeout));
-  _exit(outcome->password_rejected ? kExitPasswordRejected : 0);
+  _exit(static_cast<int>(outcome->login));
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ Worker::Ending Worker::ending(int wait_status) const {
       wire::receive_frame(channel_, wire::kSmallFrameBytes, Deadline(std::chrono::seconds(1)));
   const plan::Receipt lost{plan::Delivery::unknown, "the worker ended without an answer"};
   return {receipt ? *receipt : lost.to_json().dump(),
-          WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == kExitPasswordRejected};
+          WIFEXITED(wait_status) ? static_cast<Login>(WEXITSTATUS(wait_status)) : Login::untold};
 }
 
 }  // namespace rh::act

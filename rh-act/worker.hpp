@@ -17,7 +17,7 @@ class Worker {
 
   struct Ending {
     std::string receipt;  // bytes for the gate, which the actor does not parse
-    bool password_rejected;
+    Login login;
   };
   [[nodiscard]] Ending ending(int wait_status) const;
 

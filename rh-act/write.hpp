@@ -18,13 +18,18 @@ struct Job {
   https::Trust trust;
 };
 
+// What a write has shown of the password. `doubtful`: it failed in a way that a wrong password also can.
+// The values are the worker's exit codes.
+enum class Login { untold = 0, worked = 75, doubtful = 76, rejected = 77 };
+
 struct Outcome {
   plan::Receipt receipt;
-  bool password_rejected = false;
+  Login login = Login::untold;
 };
 
 inline Outcome not_sent(const Error& cause) {
-  return {{plan::Delivery::not_sent, cause.message}, cause.kind == ErrorKind::auth};
+  return {{plan::Delivery::not_sent, cause.message},
+          cause.kind == ErrorKind::auth ? Login::rejected : Login::untold};
 }
 
 // One socket; with a session three, to log in, to write and to log out.

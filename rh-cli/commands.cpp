@@ -10,7 +10,9 @@ constexpr Flag kYes{"yes", "NAME", "confirm with the target's name, in place of 
 constexpr Flag kWait{"wait", "", "follow the effect to its end; exit 4 if it is not seen"};
 constexpr Flag kWaitTimeout{"wait-timeout", "TIME",
                             "give up --wait after this long, not the target's wait_timeout"};
-constexpr Flag kDespiteTask{"despite-task", "ID", "go ahead although this firmware update is running"};
+constexpr Flag kDespiteTask{
+    "despite-task", "ID",
+    "go ahead although this firmware update is running; unknown if tasks cannot be read"};
 
 constexpr Flag kRules{"mode", "local|system", "judge the files by the rules of this mode"};
 
@@ -107,8 +109,10 @@ std::vector<Command> make_commands() {
       {"image", "URL", "the image of firmware.update or virtual-media.insert"},
       {"persistent", "", "a boot override for every boot"}, kRules},
      {"policy explain --user agent lab-01 power.restart"}, run_policy_explain},
-    {"policy matrix", Section::review, {""}, "Show who may do what to which machines", {kRules},
-     {"policy matrix", "policy matrix --json"}, run_policy_matrix},
+    {"policy matrix", Section::review, {"[T...]"}, "Show who may do what to which machines",
+     {{"user", "USER", "only this user, with all their groups"},
+      {"groups", "GROUPS", "only someone in these groups, with commas between"}, kRules},
+     {"policy matrix", "policy matrix --user agent tag:prod --json"}, run_policy_matrix},
 
     {"doctor", Section::other, {"[T...]", "NAME --control"}, "Check the set-up step by step, and say how to fix it",
      {{"control", "", "also log in with the account that writes; it changes nothing"}},

@@ -6,6 +6,7 @@
 #include "rh-cli/commands/help.hpp"
 #include "rh-cli/commands/write.hpp"
 #include "rh-cli/shell/console.hpp"
+#include "rh-cli/shell/interrupt.hpp"
 
 namespace rh::cli {
 namespace {
@@ -43,8 +44,12 @@ Exit finish(const Call& call, const Result<Exit>& ended) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only running out of memory is left
   using namespace rh::cli;
+  rh::occupy_closed_streams();
   std::signal(SIGPIPE, SIG_IGN);
   std::setlocale(LC_CTYPE, "C.UTF-8");  // for the width of characters; all output is UTF-8
-  Call call;
-  return static_cast<int>(finish(call, rh::attempt([&] { return run({argv + 1, argv + argc}, call); })));
+  std::optional<Call> call(std::in_place);
+  const Exit exit = finish(*call, rh::attempt([&] { return run({argv + 1, argv + argc}, *call); }));
+  call.reset();  // waits for a write in flight
+  die_if_ctrl_c();
+  return static_cast<int>(exit);
 }

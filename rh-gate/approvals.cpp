@@ -1,5 +1,4 @@
 // Approval by another uid.
-#include "common/base/accounts.hpp"
 #include "rh-gate/gate.hpp"
 
 namespace rh::gate {
@@ -13,21 +12,11 @@ bool is_waiting(const Ticket& ticket) {
 
 }  // namespace
 
-std::optional<std::string> Gate::bar_to_approval(const Ticket& ticket, const policy::Grant& grant,
-                                                 const Asker& asker) const {
-  // A process can lack a group that its user has. So for the agents' group, the database counts too.
-  policy::Caller approver = asker.caller;
-  for (const gid_t group : groups_of(approver.uid)) {
-    if (group == rules_.agents) approver.groups.push_back(group);
-  }
-  return policy::bar_to_approval(grant, ticket.requester.caller.uid, approver, rules_.agents);
-}
-
 // Nothing when the asker can approve for at least one grant that still waits.
 std::optional<std::string> Gate::bar_to_approval(const Ticket& ticket, const Asker& asker) const {
   std::optional<std::string> bar = "this plan needs no approval";
   for (const policy::Grant* grant : ticket.awaiting) {
-    if (bar) bar = bar_to_approval(ticket, *grant, asker);
+    if (bar) bar = policy::bar_to_approval(rules_.policy, *grant, ticket.requester.caller.uid, asker.caller);
   }
   return bar;
 }
@@ -58,7 +47,8 @@ json::Value Gate::pending(wire::Call& /*call*/, const Asker& asker) {
         (ticket.requester.caller.uid == asker.caller.uid || !bar_to_approval(ticket, asker)))
       plans.push_back(view_of(ticket));
   }
-  return json::Object{{"plans", plans}};
+  // An approver whom the gate cannot tell from an agent must not conclude that nothing waits.
+  return json::Object{{"plans", plans}, {"doubt", policy::doubt_about_agent(rules_.policy, asker.caller)}};
 }
 
 json::Value Gate::review(wire::Call& call, const Asker& asker) {
@@ -74,8 +64,9 @@ json::Value Gate::approve(wire::Call& call, const Asker& asker) {
            error(ErrorKind::refused, "not approved: that is not the target's name, {}", ticket.target->name));
   }
   record(record_of(Phase::approved, asker, ticket));
-  std::erase_if(ticket.awaiting,
-                [&](const policy::Grant* grant) { return !bar_to_approval(ticket, *grant, asker); });
+  std::erase_if(ticket.awaiting, [&](const policy::Grant* grant) {
+    return !policy::bar_to_approval(rules_.policy, *grant, ticket.requester.caller.uid, asker.caller);
+  });
   if (ticket.awaiting.empty()) ticket.expires = uptime() + rules_.token_lifetime;
   return view_of(ticket);
 }

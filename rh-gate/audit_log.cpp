@@ -58,12 +58,18 @@ audit::Link later(const std::optional<audit::Link>& in_log, const Fd& head_file)
 
 }  // namespace
 
-void AuditLog::write_record(json::Value record) const {
+Fd AuditLog::open_log() const {
+  return open_file(*path_, O_RDWR | O_CREAT | O_APPEND, mode_ == Mode::system ? 0640 : 0600).value();
+}
+
+void AuditLog::create() const {
+  if (!path_) return;
   make_folders(folder_of(*path_)).value();
-  const auto open_log = [&] {
-    return open_file(*path_, O_RDWR | O_CREAT | O_APPEND, mode_ == Mode::system ? 0640 : 0600).value();
-  };
-  size_of(open_log());  // before a state folder is made beside something that is no file
+  size_of(open_log());
+}
+
+void AuditLog::write_record(json::Value record) const {
+  create();  // before a state folder is made beside something that is no file
   make_folders(state_dir_).value();
   const Fd head_file = lock_file(state_dir_ + "/head").value();
   const Fd file = open_log();
@@ -96,8 +102,9 @@ Status AuditLog::append(const json::Value& record) const {
   if (written) return kOk;
   return error(ErrorKind::refused,
                "cannot write the audit log {} ({}), and nothing is sent without a record; check its disk and "
-               "its permissions",
-               *path_, written.error().message);
+               "its permissions{}",
+               *path_, written.error().message,
+               mode_ == Mode::local ? ", and if it was moved or rotated, start this program again" : "");
 }
 
 std::int64_t AuditLog::size() const {

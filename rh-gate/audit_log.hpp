@@ -17,6 +17,7 @@ class AuditLog {
   AuditLog(std::optional<std::string> path, std::string state_dir, Mode mode)
       : path_(std::move(path)), state_dir_(std::move(state_dir)), mode_(mode) {}
 
+  void create() const;  // unless it is there. Fails when it is no regular file
   // The record is on disk when this succeeds.
   Status append(const json::Value& record) const;
 
@@ -25,6 +26,7 @@ class AuditLog {
   [[nodiscard]] std::optional<audit::Phase> last_phase(const std::string& plan_id, std::int64_t size) const;
 
  private:
+  [[nodiscard]] Fd open_log() const;
   void write_record(json::Value record) const;
 
   std::optional<std::string> path_;

@@ -1,22 +1,9 @@
 #include "rh-gate/backend.hpp"
 
-#include <algorithm>
-
 namespace rh::gate {
 namespace {
 
 constexpr std::chrono::seconds kSlack{10};
-
-void refuse_during_update(const Ticket& ticket, const plan::Prepared& prepared) {
-  if (!ticket.endangers_update() || !prepared.updates) return;
-  const std::vector<std::string> overridden = text::split(ticket.operation.despite_task, ',');
-  for (const plan::Prepared::Update& update : *prepared.updates) {
-    if (!update.id.empty() && std::find(overridden.begin(), overridden.end(), update.id) != overridden.end())
-      continue;
-    fail(ErrorKind::refused, "a firmware update is running on {} (task {}: {}); wait for it to end",
-         ticket.target->name, update.id, update.name);
-  }
-}
 
 }  // namespace
 
@@ -39,12 +26,10 @@ plan::Prepared Backend::prepare(const Ticket& ticket, Deadline deadline) const {
     fail(ErrorKind::refused, "the reader's answer is malformed ({}); report this", prepared.error().message);
   plan::Route& route = prepared->route;
   if (route.via == Protocol::ipmi) {
-    const bool sets_device =
-        plan::class_of(masked.action) == WriteClass::boot && masked.action != plan::Action::none;
-    route.mode = !sets_device ? std::nullopt : (masked.mode ? masked.mode : target.boot_mode);
+    route.mode = masked.mode ? masked.mode : target.boot_mode;
+    if (!plan::sets_boot_device(masked.action)) route.mode.reset();
   }
   plan::check({ticket.operation, route, prepared->etag}, target, mode).value();
-  refuse_during_update(ticket, *prepared);
   prepared->warnings.insert(prepared->warnings.end(), warnings.begin(), warnings.end());
   return std::move(*prepared);
 }

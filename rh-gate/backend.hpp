@@ -14,7 +14,7 @@ struct Backend {
   plansig::Key key;
   Mode mode;
 
-  // Fresh, and within the grammar. Fails otherwise, and while a firmware update forbids the write.
+  // Fresh, and within the grammar. Fails otherwise.
   [[nodiscard]] plan::Prepared prepare(const Ticket& ticket, Deadline deadline) const;
   [[nodiscard]] plan::Receipt dispatch(const Ticket& ticket) const;
 };

@@ -4,12 +4,14 @@
 #include "rh-gate/backend.hpp"
 #include "rh-gate/in_flight.hpp"
 #include "rh-gate/limits.hpp"
+#include "rh-gate/machines.hpp"
 
 namespace rh::gate {
 
 struct Books {
   AuditLog log;
   Limits limits;
+  History history;
   std::string state_dir;
 };
 

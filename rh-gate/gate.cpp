@@ -1,12 +1,10 @@
 #include "rh-gate/gate.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
-#include "common/base/accounts.hpp"
 #include "common/base/random.hpp"
+#include "rh-gate/flash_guard.hpp"
 
 namespace rh::gate {
 namespace {
@@ -71,6 +69,7 @@ json::Value Gate::handle(wire::Call& call) {
     json::Value (Gate::*handler)(wire::Call&, const Asker&);
   };
   static constexpr std::array kCalls{Entry{"targets", &Gate::list_targets},
+                                     Entry{"files", &Gate::files},
                                      Entry{"plan", &Gate::plan},
                                      Entry{"show", &Gate::show},
                                      Entry{"confirm", &Gate::confirm},
@@ -79,14 +78,8 @@ json::Value Gate::handle(wire::Call& call) {
                                      Entry{"review", &Gate::review},
                                      Entry{"approve", &Gate::approve},
                                      Entry{"deny", &Gate::deny}};
-  const wire::Peer& peer = call.peer();
-  // Or a requester could approve their own plan from a rootless container.
-  if (backend_.mode == Mode::system && is_subordinate(peer.uid)) {
-    fail(ErrorKind::refused, "uid {} is a subordinate uid of another user; call under your own", peer.uid);
-  }
-  const Asker asker{{peer.uid, peer.groups},
-                    user_name(peer.uid),
-                    text::printable(call.request()["actor"].text_or("unknown"), kLongestActor)};
+  Asker asker = identities_.identify(call.peer());
+  asker.actor = text::printable(call.request()["actor"].text_or("unknown"), kLongestActor);
   for (const Entry& entry : kCalls) {
     if (call.request()["call"].text() == entry.name) return (this->*entry.handler)(call, asker);
   }
@@ -101,6 +94,7 @@ json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
   for (const targets::Target* target : selection.targets) names.push_back(target->name);
   for (const targets::Selection::Miss& miss : selection.misses) names.push_back(miss.word);
   call.emit(json::Object{{"names", names}});
+  if (rules_.policy_error) call.emit(json::Object{{"warning", rules_.policy_error->message}});
   std::size_t index = 0;
   const auto emit = [&](json::Value entry) {
     call.emit(json::Object{{"index", index++}, {"entry", std::move(entry)}});
@@ -129,6 +123,11 @@ json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
   return json::Object{};
 }
 
+json::Value Gate::files(wire::Call& /*call*/, const Asker& /*asker*/) {
+  return json::Object{{"files", rules_.files},
+                      {"policy_error", rules_.policy_error ? rules_.policy_error->message : json::Value()}};
+}
+
 json::Value Gate::plan(wire::Call& call, const Asker& asker) {
   spend_allowance(call);
   Ticket ticket{asker, plan::Operation::from_json(call.request()["operation"]), own_words(call, "reason")};
@@ -136,9 +135,13 @@ json::Value Gate::plan(wire::Call& call, const Asker& asker) {
   const Status planned = attempt([&] {
     ticket.target = one_target(rules_.fleet, ticket.operation.target);
     ticket.operation.target = ticket.target->name;
-    ticket.grants = authorise(call, asker, ticket);
+    policy::Verdict verdict = authorise(call, asker, ticket);
+    ticket.grants = std::move(verdict.grants);
+    ticket.notes = std::move(verdict.notes);
     ticket.awaiting = needing_approval(ticket);
-    ticket.prepared = backend_.prepare(ticket, call.deadline(1h));
+    plan::Prepared prepared = backend_.prepare(ticket, call.deadline(1h));
+    refuse_during_update(ticket, prepared.updates, books_.history);
+    ticket.prepared = std::move(prepared);
     add_warnings(ticket, backend_.mode);
     ticket.id = text::hex(random_bytes(kIdBytes));
     ticket.created = uptime();
@@ -172,7 +175,7 @@ json::Value Gate::confirm(wire::Call& call, const Asker& asker) {
   ticket.requester = asker;
   const Result<plan::Receipt> receipt = attempt([&] {
     // The caller's groups can differ from those at planning, and with them the approvals that are due.
-    if (authorise(call, asker, ticket) != ticket.grants)
+    if (authorise(call, asker, ticket).grants != ticket.grants)
       fail(ErrorKind::refused, "other grants apply now than at planning; make a new plan");
     return execute(ticket, backend_, books_);
   });
@@ -199,14 +202,17 @@ json::Value Gate::abandon(wire::Call& call, const Asker& asker) {
   return json::Object{};
 }
 
-std::vector<const policy::Grant*> Gate::authorise(const wire::Call& call, const Asker& asker,
-                                                  const Ticket& ticket) const {
+policy::Verdict Gate::authorise(const wire::Call& call, const Asker& asker, const Ticket& ticket) const {
+  if (rules_.policy_error) throw Failure(*rules_.policy_error);
   const ClassSet enabled = parse_classes(call.request()["allow"].texts());
-  const policy::Verdict verdict =
+  policy::Verdict verdict =
       decide(rules_.policy, {asker.caller, *ticket.target, ticket.operation, enabled, backend_.mode});
   if (!verdict.allowed) throw Failure({ErrorKind::refused, verdict.reason});
-  if (ticket.operation.action != plan::Action::check_login) books_.limits.check(verdict.grants);
-  return verdict.grants;
+  if (ticket.operation.action == plan::Action::check_login) return verdict;
+  const Status within = attempt([&] { return books_.limits.check(verdict.grants), kOk; });
+  if (within) return verdict;
+  verdict.notes.insert(verdict.notes.begin(), within.error().message);
+  throw Failure({within.error().kind, text::join(verdict.notes, "; ")});
 }
 
 // With the lock held.
@@ -246,10 +252,12 @@ void Gate::refuse(json::Value entry, const Error& cause) {
   throw Failure(cause);
 }
 
-void Gate::record_start(const json::Value& digests) {
-  record(record_of(Phase::started, {{geteuid(), {}}, user_name(geteuid()), "gate"})
-             .set("version", RACKHANDS_VERSION)
-             .set("digests", digests));
+void Gate::record_start() {
+  json::Value digests;
+  for (const auto& [name, file] : rules_.files.members()) digests.set(name, file["digest"]);
+  json::Value entry = record_of(Phase::started, the_gate()).set("version", RACKHANDS_VERSION);
+  if (rules_.policy_error) entry.set("cause", rules_.policy_error->message);
+  record(entry.set("digests", digests));
 }
 
 void Gate::drop_approvals() {

@@ -8,44 +8,51 @@
 
 #include "common/base/digest.hpp"
 #include "common/base/time.hpp"
+#include "rh-gate/machines.hpp"
+#include "rh-gate/ticket.hpp"
 
 namespace rh::gate {
 namespace {
 
 constexpr std::string_view kPrefix = "target-";
 
-Fd try_lock(const std::string& path) {
-  Fd file = open_file(path, O_RDWR | O_CREAT | O_APPEND).value();
-  return flock(file.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(file) : Fd();
+void empty_note(const Fd& file) {
+  if (ftruncate(file.get(), 0) != 0)
+    fail(ErrorKind::refused, "cannot write beside the audit log ({}); check its disk", errno_text());
 }
 
-// When the log no longer says how far the write came, as after a rotation, it may have been sent.
+// When the log no longer says how far the write came, as after a rotation, it may have been sent. So too when
+// the note is damaged, and no longer says which write it was.
 void close_orphan(const AuditLog& log, const Fd& file) {
-  if (const Result<json::Value> note = json::parse(read_all(file, audit::kLongestLine).value())) {
-    json::Value record = (*note)["record"];
-    const auto phase = log.last_phase(record["plan_id"].text_or(), (*note)["log_size"].integer().value_or(0));
-    if (phase.value_or(audit::Phase::dispatched) == audit::Phase::dispatched) {
-      record.set("time", format_time(now()))
-          .set("phase", audit::Phase::unknown)
-          .set("cause", "the gate ended before it recorded the outcome");
-      log.append(record).value();
-    }
+  const std::string bytes = read_all(file, audit::kLongestLine).value();
+  if (bytes.empty()) return;
+  const Result<json::Value> note = json::parse(bytes);
+  const bool whole = note && (*note)["record"]["plan_id"].text();
+  json::Value record = whole ? (*note)["record"] : record_of(audit::Phase::unknown, the_gate());
+  const auto phase =
+      whole ? log.last_phase(record["plan_id"].text_or(), (*note)["log_size"].integer().value_or(0))
+            : std::nullopt;
+  if (phase.value_or(audit::Phase::dispatched) == audit::Phase::dispatched) {
+    record.set("time", format_time(now()))
+        .set("phase", audit::Phase::unknown)
+        .set("cause", "the gate ended before it recorded the outcome");
+    log.append(record).value();
   }
-  std::ignore = ftruncate(file.get(), 0);
+  empty_note(file);
 }
 
 }  // namespace
 
 InFlight::InFlight(const AuditLog& log, const std::string& state_dir, const std::string& target) : log_(log) {
   make_folders(state_dir).value();
-  file_ = try_lock(fmt::format("{}/{}{}", state_dir, kPrefix, sha256_hex(text::lower(target))));
-  if (!file_)
-    fail(ErrorKind::refused, "another write to {} is in flight; look at the machine once it has ended",
-         target);
+  file_ = lock_against_writes(fmt::format("{}/{}{}", state_dir, kPrefix, sha256_hex(text::lower(target))),
+                              LOCK_EX, target);
   close_orphan(log_, file_);
 }
 
 void InFlight::begin(const json::Value& dispatched) {
+  if (outcome_due_) fail(ErrorKind::refused, "so it is not tried again");
+  empty_note(file_);
   const json::Value note = json::Object{{"log_size", log_.size()}, {"record", dispatched}};
   const bool noted = write_all(file_.get(), note.dump()) && fsync(file_.get()) == 0;
   const Status recorded = noted ? log_.append(dispatched)
@@ -55,11 +62,14 @@ void InFlight::begin(const json::Value& dispatched) {
                                         errno_text());
   if (!recorded) std::ignore = ftruncate(file_.get(), 0);
   recorded.value();
+  outcome_due_ = true;
 }
 
 Status InFlight::end(const json::Value& outcome) {
   Status recorded = log_.append(outcome);
-  if (recorded) std::ignore = ftruncate(file_.get(), 0);
+  outcome_due_ = !recorded;
+  if (recorded)
+    std::ignore = ftruncate(file_.get(), 0);  // a note that stays is harmless: the log has the end
   return recorded;
 }
 
@@ -67,7 +77,8 @@ void InFlight::close_orphans(const AuditLog& log, const std::string& state_dir) 
   if (!file_exists(state_dir)) return;
   for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
     if (!entry.path().filename().string().starts_with(kPrefix) || entry.file_size() == 0) continue;
-    if (const Fd file = try_lock(entry.path())) close_orphan(log, file);
+    const Fd file = open_file(entry.path(), O_RDWR).value();
+    if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) close_orphan(log, file);
   }
 }
 

@@ -1,5 +1,5 @@
-// One write per target at a time, among all gates that share a log. The lock is a file, which also holds the
-// write's record until its outcome is logged: a file with a record and no lock belongs to a gate that died.
+// A write's `dispatched` record stays in a locked file until its outcome is logged. So a file with a record
+// and no lock belongs to a gate that died.
 #pragma once
 
 #include "rh-gate/audit_log.hpp"
@@ -11,7 +11,7 @@ class InFlight {
   // Fails when another write to this target is in flight.
   InFlight(const AuditLog& log, const std::string& state_dir, const std::string& target);
 
-  // Records `dispatched`, or fails.
+  // Records `dispatched`, or fails. It also fails while the outcome of an earlier try is unrecorded.
   void begin(const json::Value& dispatched);
   // Records the outcome. If it cannot, the next gate records `unknown`.
   Status end(const json::Value& outcome);
@@ -22,6 +22,7 @@ class InFlight {
  private:
   const AuditLog& log_;
   Fd file_;
+  bool outcome_due_ = false;
 };
 
 }  // namespace rh::gate

@@ -1,19 +1,17 @@
 #include "rh-gate/limits.hpp"
 
+#include <algorithm>
+
 #include "common/base/file.hpp"
+#include "rh-gate/state_file.hpp"
 
 namespace rh::gate {
 namespace {
 
-constexpr std::size_t kFileBytes = 16 * 1024 * 1024;
-
-json::Value load(const std::string& path) {
-  if (!file_exists(path)) return json::Object{};
-  Result<json::Value> dispatches = json::parse(read_file(path, kFileBytes).value());
-  if (!dispatches)
-    fail(ErrorKind::refused,
-         "{} is damaged, so limits cannot be checked; an administrator can remove it to count anew", path);
-  return std::move(*dispatches);
+bool is_list_of_times(const json::Value& times) {
+  return times.is_array() && std::ranges::all_of(times.items(), [](const json::Value& time) {
+           return time.integer().has_value();
+         });
 }
 
 }  // namespace
@@ -21,10 +19,8 @@ json::Value load(const std::string& path) {
 void Limits::apply(std::vector<const policy::Grant*> grants, bool count) const {
   std::erase_if(grants, [](const policy::Grant* grant) { return !grant->limit; });
   if (grants.empty()) return;
-  make_folders(state_dir_).value();
-  const Fd lock = lock_file(state_dir_ + "/limits.lock").value();
   const std::string path = state_dir_ + "/limits.json";
-  json::Value dispatches = load(path);
+  json::Value dispatches = load_state(path, "limits cannot be checked", is_list_of_times);
   const std::int64_t second = now().time_since_epoch().count();
   for (const policy::Grant* grant : grants) {
     const std::int64_t window = std::chrono::ceil<std::chrono::seconds>(grant->limit->per).count();

@@ -10,7 +10,7 @@ class Limits {
  public:
   explicit Limits(std::string state_dir) : state_dir_(std::move(state_dir)) {}
 
-  // Each fails when one of the grants has no dispatch left.
+  // Each fails when one of the grants has no dispatch left. To count, the caller holds the dispatch lock.
   void check(const std::vector<const policy::Grant*>& grants) const { apply(grants, false); }
   void count_dispatch(const std::vector<const policy::Grant*>& grants) const { apply(grants, true); }
 

@@ -4,11 +4,11 @@
 #include <array>
 
 #include "common/base/accounts.hpp"
-#include "common/base/digest.hpp"
 #include "common/sandbox/sandbox.hpp"
 #include "common/service/service.hpp"
 #include "common/targets/permissions.hpp"
 #include "common/targets/places.hpp"
+#include "common/yaml/yaml.hpp"
 #include "rh-gate/gate.hpp"
 
 namespace rh::gate {
@@ -35,27 +35,50 @@ std::optional<std::string> policy_path(const Service& service) {
 }
 
 void warn_of_unknown_names(const policy::Policy& policy, const std::string& path) {
-  for (const policy::Grant& grant : policy.grants) {
-    for (const auto* principals : {&grant.who, &grant.approvers}) {
-      for (const policy::Principal& principal : *principals) {
-        if (!principal.id)
-          report(fmt::format("WARN  {}:{}: {} does not exist here, so it matches nobody", path,
-                             principal.line, principal.text()));
-      }
+  const auto warn = [&](const std::vector<policy::Principal>& principals, std::string_view effect) {
+    for (const policy::Principal& one : principals) {
+      if (!one.id) report(fmt::format("WARN  {}:{}: {}", path, one.line, one.missing(effect)));
     }
+  };
+  for (const policy::Grant& grant : policy.grants) {
+    warn(grant.who, grant.effect_of_unknown_caller());
+    warn(grant.approvers, policy::kMatchesNobody);
   }
 }
 
-Rules load_rules(const Service& service, const std::string& policy_text) {
-  const Options& options = service.options;
-  const auto path = policy_path(service);
-  Rules rules{service.fleet,
-              path ? policy::Policy::parse(policy_text, *path)
-                   : policy::Policy::for_local_user(geteuid(), parse_classes(options.all("allow"))),
-              gid_named(options.get("agents-group").value_or(policy::kAgentsGroup)), kTokenLifetime};
-  if (path) warn_of_unknown_names(rules.policy, *path);
-  if (options.has("agents-group") && !rules.agents)
+// A file that does not load stops the writes, and nothing else. One that others can change stops the gate.
+void load_policy(const Service& service, const std::string& path, Rules& rules) {
+  const Result<std::string> text = read_file(path, yaml::kFileBytes);
+  if (text) service.check_trusted(path);
+  rules.files.set("policy", service::describe_file(path, text ? std::optional(*text) : std::nullopt));
+  const Status loaded = attempt([&] { return rules.policy = policy::Policy::parse(*text, path), kOk; });
+  if (loaded) return warn_of_unknown_names(rules.policy, path);
+  rules.policy_error =
+      error(ErrorKind::config, "no write is possible until the policy loads: {}", loaded.error().message);
+  if (service.mode == Mode::system) report("ERROR " + rules.policy_error->message);
+}
+
+// Local mode has no approvals, and most machines that use it have no such group.
+std::vector<policy::Principal> agents_of(const Service& service) {
+  const std::string name = service.options.get("agents-group").value_or(policy::kAgentsGroup);
+  const policy::Principal group{policy::Principal::Kind::group, name, gid_named(name)};
+  if (group.id) return {group};
+  if (service.options.has("agents-group"))
     fail(ErrorKind::config, "the group in --agents-group does not exist; create it");
+  if (service.mode == Mode::local) return {};
+  report(fmt::format("WARN  there is no group {}, so only root can approve; create it, and restart", name));
+  return {group};
+}
+
+Rules load_rules(const Service& service) {
+  const Options& options = service.options;
+  Rules rules{.fleet = service.fleet, .token_lifetime = kTokenLifetime, .files = service.files_in_force()};
+  if (const auto path = policy_path(service)) {
+    load_policy(service, *path, rules);
+  } else {
+    rules.policy = policy::Policy::for_local_user(geteuid(), parse_classes(options.all("allow")));
+  }
+  rules.policy.agents = agents_of(service);
   if (const auto given = options.get("token-lifetime")) {
     const auto lifetime = parse_duration(*given);
     if (!lifetime || *lifetime > kTokenLifetime)
@@ -88,41 +111,33 @@ Books open_books(const Service& service, sandbox::Files& files) {
   const std::string state_dir =
       service.options.get("state-dir")
           .value_or(log ? *log + ".d" : folder_of(resolve_path(places::kLocalAuditLog)) + "/unaudited.d");
+  Books books{AuditLog(log, state_dir, service.mode), Limits(state_dir), History(state_dir), state_dir};
   // Landlock needs them to be there. A failure shows at the first record, which then refuses the write.
-  for (const std::string& folder : {folder_of(log.value_or(state_dir)),
-                                    service.options.has("state-dir") ? state_dir : folder_of(state_dir)}) {
-    std::ignore = make_folders(folder);
-    files.write.push_back(folder);
-  }
-  if (log) files.write.push_back(*log);
+  if (attempt([&] { return books.log.create(), kOk; })) std::ignore = make_folders(state_dir);
+  files.write.push_back(state_dir);
   if (service.mode == Mode::system) {
     for (const std::string& path : {*log, state_dir})
       targets::check_not_writable_by_others(file_exists(path) ? path : folder_of(path), geteuid()).value();
+    files.for_user_names().write.push_back(folder_of(*log));  // so that it can follow a rotation
   }
-  return {AuditLog(log, state_dir, service.mode), Limits(state_dir), state_dir};
+  if (log) {  // in local mode, passwords may lie in the same folder
+    files.write.push_back(*log);
+    files.read.push_back(*log + ".1");
+    files.list.push_back(folder_of(*log));
+  }
+  return books;
 }
 
 void run(Service& service) {
   secret::Vault vault;
   Backend backend{door_to(wire::Daemon::reader, service, "reader-fd"),
                   door_to(wire::Daemon::actor, service, "actor-fd"), plan_key(service, vault), service.mode};
-  const std::string policy_text = policy_path(service) ? service.read_trusted(*policy_path(service)) : "";
-  Rules rules = load_rules(service, policy_text);
+  Rules rules = load_rules(service);
   sandbox::Files files;
   Gate gate(std::move(rules), std::move(backend), open_books(service, files));
-  if (service.mode == Mode::system) {
-    const std::string pins = service.known_bmcs_path();
-    gate.record_start(json::Object{
-        {"policy", sha256_hex(policy_text)},
-        {"targets", sha256_hex(service.targets_text)},
-        {"pins", file_exists(pins) ? json::Value(sha256_hex(service.read_trusted(pins))) : nullptr}});
-    user_name(
-        static_cast<uid_t>(-2));  // an unknown user makes the C library load every NSS module, while it can
-    groups_of(geteuid());
-    files.read.emplace_back("/etc");  // where files get replaced while we run
-  }
+  if (service.mode == Mode::system) gate.record_start();
   const wire::Listener& door = service.listen();
-  sandbox::confine(sandbox::Role::gate, files.for_user_names(), service.mode);
+  sandbox::confine(sandbox::Role::gate, files, service.mode);
   wire::serve(door, service.stop, kBounds, [&](wire::Call& call) { return gate.handle(call); });
   gate.drop_approvals();
 }

@@ -1,5 +1,9 @@
 #include "rh-gate/ticket.hpp"
 
+#include <unistd.h>
+
+#include "common/base/accounts.hpp"
+
 namespace rh::gate {
 namespace {
 
@@ -52,9 +56,10 @@ std::vector<std::string> lines_of(const Ticket& ticket) {
   lines.insert(lines.begin(), summary_of(ticket));
   lines.push_back("via " + via_of(prepared) +
                   (prepared.fallback_reason.empty() ? "" : ": " + prepared.fallback_reason));
-  if (ticket.endangers_update() && !prepared.updates) {
+  if (plan::endangers_update(ticket.operation.action) &&
+      prepared.updates.sight != plan::Updates::Sight::whole)
     lines.emplace_back("the BMC's tasks cannot be read, so a firmware update could be running");
-  }
+  lines.insert(lines.end(), ticket.notes.begin(), ticket.notes.end());
   return lines;
 }
 
@@ -71,10 +76,8 @@ std::vector<std::string> approvers_of(const Ticket& ticket) {
 
 }  // namespace
 
-bool Ticket::endangers_update() const {
-  const auto write_class = plan::class_of(operation.action);
-  return write_class == WriteClass::power || write_class == WriteClass::bmc_reset ||
-         write_class == WriteClass::firmware;
+Asker the_gate() {
+  return {{geteuid(), {}}, user_name(geteuid()), "gate"};
 }
 
 json::Value record_of(audit::Phase phase, const Asker& asker) {

@@ -10,10 +10,12 @@
 namespace rh::gate {
 
 struct Asker {
-  policy::Caller caller;  // from the kernel
+  policy::Caller caller;
   std::string user;
   std::string actor;  // the caller's own word
 };
+
+Asker the_gate();  // for the records that no caller causes
 
 struct Ticket {
   Asker requester;
@@ -23,6 +25,7 @@ struct Ticket {
   // Filled in as planning gets that far.
   const targets::Target* target = nullptr;
   std::vector<const policy::Grant*> grants;
+  std::vector<std::string> notes;  // the policy's
   std::optional<plan::Prepared> prepared;
 
   std::string id;
@@ -34,8 +37,6 @@ struct Ticket {
 
   [[nodiscard]] plan::Plan plan() const { return {operation, prepared->route, prepared->etag}; }
   [[nodiscard]] bool is_open() const { return !ending && uptime() < expires; }
-  // Whether a running firmware update forbids this write.
-  [[nodiscard]] bool endangers_update() const;
 };
 
 json::Value record_of(audit::Phase phase, const Asker& asker);

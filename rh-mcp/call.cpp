@@ -64,11 +64,12 @@ std::optional<json::Value> Call::ask(json::Value form) {
   if (!may_get_response_) return std::nullopt;
   question_id_ = fmt::format("{}-{}", kQuestionKey, ++questions);
   send_(notification("elicitation/create", std::move(form)).set("id", question_id_));
-  changed_.wait_for(lock, limits::kQuestionWait, [&] { return response_ || !may_get_response_; });
+  // A client that has given up on the call tells its agent that it failed, and need not tell us.
+  changed_.wait_for(lock, std::min<Duration>(limits::kQuestionWait, until_twelfth(9)),
+                    [&] { return response_ || !may_get_response_; });
   if (!response_)
     send_(notification("notifications/cancelled", json::Value().set("requestId", question_id_)));
   question_id_ = {};
-  start_ = uptime();
   return std::exchange(response_, std::nullopt);
 }
 
@@ -85,7 +86,7 @@ bool Call::is_open() const {
 
 void Call::offer_response(const json::Value& response) {
   const std::scoped_lock lock(mutex_);
-  if (question_id_.is_null() || response["id"] != question_id_ || response_) return;
+  if (question_id_.is_null() || response["id"] != question_id_ || response_ || !may_get_response_) return;
   response_ = response;
   changed_.notify_all();
 }

@@ -34,8 +34,8 @@ class Call {
   [[nodiscard]] Deadline deadline() const;
 
   void progress(std::size_t done, std::size_t total, std::string_view message);
-  // Sends `elicitation/create` and waits. Gives the client's whole response, or nothing if none came. The
-  // time that the user took is not counted against the call.
+  // Sends `elicitation/create` and waits. Gives the client's whole response, or nothing if none came within
+  // three quarters of the client's timeout, which leaves time for the write.
   std::optional<json::Value> ask(json::Value form);
   void finish(const json::Value& response);
 

@@ -56,6 +56,7 @@ void serve(const launch::Daemons& daemons, const Settings& settings, Mode mode) 
 }
 
 void run(std::span<char*> argv) {
+  occupy_closed_streams();
   prctl(PR_SET_DUMPABLE, 0);  // it holds tokens, and at first the environment's passwords
   const Options options = parse_flags(argv);
   const Duration timeout = client_timeout(options);

@@ -75,6 +75,11 @@ std::string next_after(const client::Settled& settled, WriteClass write_class) {
       return std::string(kNotSent);
     case client::Outcome::rejected:
       return "The write was sent, and the BMC rejected it. Tell the human.";
+    case client::Outcome::failed:
+      return fmt::format(
+          "The BMC accepted it, but reads otherwise. Do not build on it, and do not repeat it. Check with "
+          "{}, and tell the human.",
+          how_to_check(write_class));
     default:
       return fmt::format(
           "The outcome is unknown: the write may have taken effect. Do not repeat it, and do not plan "

@@ -70,6 +70,7 @@ class Driver {
   virtual readings::VirtualMedia vmedia(const Call& /*call*/) { lacks("virtual media"); }
   virtual readings::Tasks tasks(const Call& /*call*/) { lacks("tasks"); }
   virtual readings::Task task(const Call& /*call*/, const std::string& /*id*/) { lacks("tasks"); }
+  virtual plan::Updates updates(const Call& /*call*/) { lacks("tasks"); }
 
   // Fails as `unsupported`, with the choices, when this protocol cannot do it here: that lets the other one
   // be tried. Fails as `refused` when no protocol should, as with two hosts and no `system:`.

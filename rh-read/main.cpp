@@ -33,10 +33,9 @@ bool may_need_a_pin(const targets::Target& target) {
 
 sandbox::Files files_needed(const service::Service& service, const std::string& pins_path) {
   sandbox::Files files;
-  files.for_host_names().for_system_authorities();
-  if (service.mode == Mode::system) {
-    files.read.emplace_back("/etc");  // as a folder: a rule on resolv.conf ends when that file is replaced
-  } else if (std::ranges::any_of(service.fleet.all(), may_need_a_pin) && make_folders(folder_of(pins_path))) {
+  files.for_host_names(service.shares_secrets_in_etc()).for_system_authorities();
+  if (service.mode == Mode::local && std::ranges::any_of(service.fleet.all(), may_need_a_pin) &&
+      make_folders(folder_of(pins_path))) {
     // These two alone: the audit log is in the same folder.
     for (const std::string& path : {pins_path, pins_path + ".lock"}) {
       if (open_file(path, O_RDONLY | O_CREAT)) files.write.push_back(path);
@@ -55,7 +54,7 @@ void keep_tidy(const std::stop_token& stop, Reader& reader) {
 void serve(service::Service& service) {
   const std::string pins_path = service.known_bmcs_path();
   https::prepare_tls();
-  Reader reader(service.fleet, service.mode, pins_path);
+  Reader reader(service.fleet, service.mode, pins_path, service.files_in_force());
   use_small_stacks();
   const wire::Listener& door = service.listen();
   sandbox::confine(sandbox::Role::reader, files_needed(service, pins_path));

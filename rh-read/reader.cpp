@@ -56,8 +56,12 @@ void throw_if_failed(const Outcome& outcome) {
 
 }  // namespace
 
-Reader::Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_path)
-    : fleet_(fleet), mode_(mode), certificates_(fleet, mode, pins_path), bmcs_(certificates_) {
+Reader::Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_path, Value files)
+    : fleet_(fleet),
+      mode_(mode),
+      files_(std::move(files)),
+      certificates_(fleet, mode, pins_path),
+      bmcs_(certificates_) {
   for (const Target& target : fleet.all())
     stations_.emplace_back(target, vault_.password_of(target.account, mode), bmcs_);
 }
@@ -91,6 +95,7 @@ Value Reader::answer(wire::Call& call) {
   if (name == "prepare") return prepare(call);
   if (name == "observe") return observe(call);
   if (name == "capture") return capture(call);
+  if (name == "files") return Object{{"files", files_}};
   if (name == "vendors") return redfish::describe_vendors();
   fail(ErrorKind::usage, "rh-read has no call '{}'", text::printable(name, 40));
 }
@@ -186,11 +191,14 @@ Value Reader::prepare(wire::Call& caller) {
   // IPMI cannot address one of several systems.
   const bool only_redfish = target.redfish && (target.system || target.manager);
   plan::Prepared prepared;
+  const Duration started = uptime();
   const Outcome outcome =
       station.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via, call,
                   [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, operation); });
   throw_if_failed(outcome);
   prepared.fallback_reason = outcome.fallback_reason;
+  if (outcome.via == Protocol::ipmi && target.redfish && plan::endangers_update(operation.action))
+    station.add_redfish_updates(prepared.updates, call, started, !outcome.fallback_reason.empty());
   if (mode_ == Mode::local && outcome.via == Protocol::redfish)
     prepared.pin = certificates_.known_pin(target);
   std::ranges::move(station.warnings(), std::back_inserter(prepared.warnings));

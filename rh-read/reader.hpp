@@ -13,7 +13,7 @@ namespace rh::reader {
 class Reader {
  public:
   // Takes in every password and opens every file, so it comes before confinement.
-  Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_path);
+  Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_path, json::Value files);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader();  // closes every session
@@ -35,6 +35,7 @@ class Reader {
 
   const targets::Fleet& fleet_;
   Mode mode_;
+  json::Value files_;  // those in force
   secret::Vault vault_;
   Certificates certificates_;
   redfish::Bmcs bmcs_;

@@ -1,5 +1,7 @@
 #include "rh-read/station.hpp"
 
+#include "rh-read/redfish/transport/client.hpp"
+
 namespace rh::reader {
 namespace {
 
@@ -57,6 +59,23 @@ Outcome Station::run(std::optional<Protocol> forced, const Call& call, const Wor
       error(decisive ? ipmi->kind : redfish->kind, "Redfish: {}. IPMI: {}", redfish->message, ipmi->message);
   if (ipmi->kind == ErrorKind::unsupported) return {first, "", both};
   return {Protocol::ipmi, redfish->message, both};
+}
+
+void Station::add_redfish_updates(plan::Updates& updates, const Call& call, Duration since, bool tried) {
+  using Sight = plan::Updates::Sight;
+  const redfish::Client& client = redfish_client();
+  if (tried && !client.answered_since(since)) return;
+  const Result<plan::Updates> shown = attempt([&] { return driver(Protocol::redfish).updates(call); });
+  if (shown) {
+    updates.running.insert(updates.running.end(), shown->running.begin(), shown->running.end());
+    if (updates.sight != Sight::unread) updates = {updates.running, shown->sight, shown->cause};
+    return;
+  }
+  // IPMI is the way to a BMC whose Redfish is dead or closed to us. One that answers in part may yet tell.
+  const ErrorKind kind = shown.error().kind;
+  const bool closed =
+      kind == ErrorKind::auth || kind == ErrorKind::forbidden || kind == ErrorKind::unsupported;
+  if (!closed && client.answered_since(since)) updates.miss(Sight::unread, shown.error().message);
 }
 
 bool Station::in_use() {

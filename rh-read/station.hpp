@@ -27,6 +27,10 @@ class Station {
   // nothing.
   Outcome run(std::optional<Protocol> forced, const Call& call, const Work& work);
 
+  // For a write over IPMI: adds the updates that Redfish shows, unless that was `tried` since the time given
+  // and did not answer at all.
+  void add_redfish_updates(plan::Updates& updates, const Call& call, Duration since, bool tried);
+
   // For work that is no read. Each fails when the password could not be loaded.
   [[nodiscard]] secret::Secret password() const { return password_->secret; }
   redfish::Client& redfish_client();

@@ -136,6 +136,8 @@ std::vector<std::string> files_of(const std::string& path) {
   if (file_exists(path)) files.push_back(path);
   if (unreadable == std::errc::permission_denied)
     fail(ErrorKind::config, "you may not read {}; it is open to the group rackhands-audit", path);
+  if (unreadable && unreadable != std::errc::no_such_file_or_directory)
+    fail(ErrorKind::config, "cannot list the rotated files beside {}: {}", path, unreadable.message());
   if (files.empty())
     fail(ErrorKind::config,
          "there is no audit log at {}; no write has been asked for yet, or it is elsewhere", path);

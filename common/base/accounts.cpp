@@ -3,43 +3,74 @@
 #include <grp.h>
 #include <pwd.h>
 
-#include <mutex>
+#include <cerrno>
+#include <system_error>
 
 #include "common/base/file.hpp"
 
 namespace rh {
 namespace {
 
-std::mutex lookups;  // getpwnam and its kin answer in static memory
+constexpr id_t kNobodysId = UINT32_MAX - 1;
+constexpr std::size_t kUsualEntryBytes = 4096;
+constexpr std::size_t kMostEntryBytes = 16 * 1024 * 1024;  // a group's entry lists all its members
+constexpr std::size_t kSubuidBytes = 16 * 1024 * 1024;
+
+// One call of getpwuid_r or its kin, which alone tell "not found" from "failed".
+template <typename Entry>
+class Lookup {
+ public:
+  template <typename Key>
+  Lookup(int (*function)(Key, Entry*, char*, std::size_t, Entry**), std::type_identity_t<Key> key) {
+    for (std::size_t size = kUsualEntryBytes; problem_ == ERANGE && size <= kMostEntryBytes; size *= 4) {
+      texts_.resize(size);
+      problem_ = function(key, &entry_, texts_.data(), texts_.size(), &found_);
+    }
+  }
+  Lookup(const Lookup&) = delete;
+  Lookup& operator=(const Lookup&) = delete;
+
+  [[nodiscard]] const Entry* found() const { return found_; }
+  [[nodiscard]] int problem() const { return problem_; }
+
+ private:
+  Entry entry_{};
+  std::vector<char> texts_;
+  Entry* found_ = nullptr;
+  int problem_ = ERANGE;
+};
 
 std::optional<id_t> as_number(const std::string& name) {
   const auto number = text::parse_integer(name);
   return number >= 0 && number < UINT32_MAX ? std::optional(static_cast<id_t>(*number)) : std::nullopt;
 }
 
+Error lookup_failed(int problem) {
+  return error(ErrorKind::unavailable, "a source of users in /etc/nsswitch.conf does not answer ({})",
+               std::generic_category().message(problem));
+}
+
 }  // namespace
 
 std::optional<uid_t> uid_named(const std::string& name) {
-  const std::scoped_lock lock(lookups);
-  const passwd* entry = getpwnam(name.c_str());
-  return entry != nullptr ? entry->pw_uid : as_number(name);
+  const Lookup user(getpwnam_r, name.c_str());
+  return user.found() != nullptr ? user.found()->pw_uid : as_number(name);
 }
 
 std::optional<gid_t> gid_named(const std::string& name) {
-  const std::scoped_lock lock(lookups);
-  const group* entry = getgrnam(name.c_str());
-  return entry != nullptr ? entry->gr_gid : as_number(name);
+  const Lookup group(getgrnam_r, name.c_str());
+  return group.found() != nullptr ? group.found()->gr_gid : as_number(name);
 }
 
 std::string user_name(uid_t uid) {
-  const std::scoped_lock lock(lookups);
-  const passwd* entry = getpwuid(uid);
-  return entry != nullptr ? entry->pw_name : std::to_string(uid);
+  const Lookup user(getpwuid_r, uid);
+  return user.found() != nullptr ? user.found()->pw_name : std::to_string(uid);
 }
 
 bool is_subordinate(uid_t uid) {
-  const Result<std::string> ranges = read_file("/etc/subuid", 16 * 1024 * 1024);
-  for (const std::string& line : text::split(ranges ? *ranges : "", '\n')) {
+  const std::string path = "/etc/subuid";
+  if (!file_exists(path)) return false;
+  for (const std::string& line : text::split(read_file(path, kSubuidBytes).value(), '\n')) {
     const std::vector<std::string> fields = text::split(text::trim(line), ':');
     const auto first = fields.size() == 3 ? as_number(fields[1]) : std::nullopt;
     if (first && uid >= *first && uid - *first < as_number(fields[2])) return true;
@@ -47,14 +78,19 @@ bool is_subordinate(uid_t uid) {
   return false;
 }
 
-std::vector<gid_t> groups_of(uid_t uid) {
-  const std::scoped_lock lock(lookups);
-  const passwd* entry = getpwuid(uid);
-  if (entry == nullptr) return {};
+Result<std::vector<gid_t>> groups_of(uid_t uid) {
+  const Lookup user(getpwuid_r, uid);
+  if (user.problem() != 0) return lookup_failed(user.problem());
   std::vector<gid_t> groups;
-  for (int count = 0; getgrouplist(entry->pw_name, entry->pw_gid, groups.data(), &count) < 0;) {
-    groups.resize(static_cast<std::size_t>(count));
+  if (const passwd* account = user.found()) {
+    int count = 0;
+    while (getgrouplist(account->pw_name, account->pw_gid, groups.data(), &count) < 0)
+      groups.resize(static_cast<std::size_t>(count));
+    groups.resize(static_cast<std::size_t>(count));  // it may have shrunk between two calls
   }
+  // getgrouplist silently skips a source that is down. A search for a group that nobody has does not.
+  const Lookup probe(getgrgid_r, kNobodysId);
+  if (probe.problem() != 0) return lookup_failed(probe.problem());
   return groups;
 }
 

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/base/text.hpp"
 
@@ -46,6 +47,15 @@ std::optional<Endpoint> Endpoint::parse(std::string_view text, std::uint16_t def
   const bool valid = is_ipv6(host) || (!bracketed && is_host_name(host) && !is_odd_ipv4(host));
   if (!valid || !port || *port < 1 || *port > UINT16_MAX) return std::nullopt;
   return Endpoint{host, static_cast<std::uint16_t>(*port)};
+}
+
+Endpoint Endpoint::canonical() const {
+  const std::size_t zone = std::min(host.find('%'), host.size());
+  in6_addr address{};
+  std::array<char, INET6_ADDRSTRLEN> shortest{};
+  if (inet_pton(AF_INET6, host.substr(0, zone).c_str(), &address) == 1)
+    return {inet_ntop(AF_INET6, &address, shortest.data(), shortest.size()) + host.substr(zone), port};
+  return {host.ends_with('.') ? host.substr(0, host.size() - 1) : host, port};
 }
 
 std::string Endpoint::text(std::uint16_t default_port) const {

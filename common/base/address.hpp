@@ -15,6 +15,8 @@ struct Endpoint {
   static std::optional<Endpoint> parse(std::string_view text, std::uint16_t default_port);
   // host:port, without the port when it is `default_port`.
   [[nodiscard]] std::string text(std::uint16_t default_port = 0) const;
+  // One spelling for each host: no final dot, and an IPv6 address in its shortest form.
+  [[nodiscard]] Endpoint canonical() const;
   bool operator==(const Endpoint&) const = default;
 };
 

@@ -2,6 +2,7 @@
 
 #include <Poco/Path.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,20 +43,37 @@ Result<Fd> lock_file(const std::string& path, mode_t mode) {
   return file;
 }
 
+Result<Fd> open_to_read(const std::string& path, const Deadline& for_writer) {
+  Result<Fd> file = open_file(path, O_RDONLY | O_NONBLOCK);
+  if (file) std::ignore = for_writer.wait_for(file->get(), POLLIN);
+  return file;
+}
+
+Result<std::size_t> read_some(const Fd& file, std::span<char> into) {
+  for (;;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), into.data(), into.size()));
+    if (count >= 0) return static_cast<std::size_t>(count);
+    if (errno != EAGAIN) return Error{ErrorKind::config, errno_text()};
+    if (!Deadline(kWaitForBytes).wait_for(file.get(), POLLIN))
+      return error(ErrorKind::config, "nothing was written to it for {}", format_duration(kWaitForBytes));
+  }
+}
+
 Result<std::string> read_all(const Fd& file, std::size_t max_bytes) {
   std::string bytes;
   std::array<char, 16384> block{};
-  for (ssize_t count = 0; (count = TEMP_FAILURE_RETRY(read(file.get(), block.data(), block.size()))) != 0;) {
-    if (count < 0) return Error{ErrorKind::config, errno_text()};
-    bytes.append(block.data(), static_cast<std::size_t>(count));
+  for (;;) {
+    const Result<std::size_t> count = read_some(file, block);
+    if (!count) return count.error();
+    if (*count == 0) return bytes;
+    bytes.append(block.data(), *count);
     if (bytes.size() > max_bytes)
       return error(ErrorKind::config, "it is over the limit of {} bytes", max_bytes);
   }
-  return bytes;
 }
 
 Result<std::string> read_file(const std::string& path, std::size_t max_bytes) {
-  const Result<Fd> file = open_file(path, O_RDONLY);
+  const Result<Fd> file = open_to_read(path);
   if (!file) return file.error();
   Result<std::string> bytes = read_all(*file, max_bytes);
   if (!bytes) return error(ErrorKind::config, "cannot read {}: {}", path, bytes.error().message);
@@ -99,7 +117,16 @@ Status make_folders(const std::string& path) {
 
 bool file_exists(const std::string& path) {
   struct stat status {};
-  return stat(path.c_str(), &status) == 0;
+  return lstat(path.c_str(), &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+void occupy_closed_streams() {
+  // Read-only, so that output to a stream that was closed still fails.
+  Fd lowest(open("/dev/null", O_RDONLY));
+  while (lowest && lowest.get() <= STDERR_FILENO) {
+    lowest.release();
+    lowest.reset(open("/dev/null", O_RDONLY));
+  }
 }
 
 std::string folder_of(const std::string& path) {

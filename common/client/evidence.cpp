@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/base/time.hpp"
+#include "common/plan/image_url.hpp"
 
 namespace rh::client {
 namespace {
@@ -17,6 +18,7 @@ constexpr auto kBootStages = name_list(
     "SystemHardwareInitializationComplete", "SetupEntered", "OSBootStarted", "OSRunning");
 // Firmware orders the stages before this one as it likes.
 constexpr std::ptrdiff_t kHardwareReady = 6;
+constexpr int kLooksThatMeanGone = 2;  // in a row
 
 bool says(const json::Value& value, std::string_view word) {
   return text::iequals(value.text().value_or(""), word);
@@ -44,7 +46,7 @@ bool boot_began_again(const json::Value& before, const json::Value& after) {
 // BMCs show an image with or without its server, login and query.
 std::string file_name(std::string_view url) {
   url = url.substr(0, url.find('?'));
-  return std::string(url.substr(url.rfind('/') + 1));
+  return plan::unescaped(std::string(url.substr(url.rfind('/') + 1)));
 }
 
 bool boot_is_set(const plan::Operation& operation, const json::Value& seen) {
@@ -112,6 +114,16 @@ bool is_goal(const plan::Operation& operation, const json::Value& seen) {
   }
 }
 
+bool contradicts(const plan::Operation& operation, const json::Value& seen) {
+  if (is_goal(operation, seen)) return false;
+  if (operation.action == Action::eject) return seen["inserted"].is_true();
+  if (operation.action == Action::insert) return seen["inserted"].boolean() == false || seen["image"].text();
+  if (plan::class_of(operation.action) != WriteClass::boot || seen["override_target"].is_null()) return false;
+  plan::Operation as_far_as_shown = operation;
+  if (seen["boot_mode"].is_null()) as_far_as_shown.mode.reset();
+  return !boot_is_set(as_far_as_shown, seen);
+}
+
 Evidence::Evidence(plan::Operation operation, json::Value baseline)
     : operation_(std::move(operation)),
       baseline_(std::move(baseline)),
@@ -121,11 +133,13 @@ Evidence::Evidence(plan::Operation operation, json::Value baseline)
 std::optional<std::string> Evidence::take(const Result<json::Value>& observation) {
   const Action action = operation_.action;
   if (!observation) {
-    // A BMC that was already out of reach proves nothing by staying so.
-    if (action == Action::reset && !baseline_.is_null() && means_gone(observation.error().kind))
+    // A BMC that was already out of reach proves nothing by staying so, nor does one that is busy once.
+    failed_looks_ = means_gone(observation.error().kind) ? failed_looks_ + 1 : failed_looks_;
+    if (action == Action::reset && !baseline_.is_null() && failed_looks_ >= kLooksThatMeanGone)
       went_down_ = true;
     return std::nullopt;
   }
+  failed_looks_ = 0;
   const json::Value& seen = *observation;
   if (action == Action::reset) return bmc_restarted(seen);
   if (action == Action::restart || action == Action::force_restart || action == Action::cycle)

@@ -15,6 +15,9 @@ std::string describe_state(plan::Action action, const json::Value& seen);
 // it began.
 bool is_goal(const plan::Operation& operation, const json::Value& seen);
 
+// Whether it shows an override or a slot that is other than asked. What it leaves unknown does not count.
+bool contradicts(const plan::Operation& operation, const json::Value& seen);
+
 // Takes observations in turn, until they prove that the write took effect.
 class Evidence {
  public:
@@ -31,6 +34,7 @@ class Evidence {
   plan::Operation operation_;
   json::Value baseline_;
   json::Value progress_;  // the last observation that had a boot progress
+  int failed_looks_ = 0;
   bool went_down_ = false;
   bool booted_again_ = false;
 };

@@ -85,12 +85,13 @@ Status Gate::abandon(const std::string& token, const std::string& why, Deadline 
   return answer ? Status(kOk) : answer.error();
 }
 
-Result<std::vector<View>> Gate::pending(Deadline deadline) const {
+Result<Pending> Gate::pending(Deadline deadline) const {
   return attempt([&] {
     const json::Value answer = door_.call(request("pending"), deadline).value();
-    std::vector<View> views;
-    for (const json::Value& item : answer["plans"].items()) views.push_back(View::from_json(item).value());
-    return views;
+    Pending pending{.doubt = text::printable(answer["doubt"].text_or())};
+    for (const json::Value& item : answer["plans"].items())
+      pending.plans.push_back(View::from_json(item).value());
+    return pending;
   });
 }
 

@@ -52,6 +52,11 @@ struct View {
   static Result<View> from_json(const json::Value& value);
 };
 
+struct Pending {
+  std::vector<View> plans;
+  std::string doubt;  // why the gate cannot tell whether the caller may approve; empty when it can
+};
+
 class Gate {
  public:
   Gate(const wire::Door& door, Actor actor, ClassSet allow)
@@ -68,7 +73,7 @@ class Gate {
                                      const View& shown, Deadline deadline) const;
   [[nodiscard]] Status abandon(const std::string& token, const std::string& why, Deadline deadline) const;
 
-  [[nodiscard]] Result<std::vector<View>> pending(Deadline deadline) const;
+  [[nodiscard]] Result<Pending> pending(Deadline deadline) const;
   [[nodiscard]] Result<View> review(const std::string& id, Deadline deadline) const;
   [[nodiscard]] Result<View> approve(const std::string& id, const std::string& typed_name,
                                      Deadline deadline) const;

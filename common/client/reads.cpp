@@ -47,8 +47,10 @@ class Collector {
   void take_entry(const json::Value& event) {
     const auto index = static_cast<std::size_t>(event["index"].integer().value_or(-1));
     if (index >= arrived_.size() || arrived_[index]) return;
-    arrived_[index] = true;
     const json::Value& given = event["entry"];
+    if (given["error_kind"].as<ErrorKind>() == ErrorKind::cancelled)
+      return;  // the call's own error will say why
+    arrived_[index] = true;
     Entry& entry = reading_.entries[index];
     entry.via = clean(given["via"]);
     entry.fallback_reason = clean(given["fallback_reason"]);

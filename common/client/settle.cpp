@@ -16,6 +16,8 @@ constexpr Duration kFirstPause = 200ms;
 constexpr Duration kLongestStatePause = 1s;  // a power cycle is off for only a few seconds
 constexpr Duration kLongestTaskPause = 5s;
 constexpr Duration kTaskMayBeMissing = 20s;
+constexpr Duration kMayLag = 10s;  // for a BMC to show an override or an image that it has accepted
+constexpr Duration kReaderMayBeGone = 5s;
 constexpr std::size_t kLongestTaskText = 600;
 
 // Quick at first, then gentle on the BMC.
@@ -29,6 +31,27 @@ class Pace {
  private:
   Duration next_ = kFirstPause;
   Duration longest_;
+};
+
+// A reader that is restarted is waited for, but not one that stays away.
+class ReaderWatch {
+ public:
+  bool is_back_in_time(const Result<json::Value>& answer) {
+    if (answer || answer.error().kind != ErrorKind::daemon) return gone_.reset(), true;
+    if (!gone_) gone_.emplace(kReaderMayBeGone);
+    return !gone_->over();
+  }
+  // Of a wait that has ended with no evidence.
+  [[nodiscard]] Settled conclude(Settled settled) const {
+    if (!gone_) return settled;
+    settled.outcome = Outcome::unknown;
+    settled.reader_lost = true;
+    settled.message += ", as rh-read has stopped";
+    return settled;
+  }
+
+ private:
+  std::optional<Deadline> gone_;
 };
 
 // Asking again would not help, and could lock the account.
@@ -94,7 +117,11 @@ json::Value Settled::to_json() const {
 }
 
 Watch::Watch(const wire::Door& reader, plan::Operation operation, const View& plan)
-    : reader_(reader), operation_(std::move(operation)), via_(plan.protocol()), path_(plan.path) {
+    : reader_(reader),
+      operation_(std::move(operation)),
+      via_(plan.protocol()),
+      path_(plan.path),
+      wait_timeout_(plan.wait_timeout) {
   operation_.target = plan.target;
 }
 
@@ -109,6 +136,15 @@ Result<json::Value> Watch::observe(Deadline deadline) const {
   return json::printable(*seen, wire::kSmallFrameBytes);
 }
 
+// The last observation: the first that does not contradict the write, if one comes in time.
+Result<json::Value> Watch::await_effect(json::Value seen, Deadline deadline) const {
+  const Deadline lag = deadline.at_most(std::min(kMayLag, wait_timeout_));
+  for (Pace pace(kLongestStatePause); contradicts(operation_, seen) && pace.pause(lag);) {
+    if (Result<json::Value> next = observe(deadline)) seen = std::move(*next);
+  }
+  return seen;
+}
+
 json::Value Watch::firmware(Deadline deadline) const {
   const auto data =
       read_one(reader_, {.what = "firmware", .targets = {operation_.target}, .via = via_}, deadline);
@@ -120,12 +156,17 @@ Settled Watch::settle(const plan::Receipt& receipt, Deadline deadline) const {
   Settled settled = from_receipt(receipt, action);
   const bool has_state = action != Action::reset && action != Action::update && action != Action::check_login;
   if (receipt.delivery == Delivery::not_sent || !has_state || deadline.over()) return settled;
-  const auto seen = observe(deadline);
+  // A BMC that names a task has said that it is not done yet.
+  const bool should_show = receipt.delivery == Delivery::accepted && receipt.task_uri.empty();
+  auto seen = observe(deadline);
+  if (seen && should_show) seen = await_effect(*seen, deadline);
   if (!seen) {
     if (!deadline.aborted()) settled.state = "the state could not be read: " + seen.error().message;
     return settled;
   }
   settled.state = describe_state(action, *seen);
+  if (should_show && contradicts(operation_, *seen))
+    return concluded(settled, Outcome::failed, receipt.message + ", but it does not read back as asked");
   if (!is_goal(operation_, *seen)) return settled;
   const auto no_op = no_op_words(action);
   if (receipt.delivery == Delivery::rejected && no_op && !was_not_authorised(receipt))
@@ -160,12 +201,13 @@ Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, con
                               Deadline deadline, const OnProgress& on_progress) const {
   Evidence evidence(operation_, baseline.state);
   Pace pace(kLongestStatePause);
+  ReaderWatch reader;
   do {
     const auto seen = observe(deadline);
     if (!seen && deadline.over()) break;
     settled.state = seen ? describe_state(operation_.action, *seen) : seen.error().message;
     if (const auto proof = evidence.take(seen)) return concluded(settled, Outcome::observed, *proof);
-    if (!seen && is_final(seen.error().kind)) break;
+    if (!reader.is_back_in_time(seen) || (!seen && is_final(seen.error().kind))) break;
     if (seen && !receipt.task_uri.empty()) {
       const auto task = read_task(reader_, operation_.target, receipt.task_uri, deadline);
       if (task && (*task)["phase"].text() == "failed")
@@ -174,7 +216,7 @@ Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, con
     if (on_progress) on_progress(settled.state);
   } while (pace.pause(deadline));
   settled.message += ", but its effect was not seen";
-  return settled;
+  return reader.conclude(std::move(settled));
 }
 
 Settled Watch::wait_for_update(Settled settled, const plan::Receipt& receipt, const Baseline& baseline,
@@ -182,7 +224,7 @@ Settled Watch::wait_for_update(Settled settled, const plan::Receipt& receipt, co
   if (receipt.task_uri.empty()) return settled;
   Settled followed = follow_task(reader_, operation_.target, receipt.task_uri, deadline, on_progress);
   followed.task_id = followed.task["id"].text_or(settled.task_id);
-  if (followed.outcome != Outcome::unknown) return followed;
+  if (followed.outcome != Outcome::unknown || followed.reader_lost) return followed;
   // A BMC that updates itself restarts, and forgets the task.
   const auto changes = version_changes(baseline.firmware, firmware(deadline));
   if (!changes.empty())
@@ -198,6 +240,7 @@ Settled follow_task(const wire::Door& reader, const std::string& target, const s
   const Duration grace = std::min(kTaskMayBeMissing, deadline.remaining() / 2);
   std::optional<Deadline> missing;
   Pace pace(kLongestTaskPause);
+  ReaderWatch reader_watch;
   do {
     const auto task = read_task(reader, target, id, deadline);
     if (!task && deadline.over()) break;
@@ -208,7 +251,7 @@ Settled follow_task(const wire::Door& reader, const std::string& target, const s
     if (phase == "failed") return concluded(settled, Outcome::failed, "the task failed");
     if (phase == "staged")
       return concluded(settled, Outcome::staged, "staged until a restart, which is left to you");
-    if (!task && is_final(task.error().kind)) break;
+    if (!reader_watch.is_back_in_time(task) || (!task && is_final(task.error().kind))) break;
     if (phase != "unknown" && (task || task.error().kind != ErrorKind::not_found)) {
       missing.reset();
     } else if (!missing) {
@@ -218,7 +261,7 @@ Settled follow_task(const wire::Door& reader, const std::string& target, const s
     }
     if (on_progress) on_progress(settled.state);
   } while (pace.pause(deadline));
-  return settled;
+  return reader_watch.conclude(std::move(settled));
 }
 
 }  // namespace rh::client

@@ -15,10 +15,11 @@ constexpr auto names_of(Outcome /*tag*/) {
 
 struct Settled {
   Outcome outcome = Outcome::unknown;
-  std::string message;  // "accepted (HTTP 204)", "already off"
-  std::string state;    // what was last read, as in "power is On"; empty when nothing was
-  std::string task_id;  // what the `task` read takes; may be empty
-  json::Value task;     // as last read, or null
+  std::string message;       // "accepted (HTTP 204)", "already off"
+  std::string state;         // what was last read, as in "power is On"; empty when nothing was
+  std::string task_id;       // what the `task` read takes; may be empty
+  json::Value task;          // as last read, or null
+  bool reader_lost = false;  // the wait ended because rh-read had stopped
 
   // `outcome`, `message`, and `state` and `task_id` where there is one.
   [[nodiscard]] json::Value to_json() const;
@@ -37,8 +38,9 @@ class Watch {
  public:
   Watch(const wire::Door& reader, plan::Operation operation, const View& plan);
 
-  // Reads back once: a rejected write that asked for what already holds is `observed`, as is a boot override
-  // or a slot that reads as asked. An unknown outcome stays so, and gets the state.
+  // Reads back: a rejected write that asked for what already holds is `observed`, as is a boot override or a
+  // slot that reads as asked. One that was accepted, and goes on reading otherwise, has `failed`. An unknown
+  // outcome stays so, and gets the state.
   [[nodiscard]] Settled settle(const plan::Receipt& receipt, Deadline deadline) const;
 
   // For wait(). Take it right before Gate::confirm.
@@ -49,6 +51,7 @@ class Watch {
 
  private:
   [[nodiscard]] Result<json::Value> observe(Deadline deadline) const;
+  [[nodiscard]] Result<json::Value> await_effect(json::Value seen, Deadline deadline) const;
   [[nodiscard]] json::Value firmware(Deadline deadline) const;
   [[nodiscard]] Settled wait_for_state(Settled settled, const plan::Receipt& receipt,
                                        const Baseline& baseline, Deadline deadline,
@@ -61,6 +64,7 @@ class Watch {
   plan::Operation operation_;
   Protocol via_;
   std::string path_;
+  Duration wait_timeout_;
 };
 
 // Follows a task, by id or path: `observed` when it completed, else `staged`, `failed`, `unknown` when the

@@ -5,6 +5,7 @@
 #include <openssl/x509v3.h>
 
 #include <array>
+#include <filesystem>
 
 namespace rh::https {
 namespace {
@@ -31,7 +32,11 @@ Authorities::Authorities() : store_(X509_STORE_new(), X509_STORE_free) {}
 
 Result<Authorities> Authorities::from_file(const std::string& path) {
   Authorities authorities;
-  if (X509_STORE_load_file(authorities.store_.get(), path.c_str()) == 1) return authorities;
+  std::error_code unreadable;
+  // OpenSSL would wait for ever on a pipe.
+  if (std::filesystem::is_regular_file(path, unreadable) &&
+      X509_STORE_load_file(authorities.store_.get(), path.c_str()) == 1)
+    return authorities;
   ERR_clear_error();
   return error(ErrorKind::config,
                "cannot load the ca_file {}; it must be a readable file of PEM certificates", path);

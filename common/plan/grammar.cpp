@@ -69,6 +69,12 @@ Error unverified(const Target& target) {
       target.name);
 }
 
+Error no_ipmi_writes(const Target& target) {
+  return error(ErrorKind::refused,
+               "{} takes no writes over IPMI, which has no certificate: it lacks `ipmi_writes: true`",
+               target.name);
+}
+
 Status check_redfish(const Plan& plan, const Target& target, Mode mode) {
   const Route& route = plan.route;
   const Action action = plan.operation.action;
@@ -98,16 +104,12 @@ Status check_ipmi(const Plan& plan, const Target& target, Mode mode) {
       operation.action == Action::restart) {
     return error(ErrorKind::unsupported, "IPMI has no command for {}; it needs Redfish", operation.text());
   }
-  if (mode == Mode::system && !target.ipmi_writes) {
-    return error(ErrorKind::refused,
-                 "{} takes no writes over IPMI, which has no certificate: it lacks `ipmi_writes: true`",
-                 target.name);
-  }
+  if (mode == Mode::system && !target.ipmi_writes) return no_ipmi_writes(target);
   if (target.system || target.manager) {
     return error(ErrorKind::refused,
                  "{} names a system or manager, which IPMI cannot address; it needs Redfish", target.name);
   }
-  if (class_of(operation.action) != WriteClass::boot || operation.action == Action::none) return kOk;
+  if (!sets_boot_device(operation.action)) return kOk;
   const auto wanted = operation.mode ? operation.mode : target.boot_mode;
   if (!wanted) {
     return error(ErrorKind::refused,
@@ -170,6 +172,8 @@ Status check_target(std::optional<WriteClass> write_class, const Target& target,
                  target.name);
   }
   if (mode == Mode::system && target.unverified() && !target.ipmi_writes) return unverified(target);
+  if (mode == Mode::system && !target.redfish && target.ipmi && !target.ipmi_writes)
+    return no_ipmi_writes(target);
   return kOk;
 }
 

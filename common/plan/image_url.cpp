@@ -1,6 +1,7 @@
 #include "common/plan/image_url.hpp"
 
 #include <Poco/String.h>
+#include <Poco/URI.h>
 
 #include <algorithm>
 #include <array>
@@ -37,6 +38,15 @@ bool is_plain_path(std::string_view path) {
          std::none_of(kBanned.begin(), kBanned.end(), holds);
 }
 
+std::string unescaped(const std::string& segment) {
+  const Result<std::string> plain = attempt([&] {
+    std::string decoded;
+    Poco::URI::decode(segment, decoded);
+    return decoded;
+  });
+  return plain ? *plain : segment;  // a stray % stands for itself
+}
+
 Result<ImageUrl> ImageUrl::parse(std::string_view url) {
   if (url.size() > kLongestImageUrl)
     return bad_url(fmt::format("is over {} bytes long; use a shorter one", kLongestImageUrl));
@@ -59,6 +69,9 @@ Result<ImageUrl> ImageUrl::parse(std::string_view url) {
   if (url.find('@') != std::string_view::npos)
     return bad_url("has an @ that could be read two ways; percent-encode @, / and ? in a login or a path");
   if (const std::size_t query = url.find('?'); query != std::string_view::npos) {
+    // Elsewhere all that follows would be more of the path, which the policy has not judged.
+    if (!image.scheme.starts_with("http"))
+      return bad_url("has a ?, but only http:// and https:// have a query; leave it out");
     add_secrets(image.secrets, url.substr(query + 1), '&');
     url = url.substr(0, query);
   }
@@ -76,6 +89,14 @@ Result<ImageUrl> ImageUrl::parse(std::string_view url) {
 bool ImageUrl::is_under(const ImageUrl& folder) const {
   return scheme == folder.scheme && server == folder.server && segments.size() >= folder.segments.size() &&
          std::equal(folder.segments.begin(), folder.segments.end(), segments.begin());
+}
+
+bool ImageUrl::may_be_under(const ImageUrl& folder) const {
+  const auto as_served = [](ImageUrl url) {
+    for (std::string& segment : url.segments) segment = text::lower(unescaped(segment));
+    return url;
+  };
+  return as_served(*this).is_under(as_served(folder));
 }
 
 std::string ImageUrl::transfer_protocol() const {

@@ -23,11 +23,15 @@ struct ImageUrl {
   static Result<ImageUrl> parse(std::string_view url);
   // The same scheme, host and port, and a path that starts with all of the folder's segments.
   [[nodiscard]] bool is_under(const ImageUrl& folder) const;
+  // The same for a server that decodes escapes and ignores letter case.
+  [[nodiscard]] bool may_be_under(const ImageUrl& folder) const;
   [[nodiscard]] std::string transfer_protocol() const;  // Redfish's word for the scheme
 };
 
 // With its credentials masked. Text that is no valid URL is not shown, as they could be anywhere in it.
 std::string shown_image(std::string_view url);
+
+std::string unescaped(const std::string& segment);
 
 // A URL path with no step that a server could read as "up", as a separator or as a control, escaped or not.
 bool is_plain_path(std::string_view path);

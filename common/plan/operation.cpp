@@ -1,5 +1,7 @@
 #include "common/plan/operation.hpp"
 
+#include <algorithm>
+
 #include "common/plan/image_url.hpp"
 
 namespace rh::plan {
@@ -18,6 +20,14 @@ std::optional<WriteClass> class_of(Action action) {
   if (action == Action::update) return WriteClass::firmware;
   if (action <= Action::eject) return WriteClass::virtual_media;
   return std::nullopt;
+}
+
+bool sets_boot_device(Action action) {
+  return class_of(action) == WriteClass::boot && action != Action::none;
+}
+
+bool endangers_update(Action action) {
+  return class_of(action) == WriteClass::power || action == Action::reset || action == Action::update;
 }
 
 std::vector<Action> actions_of(WriteClass write_class) {
@@ -40,6 +50,13 @@ Result<Action> parse_action(WriteClass write_class, std::string_view word) {
   return error(ErrorKind::usage, "'{}' is not an action of {} ({}){}", text::printable(word, 40),
                name_of(write_class), text::join(action_names(write_class)),
                text::did_you_mean(word, action_names(write_class)));
+}
+
+bool Operation::is_despite(std::string_view task_id) const {
+  return !task_id.empty() &&
+         std::ranges::any_of(text::split(despite_task, ','), [&](const std::string& given) {
+           return text::iequals(text::trim(given), task_id);
+         });
 }
 
 std::string Operation::text() const {
@@ -70,8 +87,7 @@ Operation Operation::from_json(const json::Value& value) {
                       text_field(value, "image", kLongestArgument),
                       text_field(value, "despite_task", kLongestTaskId),
                       enum_field<Protocol>(value, "via")};
-  if ((operation.persistent || operation.mode) &&
-      (class_of(*action) != WriteClass::boot || action == Action::none)) {
+  if ((operation.persistent || operation.mode) && !sets_boot_device(*action)) {
     fail(ErrorKind::usage, "persistent and mode go only with a boot device; leave them out");
   }
   if (operation.image.empty() == takes_image(*action)) {

@@ -45,15 +45,22 @@ constexpr bool takes_image(Action action) {
   return action == Action::update || action == Action::insert;
 }
 
+bool sets_boot_device(Action action);
+bool endangers_update(Action action);  // a firmware update that is running forbids it
+
+// In `despite_task`: the tasks that could not be read.
+inline constexpr std::string_view kUnknownTask = "unknown";
+
 struct Operation {
   std::string target;  // as given; several names with spaces between them, which the gate refuses
   Action action = Action::check_login;
   bool persistent = false;       // boot
   std::optional<BootMode> mode;  // boot
   std::string image;             // update and insert; may hold credentials
-  std::string despite_task;
-  std::optional<Protocol> via;  // forced by the caller
+  std::string despite_task;      // ids, with commas between
+  std::optional<Protocol> via;   // forced by the caller
 
+  [[nodiscard]] bool is_despite(std::string_view task_id) const;
   // "power force-off db-01", as in a plan's first line, with an image's credentials masked.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] json::Value to_json() const;

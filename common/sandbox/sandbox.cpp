@@ -98,22 +98,24 @@ bool limit_files(const Files& files) {
   };
   for (const std::string& path : files.read) allow(path, kRead);
   for (const std::string& path : files.write) allow(path, kWrite);
+  for (const std::string& path : files.list) allow(path, LANDLOCK_ACCESS_FS_READ_DIR);
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
          syscall(SYS_landlock_restrict_self, rules.get(), 0) == 0;
 }
 
 }  // namespace
 
-Files& Files::for_host_names() {
+Files& Files::for_host_names(bool secrets_in_etc) {
+  if (!secrets_in_etc) read.emplace_back("/etc");
   read.insert(read.end(),
               {"/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/host.conf", "/etc/gai.conf",
                "/run/systemd/resolve", "/run/resolvconf", "/run/NetworkManager"});
   return *this;
 }
 
+// Each source of users has files and sockets of its own, and may make them after we have started.
 Files& Files::for_user_names() {
-  read.insert(read.end(),
-              {"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/run/systemd/userdb", "/var/lib/sss/mc"});
+  read.insert(read.end(), {"/etc", "/run", "/usr", "/var/lib"});
   return *this;
 }
 

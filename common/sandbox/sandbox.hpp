@@ -17,8 +17,10 @@ constexpr auto names_of(Role /*tag*/) {
 struct Files {
   std::vector<std::string> read;
   std::vector<std::string> write;
+  std::vector<std::string> list;  // folders that can be listed and synced, but whose files stay closed
 
-  Files& for_host_names();
+  // A rule ends when its file is replaced, so all of /etc is opened, unless that would expose a secret.
+  Files& for_host_names(bool secrets_in_etc);
   Files& for_user_names();
   Files& for_system_authorities();
 };

@@ -1,6 +1,5 @@
 #include "common/secret/vault.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -64,9 +63,11 @@ Secret Vault::random(std::size_t bytes) {
 Result<Secret> Vault::read(const Fd& file) {
   const std::span<char> space = room();
   std::size_t size = 0;
-  for (ssize_t count = 1; count != 0 && size < space.size(); size += static_cast<std::size_t>(count)) {
-    count = TEMP_FAILURE_RETRY(::read(file.get(), &space[size], space.size() - size));
-    if (count < 0) return Error{ErrorKind::config, errno_text()};
+  while (size < space.size()) {
+    const Result<std::size_t> count = read_some(file, space.subspan(size));
+    if (!count) return count.error();
+    if (*count == 0) break;
+    size += *count;
   }
   std::string_view bytes = keep(size).reveal();
   if (size > kLongestSecret) return error(ErrorKind::config, "it is over {} bytes long", kLongestSecret);
@@ -80,7 +81,7 @@ Result<Secret> Vault::read(const Fd& file) {
 }
 
 Result<Password> Vault::read_file(const std::string& path, Mode mode) {
-  const Result<Fd> file = open_file(path, O_RDONLY);
+  const Result<Fd> file = open_to_read(path, for_writers_);
   if (!file)
     return error(ErrorKind::config, "{}; create it, or correct its path or owner", file.error().message);
   const Status is_private = targets::check_private(path, geteuid());

@@ -56,6 +56,7 @@ class Vault {
   Result<Password> take_variable(const std::string& name);
 
   InChild in_child_;
+  Deadline for_writers_{kWaitForWriter};  // one wait for all the files that are pipes
   std::vector<std::span<char>> blocks_;
   std::span<char> free_;
   std::map<std::pair<targets::PasswordFrom, std::string>, Result<Password>> loaded_;

@@ -6,11 +6,14 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <ctime>
+#include <filesystem>
 
 #include "common/base/accounts.hpp"
+#include "common/base/digest.hpp"
 #include "common/targets/permissions.hpp"
 #include "common/targets/places.hpp"
 #include "common/wire/server.hpp"
@@ -30,6 +33,7 @@ constexpr std::array kFlags{
     Flag{"config-fd", "FD", ""}};
 
 Fd harden_process() {
+  occupy_closed_streams();
   prctl(PR_SET_DUMPABLE, 0);  // no core dump, and no ptrace or /proc/PID/mem for the same uid
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
@@ -53,7 +57,9 @@ std::string targets_path(const Options& options) {
 void load_targets(Service& service) {
   const std::string path = targets_path(service.options);
   const auto passed = service.options.descriptor("config-fd");
-  service.targets_text = passed ? read_all(Fd(*passed), SIZE_MAX).value() : service.read_trusted(path);
+  service.targets_text =
+      (passed ? read_all(Fd(*passed), SIZE_MAX) : read_file(path, yaml::kFileBytes)).value();
+  service.check_trusted(path);
   service.fleet = targets::Fleet::parse(service.targets_text, path, service.mode);
 }
 
@@ -69,17 +75,36 @@ void tell_every_caller(const Service& service, const Error& problem) {
 
 }  // namespace
 
-std::string Service::read_trusted(const std::string& path) const {
-  std::string text = read_file(path, yaml::kFileBytes).value();
+json::Value describe_file(const std::string& path, const std::optional<std::string>& text) {
+  return json::Object{{"path", resolve_path(path)}, {"digest", text ? sha256_hex(*text) : json::Value()}};
+}
+
+void Service::check_trusted(const std::string& path) const {
   if (mode == Mode::system) targets::check_not_writable_by_others(path, geteuid()).value();
-  return text;
 }
 
 std::string Service::known_bmcs_path() const {
   std::string path = options.get("known-bmcs").value_or(folder_of(targets_path(options)) + "/known_bmcs");
-  if (mode == Mode::system && file_exists(path))
-    targets::check_not_writable_by_others(path, geteuid()).value();
+  if (file_exists(path)) check_trusted(path);
   return path;
+}
+
+json::Value Service::files_in_force() const {
+  if (mode == Mode::local) return json::Object{};  // each command reads them anew
+  const std::string pins = known_bmcs_path();
+  const auto pins_text =
+      file_exists(pins) ? std::optional(read_file(pins, yaml::kFileBytes).value()) : std::nullopt;
+  return json::Object{{"targets", describe_file(targets_path(options), targets_text)},
+                      {"pins", describe_file(pins, pins_text)}};
+}
+
+// In system mode each secret is closed to the other daemons' users.
+bool Service::shares_secrets_in_etc() const {
+  return mode == Mode::local && std::ranges::any_of(fleet.all(), [](const targets::Target& target) {
+           std::error_code missing;
+           return target.control && target.control->from == targets::PasswordFrom::file &&
+                  std::filesystem::canonical(target.control->source, missing).string().starts_with("/etc/");
+         });
 }
 
 const wire::Listener& Service::listen() {

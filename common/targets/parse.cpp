@@ -242,6 +242,7 @@ void Fleet::add(Target target) {
   }
   if (targets_.size() == kMostTargets)
     fail(ErrorKind::config, "{}: over {} targets; split the fleet", target.where, kMostTargets);
+  for (const std::string& tag : target.tags) by_tag_[tag].push_back(targets_.size());
   targets_.push_back(std::move(target));
 }
 

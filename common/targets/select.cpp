@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "common/targets/targets.hpp"
 
@@ -6,6 +7,7 @@ namespace rh::targets {
 namespace {
 
 constexpr std::size_t kMissesWithSuggestions = 20;  // each one compares with every name
+constexpr std::size_t kMissesListed = 1000;         // the rest are one more entry, with their count
 constexpr std::size_t kLongestNumber = 9;
 
 // The brackets of an IPv6 address hold colons, so they are no range.
@@ -18,29 +20,15 @@ std::size_t find_range(std::string_view pattern) {
   return std::string_view::npos;
 }
 
-std::vector<const Target*> with_tag(const Fleet& fleet, std::string_view tag) {
-  std::vector<const Target*> found;
-  std::set<std::string> tags;
-  for (const Target& target : fleet.all()) {
-    if (target.has_tag(tag)) found.push_back(&target);
-    tags.insert(target.tags.begin(), target.tags.end());
-  }
-  if (!found.empty()) return found;
-  const std::string hint = text::did_you_mean(tag, {tags.begin(), tags.end()});
-  fail(ErrorKind::unknown_target, "no target has the tag '{}'{}", text::printable(tag, 80),
-       hint.empty() ? "; `rackhands targets` lists the tags" : hint);
-}
-
 Error no_such_target(std::string_view name, const std::string& hint) {
   return error(ErrorKind::unknown_target, "no target is named '{}'{}", text::printable(name, 80),
                hint.empty() ? "; `rackhands targets` lists them" : hint);
 }
 
-}  // namespace
-
-Result<std::vector<std::string>> expand_range(std::string_view pattern) {
+// One name at a time, as a few bytes can stand for many megabytes of them.
+Status for_each_in_range(std::string_view pattern, const std::function<void(std::string)>& visit) {
   const std::size_t open = find_range(pattern);
-  if (open == std::string_view::npos) return std::vector{std::string(pattern)};
+  if (open == std::string_view::npos) return visit(std::string(pattern)), kOk;
   const std::size_t close = pattern.find(']', open);
   const auto bad = [&](std::string_view why) {
     return error(ErrorKind::usage, "'{}' {}; write a range as in db-[01-12]", text::printable(pattern, 80),
@@ -48,7 +36,7 @@ Result<std::vector<std::string>> expand_range(std::string_view pattern) {
   };
   if (pattern.size() > 4 * kLongestName) return bad("is too long");
   if (find_range(pattern.substr(close)) != std::string_view::npos) return bad("has more than one range");
-  std::vector<std::string> names;
+  std::size_t count = 0;
   for (const std::string& span : text::split(pattern.substr(open + 1, close - open - 1), ',')) {
     const std::vector<std::string> ends = text::split(text::replace_all(span, " ", ""), '-');
     const auto first = text::parse_integer(ends.front());
@@ -56,15 +44,32 @@ Result<std::vector<std::string>> expand_range(std::string_view pattern) {
     if (ends.size() > 2 || ends.back().size() > kLongestNumber || !first || !last || *first > *last) {
       return bad("does not count upwards");
     }
-    if (names.size() + static_cast<std::size_t>(*last - *first) >= kMostTargets) {
-      return bad(fmt::format("gives over {} names", kMostTargets));
-    }
+    count += static_cast<std::size_t>(*last - *first) + 1;
+    if (count > kMostTargets) return bad(fmt::format("gives over {} names", kMostTargets));
     for (std::int64_t number = *first; number <= *last; ++number) {
-      names.push_back(fmt::format("{}{:0{}}{}", pattern.substr(0, open), number, ends.front().size(),
-                                  pattern.substr(close + 1)));
+      visit(fmt::format("{}{:0{}}{}", pattern.substr(0, open), number, ends.front().size(),
+                        pattern.substr(close + 1)));
     }
   }
+  return kOk;
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> expand_range(std::string_view pattern) {
+  std::vector<std::string> names;
+  const Status expanded =
+      for_each_in_range(pattern, [&](std::string name) { names.push_back(std::move(name)); });
+  if (!expanded) return expanded.error();
   return names;
+}
+
+Error Fleet::no_such_tag(const std::string& tag, bool suggest) const {
+  std::vector<std::string> tags;
+  for (auto one = by_tag_.begin(); suggest && one != by_tag_.end(); ++one) tags.push_back(one->first);
+  const std::string hint = text::did_you_mean(tag, tags);
+  return error(ErrorKind::unknown_target, "no target has the tag '{}'{}", text::printable(tag, 80),
+               hint.empty() ? "; `rackhands targets` lists the tags" : hint);
 }
 
 Result<const Target*> Fleet::find(std::string_view name) const {
@@ -80,16 +85,25 @@ Selection Fleet::select(const std::vector<std::string>& words) const {
   Selection selection;
   std::set<const Target*> chosen;  // addresses in one vector sort in the file's order
   std::size_t expanded = 0;
+  std::size_t missed = 0;
+  const auto miss = [&](const std::string& word, const auto& cause) {
+    if (++missed <= kMissesListed)
+      selection.misses.push_back(
+          {text::printable(word, kLongestName), cause(missed <= kMissesWithSuggestions)});
+  };
   const auto choose_name = [&](const std::string& name) {
     if (++expanded > 2 * kMostTargets)
       fail(ErrorKind::limit, "over {} names in one read; use a tag or all", 2 * kMostTargets);
     if (const auto found = by_name_.find(text::lower(name)); found != by_name_.end()) {
       chosen.insert(&targets_[found->second]);
     } else {
-      const bool suggest = selection.misses.size() < kMissesWithSuggestions;
-      selection.misses.push_back(
-          {text::printable(name, kLongestName), suggest ? find(name).error() : no_such_target(name, "")});
+      miss(name, [&](bool suggest) { return suggest ? find(name).error() : no_such_target(name, ""); });
     }
+  };
+  const auto choose_tag = [&](const std::string& word, const std::string& tag) {
+    const auto found = by_tag_.find(text::lower(tag));
+    if (found == by_tag_.end()) return miss(word, [&](bool suggest) { return no_such_tag(tag, suggest); });
+    for (const std::size_t index : found->second) chosen.insert(&targets_[index]);
   };
   std::set<std::string> seen;
   for (const std::string& given : words.empty() ? std::vector<std::string>{"all"} : words) {
@@ -97,13 +111,16 @@ Selection Fleet::select(const std::vector<std::string>& words) const {
     if (!seen.insert(text::lower(word)).second) continue;
     if (text::iequals(word, "all")) {
       for (const Target& target : targets_) chosen.insert(&target);
-    } else if (!text::lower(word).starts_with("tag:")) {
-      for (const std::string& name : expand_range(word).value()) choose_name(name);
-    } else if (const auto tagged = attempt([&] { return with_tag(*this, text::trim(word.substr(4))); })) {
-      chosen.insert(tagged->begin(), tagged->end());
+    } else if (text::lower(word).starts_with("tag:")) {
+      choose_tag(word, std::string(text::trim(word.substr(4))));
     } else {
-      selection.misses.push_back({text::printable(word, kLongestName), tagged.error()});
+      for_each_in_range(word, choose_name).value();
     }
+  }
+  if (missed > kMissesListed) {
+    selection.misses.push_back({"…", error(ErrorKind::unknown_target,
+                                           "{} more names match no target; `rackhands targets` lists them",
+                                           missed - kMissesListed)});
   }
   selection.targets.assign(chosen.begin(), chosen.end());
   return selection;

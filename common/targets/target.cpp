@@ -9,6 +9,20 @@ bool Target::has_tag(std::string_view tag) const {
   return std::find(tags.begin(), tags.end(), text::lower(tag)) != tags.end();
 }
 
+// On their usual ports both protocols lead to the host's one BMC. Another port may be forwarded to any.
+std::set<std::string> Target::bmc_keys() const {
+  std::set<std::string> keys;
+  if (redfish) keys.insert(Origin{redfish->endpoint.canonical(), redfish->tls}.authority());
+  if (ipmi) keys.insert(ipmi->canonical().text(kIpmiPort) + (ipmi->port == kIpmiPort ? "" : " over IPMI"));
+  return keys;
+}
+
+bool Target::is_same_machine(const Target& other) const {
+  const std::set<std::string> keys = bmc_keys();
+  return may_be_system(other.system_key()) &&
+         std::ranges::any_of(other.bmc_keys(), [&](const std::string& key) { return keys.contains(key); });
+}
+
 std::vector<std::string> Target::warnings() const {
   std::vector<std::string> out;
   if (account.from == PasswordFrom::text) {

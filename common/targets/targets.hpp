@@ -52,6 +52,14 @@ struct Target {
   [[nodiscard]] Duration deadline() const { return 3 * timeout; }  // for all of one read
   [[nodiscard]] bool unverified() const { return redfish && (insecure || !redfish->tls); }
   [[nodiscard]] bool has_tag(std::string_view tag) const;
+  // A machine is a BMC and a system, not a name. Two targets that share one of these keys have one BMC.
+  [[nodiscard]] std::set<std::string> bmc_keys() const;
+  // Empty with no `system:`, and it may then be any system of its BMC.
+  [[nodiscard]] std::string system_key() const { return text::lower(system.value_or("")); }
+  [[nodiscard]] bool may_be_system(std::string_view key) const {
+    return !system || key.empty() || key == system_key();
+  }
+  [[nodiscard]] bool is_same_machine(const Target& other) const;
   // What anyone who uses this target should hear: an inline password, or no certificate check.
   [[nodiscard]] std::vector<std::string> warnings() const;
   // All that decides where a write goes and whether it may, with no secret in it.
@@ -81,9 +89,11 @@ class Fleet {
 
  private:
   void add(Target target);
+  [[nodiscard]] Error no_such_tag(const std::string& tag, bool suggest) const;
 
   std::vector<Target> targets_;
   std::map<std::string, std::size_t> by_name_;
+  std::map<std::string, std::vector<std::size_t>> by_tag_;
   std::optional<std::string> audit_log_;
 };
 

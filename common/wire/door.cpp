@@ -97,7 +97,11 @@ Result<json::Value> Door::call(const Fd& connection, const json::Value& request,
   for (;;) {
     Result<json::Value> frame = receive_json(connection, max_frame, deadline);
     if (!frame) return lost(frame.error());
-    if (frame->has("error")) return error_from((*frame)["error"]);
+    if (frame->has("error")) {
+      const Error problem = error_from((*frame)["error"]);
+      // We are still listening, so it was not we who cancelled.
+      return problem.kind == ErrorKind::cancelled ? lost({ErrorKind::daemon, "it was stopped"}) : problem;
+    }
     if (frame->members().size() == 1 && frame->has("answer"))
       return std::move(frame->edit_members()[0].second);
     if (on_event) on_event((*frame)["event"]);

@@ -44,7 +44,8 @@ Exit report(const Call& call, const Result<View>& view, std::string_view verb) {
 Exit run_pending(Call& call) {
   call.expect_words(0, 0);
   const client::Gate gate = gate_of(call);
-  const std::vector<View> views = gate.pending(gate_wait()).value();
+  const auto [views, doubt] = gate.pending(gate_wait()).value();
+  if (!doubt.empty()) say(Label::warn, "you cannot approve, and see only your own plans, as " + doubt);
   json::Array list;
   Table table({"ID", "ASKED BY", "AGE", "PLAN", "WAITS FOR", "THEIR REASON"});
   for (const View& view : views) {

@@ -23,16 +23,31 @@ std::vector<std::string> log_files(Call& call) {
   return audit::files_of(resolve_path(path));
 }
 
+// An empty value usually comes from a shell variable or a command that gave nothing.
+std::optional<std::string> filter_value(const Call& call, const std::string& flag) {
+  const auto value = call.options.get(flag);
+  if (value && text::trim(*value).empty())
+    fail(ErrorKind::usage, "--{} is empty; give it a value, or leave it out", flag);
+  return value ? std::optional<std::string>(text::trim(*value)) : std::nullopt;
+}
+
+// The log holds names, and a tag may have meant other machines when a record was written.
+void expect_plain_name(const std::string& name) {
+  if (name == "all" || name.starts_with("tag:") || name.find_first_of(" ,*") != std::string::npos)
+    fail(ErrorKind::usage, "--target takes one name or a range such as db-[01-12], not {}", in_quotes(name));
+}
+
 class Filter {
  public:
   explicit Filter(const Call& call)
-      : user_(call.options.get("user")),
-        plan_(call.options.get("plan")),
+      : user_(filter_value(call, "user")),
+        plan_(filter_value(call, "plan")),
         since_(call.time("since")),
         until_(call.time("until")) {
-    if (const auto pattern = call.options.get("target")) {
-      const auto names = targets::expand_range(text::trim(*pattern)).value();
-      for (const std::string& name : names) targets_.insert(text::lower(name));
+    if (const auto pattern = filter_value(call, "target")) {
+      const auto names = targets::expand_range(text::lower(*pattern)).value();
+      expect_plain_name(names.front());
+      targets_.insert(names.begin(), names.end());
     }
     if (!call.options.has("phase")) return;
     for (const std::string& word : text::split(call.options.get("phase").value_or(""), ',')) {
@@ -138,8 +153,9 @@ Exit run_audit_show(Call& call) {
 }
 
 Exit run_audit_verify(Call& call) {
+  const auto head = filter_value(call, "head");
   const std::vector<std::string> files = log_files(call);
-  const audit::Verification found = audit::verify(files, call.options.get("head"));
+  const audit::Verification found = audit::verify(files, head);
   if (call.json()) {
     print_json(json::printable(json::Object{{"ok", !found.problem},
                                             {"problem", found.problem},

@@ -62,10 +62,31 @@ class ConfigCheck {
                                    system_ ? "they are refused" : "one account both reads and writes"));
       }
     }
+    check_second_names(fleet);
+  }
+
+  void check_second_names(const targets::Fleet& fleet) {
+    std::map<std::string, std::map<std::string, const Target*>> first_on_bmc;  // for each system
+    for (const Target& target : fleet.all()) {
+      const Target* other = nullptr;
+      for (const std::string& bmc : target.bmc_keys()) {
+        auto& systems = first_on_bmc[bmc];
+        for (const auto& known : {systems.begin(), systems.find(target.system_key())}) {
+          if (known != systems.end() && target.may_be_system(known->first)) other = known->second;
+        }
+        systems.emplace(target.system_key(), &target);
+      }
+      if (other == nullptr) continue;
+      findings_.warn(
+          fmt::format("{}: {} and {} ({}) can be one machine, so what the policy demands for one name can be "
+                      "avoided under the "
+                      "other; remove one, or give each its `system:`",
+                      target.where, target.name, other->name, other->where));
+    }
   }
 
   void check_trust(const Target& target) {
-    if (target.ca_file && !target.tls_fingerprint && !file_exists(*target.ca_file))
+    if (target.ca_file && !target.tls_fingerprint && access(target.ca_file->c_str(), F_OK) != 0)
       findings_.error(
           fmt::format("{}: there is no ca_file at {}; correct its path", target.where, *target.ca_file));
     if (!system_ || !target.redfish || target.unverified() || target.tls_fingerprint || target.ca_file)

@@ -9,6 +9,7 @@
 #include "rh-cli/commands/read.hpp"
 #include "rh-cli/output/remarks.hpp"
 #include "rh-cli/output/table.hpp"
+#include "rh-cli/review/in_force.hpp"
 #include "rh-cli/shell/interrupt.hpp"
 #include "rh-cli/shell/progress.hpp"
 
@@ -79,12 +80,34 @@ class Doctor {
     if (listed.entries.empty())
       fail(ErrorKind::config, "{} lists no target; add one under `targets:`", setup.config_path);
     if (control_) expect_one_name(listed);
+    check_files_in_force();
     client::Reading reading = fetch(call_, "doctor");
     const bool local = setup.mode == Mode::local;
-    add({.check = Check::configuration}, local ? setup.config_path + " loads" : "the daemons have loaded it");
+    if (steps_.empty())
+      add({.check = Check::configuration},
+          local ? setup.config_path + " loads" : "the daemons have loaded it");
     add({.check = Check::daemons},
         fmt::format("rh-read and rh-gate answer, in {} mode", name_of(setup.mode)));
     return reading;
+  }
+
+  void check_files_in_force() {
+    std::set<std::string> reported;
+    for (const wire::Door* daemon : {&daemons_->gate(), &daemons_->reader()}) {
+      const FilesInForce files = FilesInForce::of(*daemon, until_interrupted(kDaemonWait)).value();
+      if (files.policy_error)
+        add({.check = Check::configuration, .verdict = Verdict::failed}, *files.policy_error);
+      for (const std::optional<FileInForce>& file : {files.targets, files.policy, files.pins}) {
+        if (!file || call_.setup().mode == Mode::local) continue;
+        const Result<bool> same = file->is_same_as(file->path);
+        if ((same && *same) || !reported.insert(file->path).second) continue;
+        add({.check = Check::configuration, .verdict = same ? Verdict::warning : Verdict::unknown},
+            same ? file->path +
+                       " has changed since the daemons read it, and is not in force; run `rackhands config "
+                       "check`, and restart rackhands"
+                 : file->path + " may have changed since the daemons read it: " + same.error().message);
+      }
+    }
   }
 
   void expect_one_name(const client::Reading& listed) const {

@@ -30,7 +30,7 @@ std::vector<Operation> operations_named(const Call& call, const policy::Policy& 
   if (write_class == WriteClass::boot && text::iequals(parts[1], "persistent")) {
     std::vector<Operation> devices;
     for (const plan::Action action : actions) {
-      if (action != plan::Action::none) devices.push_back({.action = action, .persistent = true});
+      if (plan::sets_boot_device(action)) devices.push_back({.action = action, .persistent = true});
     }
     return devices;
   }
@@ -43,29 +43,56 @@ std::vector<Operation> operations_named(const Call& call, const policy::Policy& 
   return samples;
 }
 
+Names groups_named(const Call& call) {
+  Names groups;
+  for (const std::string& group : text::split(call.options.get("groups").value_or(""), ',')) {
+    if (!text::trim(group).empty()) groups.emplace_back(text::trim(group));
+  }
+  return groups;
+}
+
+policy::Caller in_named_groups(const Call& call, const policy::Caller& caller, Accounts& accounts) {
+  std::vector<gid_t> groups;
+  for (const std::string& group : groups_named(call))
+    groups.push_back(accounts.id_of(Accounts::Kind::group, group));
+  return Accounts::in_groups(groups, caller);
+}
+
 policy::Caller caller_named(const Call& call, const std::string& user, Accounts& accounts) {
   const Principal principal{Accounts::Kind::user, user, accounts.id_of(Accounts::Kind::user, user)};
   if (Accounts::is_stand_in(principal.id))
     say(Label::warn, fmt::format("the user {} does not exist here; this is the answer if they did, with only "
                                  "the groups in --groups",
                                  user));
-  policy::Caller caller = Accounts::caller_for(principal);
-  for (const std::string& group : text::split(call.options.get("groups").value_or(""), ',')) {
-    if (!text::trim(group).empty())
-      caller.groups.push_back(accounts.id_of(Accounts::Kind::group, std::string(text::trim(group))));
-  }
-  return caller;
+  return in_named_groups(call, Accounts::caller_for(principal), accounts);
 }
 
-std::string conditions_text(const Grant& grant) {
-  Names conditions{"matches"};
+// What makes an answer here differ from the gate's.
+void warn_of_unknown_names(const ReviewedFiles& files, const policy::Policy& policy) {
+  if (const auto trouble = Accounts::trouble()) say(Label::warn, *trouble);
+  std::set<std::string> unknown;
+  for (const Grant& grant : policy.grants) {
+    for (const Principal& one : grant.who) {
+      if (grant.has_conditions() && Accounts::is_stand_in(one.id)) unknown.insert(one.text());
+    }
+  }
+  if (unknown.empty()) return;
+  say(Label::warn,
+      fmt::format(
+          "this machine lacks {}; {}, the conditions of such a name's grant bind every caller but root",
+          some_of({unknown.begin(), unknown.end()}, kMostNamesInCell),
+          files.are_this_bastions ? "as shown" : "where the gate does too"));
+}
+
+std::string conditions_text(const Grant& grant, const std::optional<std::string>& gap) {
+  Names conditions{gap ? fmt::format("binds, although it {}", *gap) : "matches"};
   if (!grant.approvers.empty()) conditions.push_back(approvers_text(grant) + " must approve");
   if (grant.limit) conditions.push_back("at most " + limit_text(grant));
   return text::join(conditions, "; ");
 }
 
 void print_explanation(const Call& call, const ReviewedFiles& files, const policy::Policy& policy,
-                       const policy::Question& asked, const std::string& user) {
+                       const policy::Question& asked, const std::string& user, std::optional<bool> in_force) {
   const policy::Verdict verdict = policy::decide(policy, asked);
   const targets::Target& target = asked.target;
   const std::string allows = target.allow.empty() ? "no class" : text::join(class_names(target.allow));
@@ -73,12 +100,16 @@ void print_explanation(const Call& call, const ReviewedFiles& files, const polic
   table.add({{target.where}, {"target " + target.name}, {"allows " + allows}});
   json::Array grants;
   for (const Grant& grant : policy.grants) {
-    const auto gap = policy::gap(grant, asked);
-    grants.push_back(conditions_json(grant).set("matches", !gap).set("gap", gap));
-    if (asked.caller.is_among(grant.who) || call.verbose())
+    const auto gap = policy::gap(policy, grant, asked);
+    const bool applies = !gap || std::ranges::count(verdict.grants, &grant) > 0;
+    grants.push_back(conditions_json(grant)
+                         .set("matches", !gap)
+                         .set("gap", gap)
+                         .set("binds", applies && grant.has_conditions()));
+    if (applies || surely_among(asked.caller, grant.who, policy::Membership::session) || call.verbose())
       table.add({{files.where(grant.line)},
                  {"grant " + grant.name},
-                 {gap.value_or(conditions_text(grant)), gap ? Colour::dim : Colour::none}});
+                 {applies ? conditions_text(grant, gap) : *gap, applies ? Colour::none : Colour::dim}});
   }
   const bool needs_approval =
       std::ranges::any_of(verdict.grants, [](const Grant* grant) { return !grant->approvers.empty(); });
@@ -93,6 +124,8 @@ void print_explanation(const Call& call, const ReviewedFiles& files, const polic
                                                    {"target_allows", class_names(target.allow)},
                                                    {"target_at", target.where},
                                                    {"policy", files.policy_path},
+                                                   {"in_force", in_force},
+                                                   {"notes", verdict.notes},
                                                    {"grants", grants}}));
   }
   answer(verdict.allowed ? Label::allowed : Label::refused,
@@ -101,15 +134,40 @@ void print_explanation(const Call& call, const ReviewedFiles& files, const polic
   table.print();
 }
 
-std::vector<Principal> everyone_in(const policy::Policy& policy) {
-  std::vector<Principal> principals;
+// Whom a row of the matrix is about.
+struct Subject {
+  std::string who;
+  policy::Caller caller;
+  bool exists = true;
+  std::optional<Names> members;  // nothing where a list would only repeat `who`
+};
+
+Subject subject_for(const Principal& principal) {
+  Names members;
+  for (const uid_t uid : Accounts::members_of({principal})) members.push_back(user_name(uid));
+  return {principal.text(), Accounts::caller_for(principal), !Accounts::is_stand_in(principal.id), members};
+}
+
+// The one caller that --user and --groups describe, or else everyone whom a grant names.
+std::vector<Subject> subjects_of(const Call& call, const policy::Policy& policy, Accounts& accounts) {
+  const auto user = call.options.get("user");
+  if (user || call.options.has("groups")) {
+    Names who;
+    if (user) who.push_back("user:" + *user);
+    for (const std::string& group : groups_named(call)) who.push_back("group:" + group);
+    if (who.empty() || user == "") call.reject("--user or --groups is empty");
+    const policy::Caller caller =
+        user ? caller_named(call, *user, accounts) : in_named_groups(call, Accounts::anyone(), accounts);
+    return {{text::join(who, " + "), caller, !user || !Accounts::is_stand_in(caller.uid)}};
+  }
+  std::vector<Subject> subjects;
   std::set<std::string> seen;
   for (const Grant& grant : policy.grants) {
     for (const Principal& principal : grant.who) {
-      if (seen.insert(principal.text()).second) principals.push_back(principal);
+      if (seen.insert(principal.text()).second) subjects.push_back(subject_for(principal));
     }
   }
-  return principals;
+  return subjects;
 }
 
 Cell joined(const std::vector<Grant>& grants, std::string (*describe)(const Grant&)) {
@@ -144,9 +202,11 @@ Exit run_policy_check(Call& call) {
 
 Exit run_policy_explain(Call& call) {
   call.expect_words(2, 2);
-  const ReviewedFiles files = ReviewedFiles::named_by(call);
+  ReviewedFiles files = ReviewedFiles::named_by(call);
+  const std::optional<bool> in_force = files.compare_with_gate(call);
   Accounts accounts;
   const policy::Policy policy = files.policy(accounts);
+  warn_of_unknown_names(files, policy);
   const targets::Fleet fleet = files.fleet();
   const targets::Target& target = *fleet.find(call.words[0]).value();
   const std::string user = call.options.get("user").value_or(user_name(geteuid()));
@@ -157,30 +217,32 @@ Exit run_policy_explain(Call& call) {
   const std::vector<Operation> operations = operations_named(call, policy);
   const auto allowed = std::ranges::find_if(
       operations, [&](const Operation& one) { return policy::decide(policy, ask(one)).allowed; });
-  print_explanation(call, files, policy, ask(allowed == operations.end() ? operations[0] : *allowed), user);
+  print_explanation(call, files, policy, ask(allowed == operations.end() ? operations[0] : *allowed), user,
+                    in_force);
   return allowed == operations.end() ? Exit::refused : Exit::done;
 }
 
 Exit run_policy_matrix(Call& call) {
-  call.expect_words(0, 0);
-  const ReviewedFiles files = ReviewedFiles::named_by(call);
+  ReviewedFiles files = ReviewedFiles::named_by(call);
+  files.compare_with_gate(call);
   Accounts accounts;
   const policy::Policy policy = files.policy(accounts);
+  warn_of_unknown_names(files, policy);
   const targets::Fleet fleet = files.fleet();
+  const targets::Selection chosen = fleet.select(call.words);
+  if (!chosen.misses.empty()) throw Failure(chosen.misses.front().error);
   json::Array rows;
   Table table({"WHO", "MAY", "TARGETS", "APPROVERS", "LIMIT", "GRANTS"});
-  for (const Principal& who : everyone_in(policy)) {
-    const bool exists = !Accounts::is_stand_in(who.id);
-    Names members;
-    for (const uid_t uid : Accounts::members_of({who})) members.push_back(user_name(uid));
-    std::string shown = who.text();
-    if (!exists || who.kind == Principal::Kind::group)
+  for (const Subject& subject : subjects_of(call, policy, accounts)) {
+    const Names members = subject.members.value_or(Names{});
+    std::string shown = subject.who;
+    if (subject.members && (!subject.exists || subject.who.starts_with("group:")))
       shown += fmt::format(" ({})", members.empty() ? "nobody here" : some_of(members, kMostNamesInCell));
-    for (const Reach& reach : reach_of(policy, Accounts::caller_for(who), fleet, files.setup.mode)) {
+    for (const Reach& reach : reach_of(policy, subject.caller, chosen.targets, files.setup.mode)) {
       json::Array grants;
       for (const Grant& grant : reach.grants) grants.push_back(conditions_json(grant));
-      rows.emplace_back(json::Object{{"who", who.text()},
-                                     {"exists", exists},
+      rows.emplace_back(json::Object{{"who", subject.who},
+                                     {"exists", subject.exists},
                                      {"members", members},
                                      {"may", reach.may},
                                      {"targets", reach.targets},
@@ -196,7 +258,9 @@ Exit run_policy_matrix(Call& call) {
   if (call.json()) {
     print_json(json::printable(rows));
   } else {
-    rows.empty() ? answer(Label::note, "this policy lets nobody write to any of these targets")
+    rows.empty() ? answer(Label::note, call.options.has("user") || call.options.has("groups")
+                                           ? "this policy lets that caller write to none of these targets"
+                                           : "this policy lets nobody write to any of these targets")
                  : table.print();
   }
   return Exit::done;

@@ -46,7 +46,8 @@ Exit follow(Call& call, const std::string& id, client::Reading reading, Duration
   const bool completed = settled.outcome == client::Outcome::observed;
   if (!completed) say(label_of(settled.outcome, true), entry.target + ": " + settled.message);
   if (completed) return Exit::done;
-  return interrupted() ? Exit::interrupted : Exit::not_seen;
+  if (interrupted()) return Exit::interrupted;
+  return settled.reader_lost ? Exit::error : Exit::not_seen;
 }
 
 }  // namespace

@@ -131,11 +131,14 @@ class Write {
     return refuse(why);
   }
 
-  [[nodiscard]] Exit exit_for(Outcome outcome, const plan::Receipt& receipt) const {
+  [[nodiscard]] Exit exit_for(const Settled& settled, const plan::Receipt& receipt) const {
+    const Outcome outcome = settled.outcome;
     if (outcome == Outcome::observed || (outcome == Outcome::accepted && !waits_)) return Exit::done;
     if (interrupted()) return Exit::interrupted;
     if (outcome == Outcome::rejected) return Exit::rejected;
-    return receipt.delivery == plan::Delivery::accepted && waits_ ? Exit::not_seen : Exit::unknown;
+    if (settled.reader_lost) return Exit::unknown;
+    const bool looked = waits_ || outcome == Outcome::failed;
+    return receipt.delivery == plan::Delivery::accepted && looked ? Exit::not_seen : Exit::unknown;
   }
 
   [[nodiscard]] std::string next_step(const Settled& settled, Exit exit) const {
@@ -146,11 +149,14 @@ class Write {
       return "only the waiting was stopped: the write stands";
     if (exit == Exit::not_seen && settled.outcome == Outcome::accepted)
       return "the write stands, and may still take effect";
+    if (settled.outcome == Outcome::failed && !waits_)
+      return "the BMC may only be slow, or may have stored something else; read it again before you rely on "
+             "it";
     return "";
   }
 
   Exit report(const Settled& settled, const plan::Receipt& receipt) {
-    const Exit exit = exit_for(settled.outcome, receipt);
+    const Exit exit = exit_for(settled, receipt);
     const std::string line = plan_.target + ": " + settled.message;
     if (call_.json()) {
       json::Value object = result(settled.outcome);

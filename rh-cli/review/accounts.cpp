@@ -40,7 +40,28 @@ bool Accounts::is_stand_in(std::optional<id_t> id) {
 
 policy::Caller Accounts::caller_for(const policy::Principal& principal) {
   const id_t id = principal.id.value_or(kAnyMember);
-  return principal.kind == Kind::user ? policy::Caller{id, groups_of(id)} : policy::Caller{kAnyMember, {id}};
+  return principal.kind == Kind::user ? caller_for(id) : in_groups({id});
+}
+
+policy::Caller Accounts::caller_for(uid_t uid) {
+  const Result<std::vector<gid_t>> groups = groups_of(uid);
+  return {uid, groups ? *groups : std::vector<gid_t>{}, groups};
+}
+
+policy::Caller Accounts::in_groups(const std::vector<gid_t>& groups, policy::Caller caller) {
+  caller.groups.insert(caller.groups.end(), groups.begin(), groups.end());
+  if (caller.listed_groups) caller.listed_groups = caller.groups;
+  return caller;
+}
+
+policy::Caller Accounts::anyone() {
+  return {kAnyMember, {}};
+}
+
+std::optional<std::string> Accounts::trouble() {
+  const Result<std::vector<gid_t>> groups = groups_of(kAnyMember);
+  if (groups) return std::nullopt;
+  return groups.error().message + ", so users and groups that exist may seem not to";
 }
 
 std::set<uid_t> Accounts::members_of(const std::vector<policy::Principal>& principals) {

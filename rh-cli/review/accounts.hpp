@@ -18,6 +18,11 @@ class Accounts {
 
   // A user with their groups; for a group, someone who is in it and in nothing else.
   [[nodiscard]] static policy::Caller caller_for(const policy::Principal& principal);
+  [[nodiscard]] static policy::Caller caller_for(uid_t uid);
+  [[nodiscard]] static policy::Caller anyone();  // whom no grant names
+  [[nodiscard]] static policy::Caller in_groups(const std::vector<gid_t>& groups,
+                                                policy::Caller caller = anyone());
+  [[nodiscard]] static std::optional<std::string> trouble();  // why lookups fail here, if they do
   // The users behind these principals, as far as this machine knows them.
   [[nodiscard]] static std::set<uid_t> members_of(const std::vector<policy::Principal>& principals);
 

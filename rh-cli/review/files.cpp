@@ -5,6 +5,7 @@
 #include "common/targets/places.hpp"
 #include "common/yaml/yaml.hpp"
 #include "rh-cli/commands/read.hpp"
+#include "rh-cli/review/in_force.hpp"
 #include "rh-cli/shell/console.hpp"
 
 namespace rh::cli {
@@ -18,11 +19,44 @@ ReviewedFiles ReviewedFiles::named_by(const Call& call) {
   const auto mode = call.choice<Mode>("mode");
   if (mode == Mode::system) options.add("socket-dir", places::kSystemSockets);
   ReviewedFiles files{launch::Setup::choose(options), call.options.get("policy")};
-  const bool is_bastions = resolve_path(files.setup.config_path) == places::kSystemTargets;
-  files.setup.mode = mode.value_or(is_bastions ? Mode::system : files.setup.mode);
+  files.are_this_bastions = resolve_path(files.setup.config_path) == places::kSystemTargets;
+  files.setup.mode = mode.value_or(files.are_this_bastions ? Mode::system : files.setup.mode);
   if (files.setup.mode == Mode::system && !files.policy_path)
     files.policy_path = folder_of(files.setup.config_path) + "/policy.yaml";
   return files;
+}
+
+std::optional<bool> ReviewedFiles::compare_with_gate(const Call& call) {
+  constexpr std::chrono::seconds kGateWait{5};
+  const auto named = call.options.get("socket-dir");
+  if (!named && !(setup.mode == Mode::system && file_exists(places::kSystemSockets))) return std::nullopt;
+  const auto cannot_tell = [](const Error& cause) {
+    say(Label::warn, "these files may not be the ones in force: " + cause.message);
+    return std::nullopt;
+  };
+  const auto gates =
+      FilesInForce::of({wire::Daemon::gate, named.value_or(places::kSystemSockets)}, Deadline(kGateWait));
+  if (!gates) return cannot_tell(gates.error());
+  const FileInForce targets = gates->targets.value_or(FileInForce{});
+  const FileInForce policy = gates->policy.value_or(FileInForce{});
+  if (!call.options.has("config")) setup.config_path = targets.path;
+  if (!call.options.has("config") && !call.options.has("policy")) policy_path = policy.path;
+  are_this_bastions = resolve_path(setup.config_path) == targets.path;
+
+  if (gates->policy_error) say(Label::warn, "the gate says: " + *gates->policy_error);
+  bool all_in_force = !gates->policy_error;
+  for (const auto& [path, in_force] :
+       {std::pair(setup.config_path, targets), {policy_path.value_or(""), policy}}) {
+    const Result<bool> same = in_force.is_same_as(path);
+    if (!same) return cannot_tell(same.error());
+    if (*same) continue;
+    all_in_force = false;
+    say(Label::warn,
+        fmt::format("{} is not in force: it differs from what the gate read from {} when it started; "
+                    "this answer holds once it is there and rackhands is restarted",
+                    path, in_force.path));
+  }
+  return all_in_force;
 }
 
 targets::Fleet ReviewedFiles::fleet() const {
@@ -32,9 +66,19 @@ targets::Fleet ReviewedFiles::fleet() const {
 policy::Policy ReviewedFiles::policy(Accounts& accounts) const {
   if (!policy_path)
     fail(ErrorKind::usage, "local mode has no policy.yaml of its own; name one with --policy FILE");
-  return policy::Policy::parse(
+  policy::Policy policy = policy::Policy::parse(
       read_file(*policy_path, yaml::kFileBytes).value(), *policy_path,
       [&](Accounts::Kind kind, const std::string& name) { return accounts.id_of(kind, name); });
+  policy.agents = {{Accounts::Kind::group, policy::kAgentsGroup,
+                    accounts.id_of(Accounts::Kind::group, policy::kAgentsGroup)}};
+  for (policy::Grant& grant : policy.grants) {
+    if (!are_this_bastions || !grant.has_conditions()) continue;
+    // Here the gate cannot resolve these names either, so they also stand as it sees them.
+    for (const policy::Principal& one : std::vector(grant.who)) {
+      if (Accounts::is_stand_in(one.id)) grant.who.push_back({one.kind, one.name, std::nullopt, one.line});
+    }
+  }
+  return policy;
 }
 
 std::string ReviewedFiles::known_bmcs_path() const {

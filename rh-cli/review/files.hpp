@@ -1,4 +1,4 @@
-// The files that `config` and `policy` look at. No daemon is asked, and no secret is read.
+// The files that `config` and `policy` look at. No secret is read.
 #pragma once
 
 #include "rh-cli/call.hpp"
@@ -11,6 +11,11 @@ struct ReviewedFiles {
 
   launch::Setup setup;  // its mode is the one whose rules apply
   std::optional<std::string> policy_path;
+  bool are_this_bastions = false;  // so its gate finds the same users and groups as we do
+
+  // Where there is a gate to ask: takes its files unless others were named, and warns unless these are the
+  // ones in force. Returns whether they are, or nothing when that cannot be told.
+  std::optional<bool> compare_with_gate(const Call& call);
 
   [[nodiscard]] targets::Fleet fleet() const;
   [[nodiscard]] policy::Policy policy(Accounts& accounts) const;  // fails when there is no file

@@ -12,21 +12,13 @@ using plan::Operation;
 using policy::Grant;
 using Names = std::vector<std::string>;
 
-std::string source_text(const plan::ImageUrl& source) {
-  std::string url =
-      fmt::format("{}://{}/", source.scheme, source.server.text(source.scheme == "https" ? 443 : 80));
-  for (const std::string& segment : source.segments) url += segment + "/";
-  return url;
-}
-
 std::vector<Operation> every_operation(const policy::Policy& policy) {
   std::vector<Operation> operations;
   for (const WriteClass write_class : values_of<WriteClass>()) {
     for (const plan::Action action : plan::actions_of(write_class)) {
       for (Operation& sample : samples_of({.action = action}, policy))
         operations.push_back(std::move(sample));
-      if (write_class == WriteClass::boot && action != plan::Action::none)
-        operations.push_back({.action = action, .persistent = true});
+      if (plan::sets_boot_device(action)) operations.push_back({.action = action, .persistent = true});
     }
   }
   return operations;
@@ -50,24 +42,10 @@ Names in_short(const std::vector<Operation>& operations) {
   return names;
 }
 
-// Targets of one kind get the same verdicts, so only the first of each is asked about.
-std::vector<bool> kind_of(const targets::Target& target, const policy::Policy& policy, Mode mode) {
-  std::vector<bool> kind;
-  kind.reserve(policy.grants.size() + values_of<WriteClass>().size());
-  for (const Grant& grant : policy.grants) kind.push_back(policy::covers(grant, target));
-  for (const WriteClass write_class : values_of<WriteClass>())
-    kind.push_back(bool(plan::check_target(write_class, target, mode)));
-  return kind;
-}
-
 class Survey {
  public:
-  Survey(const policy::Policy& policy, policy::Caller caller, Mode mode)
-      : caller_(std::move(caller)), mode_(mode) {
-    std::ranges::copy_if(policy.grants, std::back_inserter(own_.grants),
-                         [&](const Grant& grant) { return caller_.is_among(grant.who); });
-    operations_ = every_operation(own_);
-  }
+  Survey(const policy::Policy& policy, const policy::Caller& caller, Mode mode)
+      : caller_(caller), mode_(mode), own_(part_for(caller, policy)), operations_(every_operation(own_)) {}
 
   void add(const targets::Target& target) {
     const auto [place, is_new] = rows_of_kind_.try_emplace(kind_of(target, own_, mode_));
@@ -99,7 +77,7 @@ class Survey {
 
   policy::Caller caller_;
   Mode mode_;
-  policy::Policy own_;  // the grants that are for this caller
+  policy::Policy own_;
   std::vector<Operation> operations_;
   std::map<std::vector<bool>, std::vector<std::size_t>> rows_of_kind_;
   std::map<std::pair<Grants, Names>, std::size_t> row_of_;
@@ -109,10 +87,34 @@ class Survey {
 }  // namespace
 
 std::vector<Reach> reach_of(const policy::Policy& policy, const policy::Caller& caller,
-                            const targets::Fleet& fleet, Mode mode) {
+                            const std::vector<const targets::Target*>& targets, Mode mode) {
   Survey survey(policy, caller, mode);
-  for (const targets::Target& target : fleet.all()) survey.add(target);
+  for (const targets::Target* target : targets) survey.add(*target);
   return std::move(survey).rows();
+}
+
+policy::Policy part_for(const policy::Caller& caller, const policy::Policy& policy) {
+  policy::Policy own{.membership = policy.membership, .agents = policy.agents};
+  std::ranges::copy_if(policy.grants, std::back_inserter(own.grants), [&](const Grant& grant) {
+    return policy::possibly_among(caller, grant.who) != policy::Among::no;
+  });
+  return own;
+}
+
+std::vector<bool> kind_of(const targets::Target& target, const policy::Policy& policy, Mode mode) {
+  std::vector<bool> kind;
+  kind.reserve(policy.grants.size() + values_of<WriteClass>().size());
+  for (const Grant& grant : policy.grants) kind.push_back(policy::covers(grant, target));
+  for (const WriteClass write_class : values_of<WriteClass>())
+    kind.push_back(bool(plan::check_target(write_class, target, mode)));
+  return kind;
+}
+
+std::string source_text(const plan::ImageUrl& source) {
+  std::string url =
+      fmt::format("{}://{}/", source.scheme, source.server.text(source.scheme == "https" ? 443 : 80));
+  for (const std::string& segment : source.segments) url += segment + "/";
+  return url;
 }
 
 policy::Question question(const policy::Caller& caller, const targets::Target& target, Operation operation,

@@ -31,6 +31,20 @@ std::string describe(const BootFlags& flags) {
   return fmt::format("{} {}, {}", flags.word, flags.persistent ? "persistent" : "once", name_of(flags.mode));
 }
 
+// IPMI has no tasks. All that it shows is a BMC that is updating itself.
+plan::Updates updates_by(const Answer& device, const Visit& visit) {
+  constexpr std::size_t kUpToAvailability = 3;
+  plan::Updates updates{.sight = plan::Updates::Sight::hidden, .cause = "IPMI has none"};
+  if (device.has(kUpToAvailability)) {
+    if (is_updating(device.data))
+      updates.running = {{"bmc", "the BMC is updating itself, or still starting"}};
+  } else if (const Error cause = visit.why_not(device);
+             cause.kind != ErrorKind::unsupported && cause.kind != ErrorKind::forbidden) {
+    updates.miss(plan::Updates::Sight::unread, cause.message);
+  }
+  return updates;
+}
+
 void refuse_what_ipmi_lacks(Action action) {
   if (action == Action::restart) {
     fail(ErrorKind::unsupported,
@@ -157,8 +171,7 @@ class IpmiDriver : public Driver {
     plan::Prepared prepared{.route = {.via = Protocol::ipmi}, .model = fru.model.value_or("unknown model")};
     if (fru.manufacturer && !text::icontains(prepared.model, *fru.manufacturer))
       prepared.model = *fru.manufacturer + " " + prepared.model;
-    if (is_updating(device.data))
-      prepared.updates = {{{"bmc", "the BMC is updating itself, or still starting"}}};
+    prepared.updates = updates_by(device, visit);
     if (boot) {
       const Answer flags = fetch_boot_flags(visit);
       if (!flags.code) throw Failure(visit.why_not(flags));

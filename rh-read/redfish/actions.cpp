@@ -14,10 +14,9 @@ OfferedAction::OfferedAction(Walk& walk, const Resource& resource, std::string_v
   if (!target) fail(ErrorKind::unsupported, "this BMC offers no {} over Redfish", what);
   path_ = path_for(*target, walk.client().origin()).value();
   if (info_.pending) not_yet();
-  // A link that leads nowhere says nothing. Any other failure may hide a list that this action is not on.
-  const bool has_own_list = std::ranges::any_of(action_.members(), [](const json::Member& member) {
-    return member.first.ends_with("AllowableValues");
-  });
+  // A link that leads nowhere says nothing. Any other failure may hide a list of values, or a required
+  // parameter.
+  const bool has_own_list = !action_["ResetType@Redfish.AllowableValues"].items().empty();
   if (info_.error && info_.error->kind != ErrorKind::not_found && !has_own_list) throw Failure(*info_.error);
 }
 

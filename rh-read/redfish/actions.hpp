@@ -44,7 +44,5 @@ void prepare_media(Walk& walk, const Resource& host, const plan::Operation& oper
                    plan::Prepared& prepared);
 void observe_boot(const Resource& resource, readings::Observation& seen);
 void observe_media(const Resource& slot, readings::Observation& seen);
-// Nothing when the tasks cannot all be read and none is seen.
-std::optional<std::vector<plan::Prepared::Update>> running_updates(Walk& walk);
 
 }  // namespace rh::redfish

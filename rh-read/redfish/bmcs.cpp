@@ -23,6 +23,8 @@ class RedfishDriver final : public reader::Driver {
   readings::VirtualMedia vmedia(const Call& call) override { return run(call, "vmedia", read_media); }
   readings::Tasks tasks(const Call& call) override { return run(call, "tasks", read_tasks); }
 
+  plan::Updates updates(const Call& call) override { return run(call, "updates", read_updates); }
+
   Text clock_fault(const Call& call) override {
     return run(call, "", [asked_at = now()](Walk& walk) { return read_clock_fault(walk, asked_at); });
   }

@@ -34,7 +34,13 @@ bool overrides(const Value& boot) {
   return !is_word(boot[kEnabled], "Disabled") && text_of(boot[kTarget]).value_or("None") != "None";
 }
 
+// A target of null beside an override that is switched on says nothing.
+bool hides_override(const Value& boot) {
+  return text_of(boot[kEnabled]) && !is_word(boot[kEnabled], "Disabled") && !text_of(boot[kTarget]);
+}
+
 std::string state_in(const Value& boot) {
+  if (hides_override(boot)) return "an unknown override";
   const Text mode = text_of(boot[kMode]);
   const std::string what =
       overrides(boot) ? fmt::format("override {} {}", boot[kTarget].text_or(), boot[kEnabled].text_or())
@@ -70,6 +76,9 @@ readings::Boot read_boot(Walk& walk) {
   found.override_enabled = text_of(boot[kEnabled]);
   found.boot_mode = text_of(boot[kMode]);
   const Resource settings = walk.get(host["@Redfish.Settings"]["SettingsObject"]);
+  if (settings.error && settings.error->kind != ErrorKind::not_found)
+    found.notes.push_back("an override may be pending, as the settings could not be read: " +
+                          settings.error->message);
   found.allowed_targets = allowed_values(settings, host, kTarget).value_or(std::vector<std::string>{});
   if (const Value& next = settings["Boot"];
       next.has(kTarget) && (next[kTarget] != boot[kTarget] || next[kEnabled] != boot[kEnabled]))
@@ -115,7 +124,7 @@ void prepare_boot(Walk& walk, const Resource& host, const plan::Operation& opera
 void observe_boot(const Resource& resource, readings::Observation& seen) {
   const Value& boot = resource["Boot"];
   seen.boot_mode = boot[kMode].as<BootMode>();
-  if (!boot.has(kTarget)) return;
+  if (!boot.has(kTarget) || hides_override(boot)) return;
   seen.persistent = overrides(boot) && is_word(boot[kEnabled], "Continuous");
   seen.override_target = overrides(boot) ? text_of(boot[kTarget]) : "None";
   for (const Action action : plan::actions_of(WriteClass::boot)) {

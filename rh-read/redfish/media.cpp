@@ -12,20 +12,26 @@ namespace {
 constexpr std::string_view kInsert = "VirtualMedia.InsertMedia";
 constexpr std::string_view kEject = "VirtualMedia.EjectMedia";
 
+// The first cause that may hide a slot. A slot that is listed and plainly not served hides nothing.
+std::optional<Error> doubt_in(const Listing& listing) {
+  const auto gap =
+      std::ranges::find_if(listing.gaps, [](const Error& one) { return one.kind != ErrorKind::not_found; });
+  return gap != listing.gaps.end() ? std::optional(*gap) : std::nullopt;
+}
+
 // A BMC that has slots in both places shows the same devices twice.
 Listing slots_of(Walk& walk, const Resource& host) {
   Listing slots = walk.members(host["VirtualMedia"], {"Inserted"});
   if (slots.pending) not_yet();
   if (!slots.members.empty()) return slots;
+  if (const auto doubt = doubt_in(slots)) throw Failure(*doubt);
   const Listing managers = managers_of(walk, host).need();
   if (!managers.members.empty() && (*managers.members.front()).has("VirtualMedia"))
     slots = walk.members(managers.members.front()["VirtualMedia"], {"Inserted"});
   if (slots.pending) not_yet();
-  const bool broken =
-      std::ranges::any_of(slots.gaps, [](const Error& gap) { return gap.kind != ErrorKind::protocol; });
-  if (slots.members.empty() && !broken)
-    fail(ErrorKind::unsupported, "this BMC offers no virtual media over Redfish{}",
-         slots.gap() ? ": " + *slots.gap() : "");
+  if (const auto doubt = doubt_in(managers)) slots.gaps.push_back(*doubt);
+  if (slots.members.empty() && slots.gaps.empty())
+    fail(ErrorKind::unsupported, "this BMC offers no virtual media over Redfish");
   return slots.need();
 }
 
@@ -48,7 +54,9 @@ bool is_full(const Resource& slot) {
 }
 
 std::string describe(const Resource& slot) {
-  if (!is_full(slot)) return fmt::format("slot {} empty", slot.id());
+  const readings::Flag inserted = slot_from(slot).inserted;
+  if (inserted != true)
+    return fmt::format("slot {} {}", slot.id(), inserted ? "empty" : "in an unknown state");
   return fmt::format("slot {} holding {}", slot.id(), slot_from(slot).image.value_or("an image"));
 }
 
@@ -107,8 +115,14 @@ void prepare_media(Walk& walk, const Resource& host, const plan::Operation& oper
                    plan::Prepared& prepared) {
   const Listing slots = slots_of(walk, host);
   const bool insert = operation.action == plan::Action::insert;
-  const Resource slot = insert ? slot_to_fill(slots.members, operation.image, profile_of(walk))
-                               : slot_to_empty(slots.members, profile_of(walk));
+  const Result<Resource> chosen = attempt([&] {
+    return insert ? slot_to_fill(slots.members, operation.image, profile_of(walk))
+                  : slot_to_empty(slots.members, profile_of(walk));
+  });
+  // The slot that is wanted may be the one that could not be read.
+  if (const auto doubt = doubt_in(slots); doubt && (!chosen || (!insert && !is_full(*chosen))))
+    throw Failure(*doubt);
+  const Resource& slot = *chosen;
   prepared.state = describe(slot);
   slots.note_gap("slots", prepared.warnings);
   for (const Resource& other : slots.members) {

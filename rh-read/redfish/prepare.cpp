@@ -22,6 +22,27 @@ Resource host_for(Walk& walk, Action action) {
   return action == Action::reset && walk.target().manager ? host_to_read(walk, unused) : host_to_change(walk);
 }
 
+// The gate holds a plan to the target's `manager:`, and cannot tell which manager belongs to its `system:`.
+void expect_one_manager(Walk& walk) {
+  const targets::Target& target = walk.target();
+  if (!target.system || target.manager) return;
+  Listing managers = walk.members(walk.root()["Managers"], {"Actions"});
+  if (managers.pending) not_yet();
+  // One that offers neither a reset nor media cannot be hit by mistake.
+  std::erase_if(managers.members, [](const Resource& manager) {
+    return !action_of(manager, "Manager.Reset").is_object() && !(*manager).has("VirtualMedia");
+  });
+  if (managers.members.size() > 1) {
+    fail(ErrorKind::refused, "the BMC of {} has several managers; set its `manager:` to one of: {}",
+         target.name, text::join(ids_of(managers.members)));
+  }
+  if (const Text gap = managers.gap()) {
+    fail(ErrorKind::refused,
+         "the BMC of {} may have several managers: {}; name the right one with `manager:`", target.name,
+         *gap);
+  }
+}
+
 Resource manager_to_change(Walk& walk, const Resource& host) {
   const Listing managers = managers_of(walk, host).need();
   if (managers.members.empty()) fail(ErrorKind::unsupported, "this BMC lists no manager over Redfish");
@@ -73,7 +94,7 @@ readings::Task task_or_unknown(Walk& walk, const std::string& uri) {
 }  // namespace
 
 Prepared prepare(Walk& walk, const plan::Operation& operation) {
-  Prepared prepared{.updates = std::vector<Prepared::Update>{}};
+  Prepared prepared;
   const std::optional<WriteClass> write_class = plan::class_of(operation.action);
   if (!write_class) {
     systems_of(walk).need();
@@ -84,8 +105,9 @@ Prepared prepare(Walk& walk, const plan::Operation& operation) {
   prepared.model = model_of(host);
   prepared.state = power_state_of(*host).value_or("in an unknown power state");
   prepared.route.login_path = walk.client().login_path();
-  if (write_class != WriteClass::boot && write_class != WriteClass::virtual_media)
-    prepared.updates = running_updates(walk);
+  if (plan::endangers_update(operation.action)) prepared.updates = read_updates(walk);
+  if (write_class == WriteClass::bmc_reset || write_class == WriteClass::virtual_media)
+    expect_one_manager(walk);
   switch (*write_class) {
     case WriteClass::power:
       prepare_reset({walk, host, "ComputerSystem.Reset", "power control"}, operation.action, prepared);

@@ -17,6 +17,7 @@ readings::Boot read_boot(Walk& walk);
 readings::VirtualMedia read_media(Walk& walk);
 readings::Tasks read_tasks(Walk& walk);
 readings::Task read_task(Walk& walk, const std::string& id_or_path);
+plan::Updates read_updates(Walk& walk);
 Text read_clock_fault(Walk& walk, Time asked_at);
 plan::Prepared prepare(Walk& walk, const plan::Operation& operation);
 readings::Observation observe(Walk& walk, const reader::Watch& watch);

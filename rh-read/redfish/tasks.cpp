@@ -1,7 +1,8 @@
+#include "rh-read/redfish/tasks.hpp"
+
 #include <algorithm>
 
 #include "common/plan/image_url.hpp"
-#include "rh-read/redfish/actions.hpp"
 #include "rh-read/redfish/reads.hpp"
 #include "rh-read/redfish/vendor.hpp"
 
@@ -19,10 +20,22 @@ bool asks_for_restart(const Value* message) {
                        "reset is required", "successfully scheduled"});
 }
 
+// A message may leave its severity to the registry.
 bool tells_of_failure(const Value* message) {
+  const std::string key = message_key(*message);
   return health_word((*message)["Severity"]) == Health::critical ||
-         health_word((*message)["MessageSeverity"]) == Health::critical ||
-         message_key(*message).ends_with("Failed");
+         health_word((*message)["MessageSeverity"]) == Health::critical || key.ends_with("Failed") ||
+         key.ends_with("Aborted") || key.ends_with("Cancelled");
+}
+
+// OpenBMC shows an image that is staged as a task that is Stopping, with the message that it is paused.
+bool is_paused(const Messages& messages) {
+  bool paused = false;
+  for (const Value* message : messages) {
+    const std::string key = message_key(*message);
+    paused = key == "TaskPaused" || asks_for_restart(message) || (paused && key != "TaskResumed");
+  }
+  return paused;
 }
 
 TaskPhase phase_of(const std::string& state, Health status, const Messages& messages) {
@@ -32,9 +45,10 @@ TaskPhase phase_of(const std::string& state, Health status, const Messages& mess
       return TaskPhase::failed;
     return std::ranges::any_of(messages, asks_for_restart) ? TaskPhase::staged : TaskPhase::completed;
   }
-  if (is_any_of(state, {"New", "Starting", "Pending", "Suspended", "Interrupted"}))
+  if (is_any_of(state, {"New", "Starting", "Pending", "Suspended", "Interrupted", "UserIntervention"}))
     return !messages.empty() && asks_for_restart(messages.back()) ? TaskPhase::staged : TaskPhase::running;
-  return is_any_of(state, {"Running", "Stopping", "Service", "Cancelling"}) ? TaskPhase::running
+  if (is_any_of(state, {"Stopping"})) return is_paused(messages) ? TaskPhase::staged : TaskPhase::running;
+  return is_any_of(state, {"Running", "Continue", "Service", "Cancelling"}) ? TaskPhase::running
                                                                             : TaskPhase::unknown;
 }
 
@@ -53,13 +67,14 @@ bool is_firmware_update(const Resource& task, const Messages& messages) {
 readings::Task task_from(const Resource& resource, const Profile& profile) {
   constexpr std::size_t kMostMessages = 50;  // the last ones
   const Messages messages = messages_in(*resource);
-  readings::Task task{.id = resource.id(),
-                      .name = text_of(resource["Name"]),
-                      .state = first_of(text_of(resource["TaskState"]), text_of(resource["JobState"])),
-                      .health = health_word(resource["TaskStatus"]),
-                      .percent = number_of(resource["PercentComplete"]),
-                      .firmware_update = is_firmware_update(resource, messages),
-                      .uri = resource.path};
+  readings::Task task{
+      .id = resource.id(),
+      .name = text_of(resource["Name"]),
+      .state = first_of(text_of(resource["TaskState"]), text_of(resource["JobState"])),
+      .health = health_word(resource[(*resource).has("TaskStatus") ? "TaskStatus" : "JobStatus"]),
+      .percent = number_of(resource["PercentComplete"]),
+      .firmware_update = is_firmware_update(resource, messages),
+      .uri = resource.path};
   task.phase = phase_of(task.state.value_or(""), task.health, messages);
   if (const auto started = time_of(resource["StartTime"])) task.started = started->time;
   if (const auto ended = time_of(resource["EndTime"])) task.ended = ended->time;
@@ -70,49 +85,113 @@ readings::Task task_from(const Resource& resource, const Profile& profile) {
   return task;
 }
 
-Resource task_service(Walk& walk) {
-  const Value& root = walk.root();
-  return walk.get(root[root.has("Tasks") ? "Tasks" : "TaskService"]);
+Followed with_its_job(Walk& walk, const Value& body, readings::Task task) {
+  const Messages messages = messages_in(body);
+  const auto hand_over = std::ranges::find_if(
+      messages, [](const Value* message) { return message_key(*message) == "OperationTransitionedToJob"; });
+  if (hand_over == messages.end() || (task.phase != TaskPhase::completed && task.phase != TaskPhase::staged))
+    return {std::move(task)};
+  const std::vector<std::string> links = (**hand_over)["MessageArgs"].texts();
+  const Resource job = !links.empty() && links[0].find('/') != std::string::npos
+                           ? walk.get(links[0])
+                           : Resource{.error = Error{ErrorKind::not_found, "the task does not link to it"}};
+  readings::Task followed = task_from(job, profile_of(walk));
+  if (job.error) followed.messages = {"a job has taken over, and cannot be read: " + job.error->message};
+  followed.id = task.id;
+  followed.name = task.name;
+  followed.uri = task.uri;
+  followed.started = task.started;
+  followed.firmware_update = true;  // only an update is handed over with this message
+  return {std::move(followed), job};
+}
+
+// A job that is gone leaves the phase unknown. Any other failure may pass.
+readings::Task task_or_failure(Followed followed) {
+  if (followed.job.error && followed.job.error->kind != ErrorKind::not_found)
+    throw Failure(*followed.job.error);
+  return std::move(followed.task);
+}
+
+// OpenBMC's monitor gives one empty answer however its task ended, and is then gone. The task still tells.
+std::optional<Resource> task_behind(Walk& walk, const std::string& monitor) {
+  const Resource service = task_service(walk);
+  Listing tasks = walk.members(service["Tasks"], {"TaskState"});
+  if (service.pending || tasks.pending) not_yet();
+  for (const Resource& task : tasks.members) {
+    if (walk.key(task["TaskMonitor"]) == monitor || monitor.starts_with(task.path + "/") ||
+        (!(*task).has("TaskMonitor") && last_step(monitor) == task.id()))
+      return task;
+  }
+  if (service.error) tasks.gaps.push_back(*service.error);
+  for (const Error& gap : tasks.gaps) {
+    if (!is_withheld(gap)) throw Failure(gap);
+  }
+  return std::nullopt;
 }
 
 // A monitor answers 202 while its task runs, and then as the operation itself would have.
+readings::Task task_at_monitor(Walk& walk, const Resource& monitor) {
+  const Reply& reply = *monitor.reply;
+  const bool gone = reply.error && reply.error->kind == ErrorKind::not_found;
+  const bool empty = reply.status / 100 == 2 && reply.bytes == 0 && !reply.cut;
+  if (const auto behind = gone || empty ? task_behind(walk, monitor.path) : std::nullopt)
+    return task_or_failure(follow_task(walk, *behind));
+
+  readings::Task task = task_from({.path = monitor.path, .body = &reply.body}, profile_of(walk));
+  const Messages messages = messages_in(reply.body);
+  const bool has_verdict = !messages.empty() && (!reply.error || reply.error->kind == ErrorKind::protocol);
+  // These may speak of the monitor itself, and not of the operation.
+  const bool broke_down = has_verdict && reply.status / 100 != 4 &&
+                          is_any_of(message_key(*messages.front()), {"InternalError", "GeneralError"});
+  if ((!empty && !has_verdict) || broke_down || reply.status / 100 == 3) monitor.need("such task");
+  if (!empty && messages.empty()) return task;
+  task.phase = reply.status >= 400 ? TaskPhase::failed : phase_of("Completed", Health::unknown, messages);
+  return task_or_failure(with_its_job(walk, reply.body, std::move(task)));
+}
+
 readings::Task task_at(Walk& walk, const std::string& path) {
   if (!plan::is_plain_path(path) || !mentions_any(path, {"task", "job"}))
     fail(ErrorKind::usage, "'{}' is not the path of a task", text::printable(path, 120));
   const Profile& profile = profile_of(walk);
   const Resource resource = walk.get(path);
   if (resource.pending) not_yet();
-  if ((*resource).has("TaskState") || (*resource).has("JobState")) return task_from(resource, profile);
+  if ((*resource).has("TaskState") || (*resource).has("JobState"))
+    return task_or_failure(follow_task(walk, resource));
 
   const Reply& reply = *resource.reply;
+  const bool is_monitor = (!mentions_any(path, {"/Tasks/", "/Jobs/"}) || last_step(path) == "Monitor") &&
+                          !reply.body.has("@odata.id");
+  if (is_monitor && reply.status != 202) return task_at_monitor(walk, resource);
+  if (reply.status != 202) resource.need("such task");
   readings::Task task = task_from({.path = resource.path, .body = &reply.body}, profile);
-  const Messages messages = messages_in(reply.body);
-  const bool is_monitor = !mentions_any(path, {"/Tasks/", "/Jobs/"}) && !reply.body.has("@odata.id");
-  const bool verdict = reply.status >= 400 && reply.error && reply.error->kind == ErrorKind::protocol &&
-                       !messages.empty() && message_key(*messages.front()) != "InternalError";
-  if (reply.status == 202) {
-    task.phase = TaskPhase::running;
-  } else if (is_monitor && verdict) {
-    task.phase = TaskPhase::failed;
-  } else if (is_monitor && reply.status / 100 == 2 && (reply.bytes == 0 || !messages.empty())) {
-    task.phase = phase_of("Completed", Health::unknown, messages);
-  } else {
-    resource.need("such task");
-  }
+  if (reply.status == 202) task.phase = TaskPhase::running;
   return task;
 }
 
 }  // namespace
 
+Followed follow_task(Walk& walk, const Resource& task_or_job) {
+  return with_its_job(walk, *task_or_job, task_from(task_or_job, profile_of(walk)));
+}
+
+Resource task_service(Walk& walk) {
+  const Value& root = walk.root();
+  return walk.get(root[root.has("Tasks") ? "Tasks" : "TaskService"]);
+}
+
+bool is_withheld(const Error& error) {
+  return error.kind == ErrorKind::not_found || error.kind == ErrorKind::unsupported ||
+         error.kind == ErrorKind::forbidden;
+}
+
 readings::Tasks read_tasks(Walk& walk) {
   const Resource service = task_service(walk);
-  const Profile& profile = profile_of(walk);
   const Listing tasks = walk.members(service.need("tasks")["Tasks"], {"TaskState"});
   if (!tasks.linked) fail(ErrorKind::unsupported, "this BMC offers no tasks over Redfish");
   if (tasks.gaps.empty() || tasks.gaps.front().kind != ErrorKind::protocol) tasks.need();
   readings::Tasks found;
   tasks.note_gap("tasks", found.notes);
-  for (const Resource& task : tasks.members) found.tasks.push_back(task_from(task, profile));
+  for (const Resource& task : tasks.members) found.tasks.push_back(follow_task(walk, task).task);
   return found;
 }
 
@@ -123,27 +202,15 @@ readings::Task read_task(Walk& walk, const std::string& id_or_path) {
   const Resource first_page = walk.get(task_service(walk).need("tasks")["Tasks"]).need("tasks");
   for (const Value& link : first_page["Members"].items()) {
     if (last_step(walk.key(link)) == id_or_path)
-      return task_from(walk.get(link).need("such task"), profile_of(walk));
+      return task_or_failure(follow_task(walk, walk.get(link).need("such task")));
   }
-  for (readings::Task& task : read_tasks(walk).tasks) {
+  readings::Tasks listed = read_tasks(walk);
+  for (readings::Task& task : listed.tasks) {
     if (text::iequals(task.id, id_or_path)) return std::move(task);
   }
+  if (!listed.notes.empty())
+    fail(ErrorKind::protocol, "the task '{}' was not found, but {}", id_or_path, listed.notes.front());
   fail(ErrorKind::not_found, "the BMC lists no task '{}'; it may have dropped one that ended", id_or_path);
-}
-
-std::optional<std::vector<plan::Prepared::Update>> running_updates(Walk& walk) {
-  std::vector<plan::Prepared::Update> updates;
-  if (const auto under_way = profile_of(walk).update_under_way) {
-    if (const Text name = under_way(*walk.get(walk.root()["UpdateService"])))
-      updates.push_back({"UpdateService", *name});
-  }
-  const Result<readings::Tasks> tasks = attempt([&] { return read_tasks(walk); });
-  for (const readings::Task& task : tasks ? tasks->tasks : std::vector<readings::Task>{}) {
-    if (task.firmware_update && (task.phase == TaskPhase::running || task.phase == TaskPhase::unknown))
-      updates.push_back({task.id, task.name.value_or("")});
-  }
-  if (updates.empty() && (!tasks || !tasks->notes.empty())) return std::nullopt;
-  return updates;
 }
 
 }  // namespace rh::redfish

@@ -223,4 +223,5 @@ def test_a_policy_with_an_error_grants_nothing_and_names_the_line(rack, mock):
 @pytest.mark.parametrize("example", sorted((REPO / "policy" / "examples").glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_example_policies_load(rack, mock, example):
     rack.add("lab-01", mock(), allow="all")
-    assert rack.run("--policy", example, "targets").code == 0
+    result = rack.run("--policy", example, "targets")
+    assert result.code == 0 and "no write is possible" not in result.err

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import signal
 import subprocess
 import unicodedata
 
@@ -137,7 +138,7 @@ def test_a_long_read_shows_progress_and_ctrl_c_prints_what_has_arrived(rack, moc
     rack.add("stuck", stuck.set(link="silent"))
     rack.add("quick", quick)
     terminal = rack.terminal("power", env={"NO_COLOR": "1"}).expect("read 1 of 2")
-    assert terminal.interrupt().wait() == 130
+    assert terminal.interrupt().wait() == -signal.SIGINT
     assert re.search(r"stuck +not read\nquick +On\n", terminal.output) and "1 of 2 targets" in terminal.output
 
 

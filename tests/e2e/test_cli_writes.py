@@ -95,7 +95,7 @@ def test_a_one_off_needs_no_name_but_still_confirmation(rack, mock):
 
 
 @pytest.mark.parametrize("keys, code", [("db-01\n", 0), (" db-01 \n", 0), ("yes\n", 3), ("\n", 3), ("\x04", 3),
-                                        ("\x03", 130)])
+                                        ("\x03", -signal.SIGINT)])
 def test_the_name_is_typed_at_the_terminal(rack, bmc, keys, code):
     terminal = rack.terminal(*FORCE_OFF).expect("ForceOff").expect("Type the target name (db-01) to confirm: ")
     assert bmc.writes() == []
@@ -118,7 +118,7 @@ def test_ctrl_c_during_the_write_says_that_it_may_stand(rack, bmc):
     bmc.wait_held()
     terminal.interrupt().expect("may have taken effect")
     bmc.release()
-    assert (terminal.wait(), len(bmc.writes()), rack.phases()[-1]) == (130, 1, "executed")
+    assert (terminal.wait(), len(bmc.writes()), rack.phases()[-1]) == (-signal.SIGINT, 1, "executed")
     assert "nothing was sent" not in terminal.output
 
 
@@ -127,7 +127,7 @@ def test_ctrl_c_while_waiting_for_approval_withdraws_the_plan(bastion, mock):
     bastion.grants = [grant(who=[f"group:{AGENTS}"], approvers=[f"group:{SRE}"])]
     terminal = bastion.start().terminal(AGENT, *FORCE_OFF, "--yes", "db-01").expect("rackhands approve")
     assert len(bastion.run(OPERATOR, "pending", "--json").json) == 1
-    assert terminal.interrupt().wait() == 130
+    assert terminal.interrupt().wait() == -signal.SIGINT
     assert (bastion.run(OPERATOR, "pending", "--json").json, bmc.writes()) == ([], [])
     assert bastion.phases() == ["planned", "refused"]
 
@@ -183,11 +183,13 @@ def test_w4_a_wrong_control_password_shows_even_on_a_no_op(rack, bmc):
 
 @pytest.mark.parametrize("answer, expected, state", [
     ({"status": 200, "message_id": "Success", "apply": True}, (0, "observed"), "is pxe"),
-    ({"status": 200, "message_id": "Success"}, (0, "accepted"), "no boot override"),
+    ({"status": 200, "message_id": "Success"}, (4, "failed"), "no boot override"),
     ({"status": 200, "message_id": "PropertyNotWritable"}, (6, "rejected"), "no boot override"),
     ({"status": 400, "apply": True}, (6, "rejected"), "is pxe"),
 ])
 def test_w5_the_resource_is_read_back_whatever_the_status(rack, bmc, answer, expected, state):
+    rack.targets[0]["wait_timeout"] = "1s"
+    rack.save()
     bmc.rule(method="write", **answer)
     result = write(rack, "boot", "--override", "pxe")
     assert ending(result) == expected and state in result.json["state"]
@@ -296,7 +298,7 @@ def test_wait_sees_a_bmc_go_and_come_back(rack, bmc):
 def test_wait_shows_progress_and_ctrl_c_leaves_the_write_standing(rack, bmc):
     bmc.set(host_ignores="all")
     terminal = rack.terminal(*FORCE_OFF, "--yes", "db-01", "--wait").expect("] db-01: power is On")
-    assert (terminal.interrupt().expect("the write stands").wait(), len(bmc.writes())) == (130, 1)
+    assert (terminal.interrupt().expect("the write stands").wait(), len(bmc.writes())) == (-signal.SIGINT, 1)
 
 
 def test_a_script_that_stops_the_wait_still_gets_its_object(rack, bmc):

@@ -1,6 +1,7 @@
 """IPMI logins, a bad network, writes and the fallback, against rh-mock."""
 
 import json
+import signal
 
 import pytest
 
@@ -169,7 +170,7 @@ def test_i4_an_interrupted_read_closes_its_session(old, rack):
     bmc = old(rules=[{"command": "Get Chassis Status", "drop": "after"}])
     terminal = rack.terminal("power", "old")
     wait_until(lambda: bmc.requests(path="Get Chassis Status"))
-    assert terminal.interrupt().wait() == 130
+    assert terminal.interrupt().wait() == -signal.SIGINT
     wait_until(lambda: bmc.stats()["ipmi_sessions"] == 0, "the session to be closed", timeout=20)
 
 

@@ -114,6 +114,12 @@ def test_a_lie_at_confirmation_is_refused(bastion, scene):
     assert not bmc.requests()
 
 
+@pytest.mark.parametrize("updates", [None, "none", {}])
+def test_silence_about_updates_is_not_taken_for_none(bastion, scene, updates):
+    scene[1].answer(updates=updates)
+    assert "may be running" in bastion.refusal(OPERATOR, OFF)
+
+
 def test_extra_fields_change_nothing(bastion, scene):
     bmc, reader = scene
     reader.answer(

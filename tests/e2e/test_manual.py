@@ -41,7 +41,7 @@ def test_every_example_file_loads(rack):
         for example in blocks(page, "yaml"):
             flag = "--policy" if re.search(r"(?m)^grants:", example) else "--config"
             result = rack.run(flag, rack.file("example.yaml", example), "targets")  # asks no BMC
-            assert result.code == 0, (page, result.err)
+            assert result.code == 0 and "no write is possible" not in result.err, (page, result.err)
             loaded.add(flag)
     assert len(loaded) == 2
 

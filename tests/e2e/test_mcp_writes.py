@@ -135,10 +135,10 @@ def test_an_update_returns_a_task_and_bars_a_reset_until_it_ends(bmc, serve):
 
 
 def test_a_write_that_the_bmc_rejects_is_an_error(bmc, serve):
-    bmc.rule(method="write", status=500)
+    bmc.rule(method="write", status=400)
     session = serve("--allow", "power")
     body = session.failed_call("power_action", **OFF, confirm_token=token_for(session))
-    assert body["status"] == "rejected" and "500" in body["error"] and len(bmc.writes()) == 1
+    assert body["status"] == "rejected" and "400" in body["error"] and len(bmc.writes()) == 1
 
 
 @pytest.mark.parametrize("cause", ["dropped answer", "dead gate", "client's timeout"])

@@ -128,7 +128,7 @@ def test_w2_w6_the_tag_is_that_of_the_patched_resource(mock, rack, etags, tag, s
     if sent:
         tag = sent = bmc.patch(settings, {"@odata.etag": tag}).get(settings)["@odata.etag"]
     else:
-        bmc.rule(method="GET", path=settings, status=200,
+        bmc.rule(method="GET", path=settings, status=200, times=2,  # for the plan and its confirmation
                  body=bmc.get(settings) | {"@odata.etag": tag if etags == "both" else None})
     assert write(rack, "boot", "--override", "pxe").code == 0
     assert [(one.path, one.headers.get("if-match")) for one in bmc.writes()] == [(settings, sent)]

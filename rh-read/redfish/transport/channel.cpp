@@ -27,7 +27,8 @@ https::Connection Channel::open(const https::Trust& trust, const Deadline& deadl
 
 // A BMC may close a kept connection at any moment. So a request that can be repeated gets one more try on a
 // new connection, and a login, which would leave a second session, starts on a new one.
-Result<https::Response> Channel::exchange(const https::Request& request, const reader::Call& call) {
+Result<https::Response> Channel::exchange(const https::Request& request, const reader::Call& call,
+                                          const OnResult& on_result) {
   if (call.deadline.over()) out_of_time(call.deadline);
   Lanes::Lease lease(lanes_, this, call.deadline);
   const Deadline deadline = call.deadline.at_most(target_.timeout);
@@ -42,6 +43,8 @@ Result<https::Response> Channel::exchange(const https::Request& request, const r
                              response ? std::to_string(response->status) : name_of(response.error().kind),
                              (uptime() - started).count()));
     }
+    if (response) last_answer_ = uptime();
+    if (on_result && lease.connection) on_result(response);
     return response;
   };
   const bool repeatable = request.method != https::Method::post;
@@ -52,9 +55,9 @@ Result<https::Response> Channel::exchange(const https::Request& request, const r
   return once();
 }
 
-https::Response Channel::send(https::Request request, const reader::Call& call) {
+https::Response Channel::send(https::Request request, const reader::Call& call, const OnResult& on_result) {
   for (int hops = 0;; ++hops) {
-    https::Response response = exchange(request, call).value();
+    https::Response response = exchange(request, call, on_result).value();
     const std::optional<std::string> location = response.header("Location");
     if (!is_redirect(response.status) || !location) return response;
     if (hops == limits::kRedirects)

@@ -1,6 +1,8 @@
 // HTTP to one BMC: connections, redirects and repeats. It knows nothing of logins.
 #pragma once
 
+#include <atomic>
+
 #include "rh-read/certificates.hpp"
 #include "rh-read/redfish/transport/lanes.hpp"
 
@@ -11,8 +13,12 @@ class Channel {
   Channel(const targets::Target& target, Lanes& lanes, reader::Certificates& certificates)
       : target_(target), origin_(target.redfish.value()), lanes_(lanes), certificates_(certificates) {}
 
+  // Hears what came of each copy of a request that has left. By failing it keeps back any further copy.
+  using OnResult = std::function<void(const Result<https::Response>&)>;
+
   // Follows redirects within the BMC. Fails when there is no answer.
-  https::Response send(https::Request request, const reader::Call& call);
+  https::Response send(https::Request request, const reader::Call& call, const OnResult& on_result = {});
+  [[nodiscard]] bool answered_since(Duration time) const { return last_answer_.load() >= time; }
   // Of whatever certificate the BMC shows. Nothing is sent to it.
   Fingerprint shown_certificate(const reader::Call& call);
 
@@ -21,12 +27,14 @@ class Channel {
 
  private:
   https::Connection open(const https::Trust& trust, const Deadline& deadline);
-  Result<https::Response> exchange(const https::Request& request, const reader::Call& call);
+  Result<https::Response> exchange(const https::Request& request, const reader::Call& call,
+                                   const OnResult& on_result);
 
   const targets::Target& target_;
   Origin origin_;
   Lanes& lanes_;
   reader::Certificates& certificates_;
+  std::atomic<Duration> last_answer_{};  // on the uptime() clock
 };
 
 }  // namespace rh::redfish

@@ -1,5 +1,6 @@
 #include "rh-read/redfish/transport/client.hpp"
 
+#include "common/https/login.hpp"
 #include "rh-read/redfish/fields.hpp"
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/transport/links.hpp"
@@ -9,17 +10,22 @@ namespace {
 
 constexpr int kUnauthorised = 401;
 
-Duration pause_before_retry(const https::Response& response, int tries) {
+Reply repeat_while_busy(const Client::Visit& visit, const std::function<Reply()>& ask) {
   constexpr Duration kFirstPause{250};
-  constexpr std::int64_t kLongestSeconds = 3600;
-  const auto seconds = text::parse_integer(text::trim(response.header("Retry-After").value_or("")));
-  return seconds > 0 ? std::chrono::seconds(std::min(*seconds, kLongestSeconds)) : kFirstPause * (1 << tries);
+  for (int tries = 0;; ++tries) {
+    Reply reply = ask();
+    const Duration pause = reply.retry_after.value_or(kFirstPause * (1 << tries));
+    const bool again = reply.error && reply.error->kind == ErrorKind::unavailable &&
+                       tries < limits::kBusyRetries && pause < visit.call.deadline.remaining() / 2 &&
+                       !visit.abandoned;
+    if (!again || !visit.call.deadline.sleep(pause)) return reply;
+  }
 }
 
-bool says_sessions_are_full(const Reply& reply) {
-  const std::string said = reply.body.dump();
-  return mentions_any(said, {"SessionLimitExceeded", "RAC0218", "CreateLimitReached"}) ||
-         (mentions_any(said, {"session"}) && mentions_any(said, {"maximum", "limit"}));
+// Any account may read these, and the managers are the last to fail on a sick BMC.
+std::string another_path_than(const std::string& path) {
+  const std::string managers = fmt::format("{}Managers", kRootPath);
+  return key_of(path.substr(0, path.find('?'))) == managers ? fmt::format("{}Systems", kRootPath) : managers;
 }
 
 [[noreturn]] void fail_for_full_sessions(const Origin& bmc) {
@@ -76,6 +82,7 @@ void Client::reject() {
     basic_refused_ = true;
     fail_for_full_sessions(origin());
   }
+  sessions_ = Sessions::usable;  // a BMC that was starting may have had none yet
   rejected_at_ = uptime();
   check_not_rejected();
   fail(ErrorKind::internal, "a rejected password was not remembered");
@@ -84,6 +91,7 @@ void Client::reject() {
 Client::Visit Client::begin(const reader::Call& call) {
   const std::scoped_lock lock(mutex_);
   check_not_rejected();
+  offers_.check();
   return {call, accepted_};
 }
 
@@ -93,24 +101,25 @@ Reply Client::get(const std::string& path, const Visit& visit) {
   return reply ? std::move(*reply) : Reply{.error = reply.error()};
 }
 
-Reply Client::fetch(const std::string& path, std::optional<https::Header> proof, const Visit& visit) {
-  https::Request request{.path = path};
-  if (proof) request.headers.push_back(*proof);
-  for (int tries = 0;; ++tries) {
-    https::Response response = channel_.send(request, visit.call);
-    if (response.status >= 300 && proof) {  // an error page may quote the request
-      constexpr std::size_t kShortestHidden = 6;
-      for (const std::string_view secret : {std::string_view(proof->second), password_.reveal()}) {
-        if (secret.size() >= kShortestHidden) response.body = text::replace_all(response.body, secret, "***");
+Reply Client::reply_to(const https::Request& request, Result<https::Response> response) const {
+  if (!response) return {.error = response.error()};
+  if (response->status >= 300) {  // an error page may quote the request
+    constexpr std::size_t kShortestHidden = 6;
+    for (const https::Header& proof : request.headers) {
+      for (const std::string_view secret : {std::string_view(proof.second), password_.reveal()}) {
+        if (secret.size() >= kShortestHidden)
+          response->body = text::replace_all(response->body, secret, "***");
       }
     }
-    Reply reply = interpret(path, response);
-    const Duration pause = pause_before_retry(response, tries);
-    const bool again = reply.error && reply.error->kind == ErrorKind::unavailable &&
-                       tries < limits::kBusyRetries && pause < visit.call.deadline.remaining() / 2 &&
-                       !visit.abandoned;
-    if (!again || !visit.call.deadline.sleep(pause)) return reply;
+    if (request.body) response->body = text::replace_all(response->body, password_.reveal(), "***");
   }
+  return interpret(request.path, *response);
+}
+
+Reply Client::fetch(const std::string& path, const std::optional<https::Header>& proof, const Visit& visit) {
+  https::Request request{.path = path};
+  if (proof) request.headers.push_back(*proof);
+  return repeat_while_busy(visit, [&] { return reply_to(request, channel_.send(request, visit.call)); });
 }
 
 // The root needs no login, so no password goes to a web server that turns out to be no BMC.
@@ -120,17 +129,22 @@ Reply Client::get_root(const Visit& visit) {
   if (reply.status == kUnauthorised) reply = get_as_user(path, visit);
   const bool is_redfish =
       reply.body.has("Systems") || reply.body.has("Chassis") || reply.body.has("RedfishVersion");
+  const std::scoped_lock lock(mutex_);
   if (reply.error ? reply.error->kind == ErrorKind::not_found ||
                         (reply.status < 300 && reply.error->kind == ErrorKind::protocol)
                   : !is_redfish) {
-    reply.error =
-        error(ErrorKind::unsupported, "{} offers no Redfish: {}; check the address, or give its IPMI address",
-              origin().url(), reply.error ? reply.error->message : "its root lists no systems");
+    const std::string cause = reply.error ? reply.error->message : "its root lists no systems";
+    reply.error = has_shown_redfish_
+                      ? error(ErrorKind::unavailable, "{}: the BMC may be starting; try again shortly", cause)
+                      : error(ErrorKind::unsupported,
+                              "{} offers no Redfish: {}; check the address, or give its IPMI address",
+                              origin().url(), cause);
   }
+  if (reply.error) return reply;
   const Result<std::string> sessions =
       path_for(reply.body["Links"]["Sessions"]["@odata.id"].text_or(), origin());
-  const std::scoped_lock lock(mutex_);
-  if (!reply.error) sessions_path_ = sessions ? *sessions : "";
+  sessions_path_ = sessions ? *sessions : "";
+  has_shown_redfish_ = true;
   return reply;
 }
 
@@ -157,28 +171,54 @@ Reply Client::get_as_user(const std::string& path, const Visit& visit) {
   }
 }
 
-Reply Client::get_with_password(const std::string& path, const Visit& visit) {
-  const https::Header basic = https::basic_auth(target_.account.username, password_.reveal());
-  const auto try_password = [&](const std::string& where) {
-    if (basic_refused_) fail_for_full_sessions(origin());
-    Reply reply = fetch(where, basic, visit);
-    if (reply.status == kUnauthorised) reject();
-    const std::scoped_lock lock(mutex_);
-    if (reply.status < 300 || reply.status == 403) {
-      ++accepted_;
-      accepted_path_ = where;
-    }
-    return reply;
-  };
-  if (const Turn turn(*this, visit, [&] { return accepted_ > visit.accepted_before; }); turn.held())
-    return try_password(path);
+// Called with the turn. Its failure is in the reply, unless the password is rejected or must rest.
+Reply Client::offer_password(const std::string& path, const Visit& visit) {
+  if (basic_refused_) fail_for_full_sessions(origin());
+  offers_.check();
+  const https::Request request{.path = path,
+                               .headers = {https::basic_auth(target_.account.username, password_.reveal())}};
+  std::optional<Reply> last;
+  const Status sent = attempt([&] {
+    channel_.send(request, visit.call, [&](const Result<https::Response>& response) {
+      last = reply_to(request, response);
+      if (last->status == kUnauthorised) return;
+      offers_.take(*last);
+      offers_.check();
+    });
+    return kOk;
+  });
+  if (!sent) return {.error = sent.error()};
+  if (last->status == kUnauthorised) reject();
+  const std::scoped_lock lock(mutex_);
+  if (last->proves_login) {
+    ++accepted_;
+    accepted_path_ = path;
+  }
+  return std::move(*last);
+}
 
-  Reply reply = fetch(path, basic, visit);
+// One failure may be the path's own, so a second path tells before the offers run out.
+Reply Client::try_password(const std::string& path, const Visit& visit) {
+  bool asked_elsewhere = false;
+  return repeat_while_busy(visit, [&] {
+    Reply reply = offer_password(path, visit);
+    const bool would_take_long = reply.error && reply.error->kind == ErrorKind::timeout;
+    if (reply.error && offers_.in_doubt() && !would_take_long && !std::exchange(asked_elsewhere, true))
+      offer_password(another_path_than(path), visit);
+    return reply;
+  });
+}
+
+Reply Client::get_with_password(const std::string& path, const Visit& visit) {
+  if (const Turn turn(*this, visit, [&] { return accepted_ > visit.accepted_before; }); turn.held())
+    return try_password(path, visit);
+
+  Reply reply = fetch(path, https::basic_auth(target_.account.username, password_.reveal()), visit);
   if (reply.status != kUnauthorised) return reply;
   // Some BMCs say 401 for a missing privilege. What was readable a moment ago tells which it is.
   std::string readable;
   const Turn turn(*this, visit, [&] { return readable = accepted_path_, false; });
-  try_password(readable);
+  try_password(readable, visit);
   return reply;
 }
 
@@ -209,11 +249,13 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
                             call.trace, call.notice};
   const Value account =
       json::Object{{"UserName", target_.account.username}, {"Password", password_.reveal()}};
-  https::Response response =
-      channel_.send({.method = https::Method::post, .path = path, .body = account.dump()}, steady);
-  if (response.status >= 300) response.body = text::replace_all(response.body, password_.reveal(), "***");
-  const Reply reply = interpret(path, response);
-  const bool full = reply.status >= 300 && says_sessions_are_full(reply);
+  const https::Request request{.method = https::Method::post, .path = path, .body = account.dump()};
+  offers_.check();
+  const https::Response response = channel_.send(request, steady, [&](const Result<https::Response>& result) {
+    if (!result || !https::says_sessions_are_full(*result)) offers_.take(reply_to(request, result));
+  });
+  const Reply reply = reply_to(request, response);
+  const bool full = https::says_sessions_are_full(response);
   if (reply.status == kUnauthorised && !full) reject();
 
   const std::string token = response.header("X-Auth-Token").value_or("");
@@ -222,7 +264,7 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
   std::unique_lock lock(mutex_);
   if (reply.status < 300 && !token.empty()) {
     session_ = {token, location ? *location : (own ? *own : "")};
-  } else if (reply.status < 300 || reply.status == 404 || reply.status == 405 || reply.status == 501) {
+  } else if (reply.status < 300 || (!full && https::offers_no_session(response))) {
     sessions_ = Sessions::missing;
   } else if (!full) {
     // Some BMCs answer a wrong password with 400 or 403.
@@ -252,7 +294,7 @@ void Client::close(const Session& session) {
 void Client::log_out(Duration idle_for) {
   std::unique_lock lock(mutex_);
   if (logging_in_ || uptime() - last_used_ < idle_for) return;
-  if (sessions_ == Sessions::full) sessions_ = Sessions::usable;
+  sessions_ = Sessions::usable;
   const std::optional<Session> ended = std::exchange(session_, std::nullopt);
   lock.unlock();
   if (ended) close(*ended);

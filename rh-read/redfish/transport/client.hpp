@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rh-read/redfish/transport/channel.hpp"
-#include "rh-read/redfish/transport/reply.hpp"
+#include "rh-read/redfish/transport/offers.hpp"
 
 namespace rh::redfish {
 
@@ -18,7 +18,10 @@ class Client {
 
   Client(const targets::Target& target, secret::Secret password, Lanes& lanes,
          reader::Certificates& certificates)
-      : target_(target), password_(password), channel_(target, lanes, certificates) {}
+      : target_(target),
+        password_(password),
+        channel_(target, lanes, certificates),
+        offers_(fmt::format("'{}' at {}", target.account.username, origin().authority())) {}
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client() = default;
@@ -31,6 +34,7 @@ class Client {
   void log_out(Duration idle_for);
 
   [[nodiscard]] const Origin& origin() const { return channel_.origin(); }
+  [[nodiscard]] bool answered_since(Duration time) const { return channel_.answered_since(time); }
   [[nodiscard]] Lanes& lanes() const { return channel_.lanes(); }
 
  private:
@@ -45,7 +49,10 @@ class Client {
   Reply get_root(const Visit& visit);
   Reply get_as_user(const std::string& path, const Visit& visit);
   Reply get_with_password(const std::string& path, const Visit& visit);
-  Reply fetch(const std::string& path, std::optional<https::Header> proof, const Visit& visit);
+  Reply try_password(const std::string& path, const Visit& visit);
+  Reply offer_password(const std::string& path, const Visit& visit);
+  Reply fetch(const std::string& path, const std::optional<https::Header>& proof, const Visit& visit);
+  [[nodiscard]] Reply reply_to(const https::Request& request, Result<https::Response> response) const;
   std::optional<Session> session(const Visit& visit, const std::string& stale_token);
   void log_in(const std::string& path, const reader::Call& call);
   void close(const Session& session);
@@ -56,6 +63,7 @@ class Client {
   const targets::Target& target_;
   secret::Secret password_;
   Channel channel_;
+  Offers offers_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -63,6 +71,7 @@ class Client {
   std::uint64_t accepted_ = 0;  // how often the BMC has taken the password
   std::string accepted_path_;
   std::optional<Duration> rejected_at_;
+  bool has_shown_redfish_ = false;
   std::string sessions_path_;
   Sessions sessions_ = Sessions::usable;
   std::atomic<bool> basic_refused_ = false;

@@ -31,6 +31,13 @@ std::string excerpt(const Value& body, const std::string& raw) {
   return words.empty() ? "" : fmt::format(" ({})", text::printable(words, kLongestExcerpt));
 }
 
+std::optional<Duration> retry_after(const https::Response& response) {
+  constexpr std::int64_t kLongestSeconds = 3600;
+  const auto seconds = text::parse_integer(text::trim(response.header("Retry-After").value_or("")));
+  if (seconds.value_or(0) <= 0) return std::nullopt;
+  return std::chrono::seconds(std::min(*seconds, kLongestSeconds));
+}
+
 Error refusal(const std::string& path, int status, const Value& body, const std::string& raw) {
   std::string said;
   for (const Value* message : messages_in(body))
@@ -45,7 +52,8 @@ Error refusal(const std::string& path, int status, const Value& body, const std:
                  cause);
   if (status == 401 || status == 403 || mentions_any(said, {"InsufficientPrivilege"}))
     return error(ErrorKind::forbidden, "{}: the account lacks the privilege; check its role", cause);
-  if (status == 404 || status == 410 || mentions_any(said, {"ResourceMissingAtURI", "ResourceNotFound"}))
+  if (status == 404 || status == 410 ||
+      (status < 500 && mentions_any(said, {"ResourceMissingAtURI", "ResourceNotFound"})))
     return {ErrorKind::not_found, cause};
   if (status == 405 || status == 501) return {ErrorKind::unsupported, cause};
   if (status == 429 || (status >= 502 && status <= 504) ||
@@ -57,8 +65,11 @@ Error refusal(const std::string& path, int status, const Value& body, const std:
 }  // namespace
 
 Reply interpret(const std::string& path, const https::Response& response) {
-  Reply reply{
-      .status = response.status, .etag = response.header("ETag").value_or(""), .bytes = response.body.size()};
+  Reply reply{.status = response.status,
+              .etag = response.header("ETag").value_or(""),
+              .bytes = response.body.size(),
+              .retry_after = retry_after(response),
+              .cut = response.broken_body.has_value()};
   Result<Value> body = response.broken_body ? Result<Value>(*response.broken_body) : parse(response.body);
   if (body && body->is_object()) reply.body = std::move(*body);
   const std::string shown = key_of(path.substr(0, path.find('?')));
@@ -72,6 +83,10 @@ Reply interpret(const std::string& path, const https::Response& response) {
     reply.error = error(ErrorKind::protocol, "{} answered HTTP {} with no Redfish resource{}", shown,
                         response.status, excerpt({}, response.body));
   }
+  reply.proves_login =
+      response.status < 300 ||
+      (response.status < 500 && mentions_any(response.body, {"PasswordChangeRequired", "licens", "licenc"}) &&
+       !reply.body.is_null());
   return reply;
 }
 

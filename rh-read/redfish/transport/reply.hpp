@@ -12,6 +12,9 @@ struct Reply {
   std::string etag;
   std::optional<Error> error;
   std::size_t bytes = 0;
+  std::optional<Duration> retry_after;
+  bool cut = false;           // the body did not come whole
+  bool proves_login = false;  // only a caller whose password was right gets this answer
 };
 
 // Parses the body, and words what is wrong with the answer.

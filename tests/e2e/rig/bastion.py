@@ -15,6 +15,7 @@ from typing import NamedTuple
 import pytest
 
 from .bmc import CONTROL, READER
+from .etc import PrivateEtc
 from .paths import BIN, PATIENCE
 from .rack import Result
 from .support import wait_until
@@ -75,8 +76,9 @@ class Bastion:
         self.sockets = self.folder("run", 0, 0o3775)
         os.chown(self.sockets, 0, SOCKETS)
         self.logs = self.folder("log", DAEMONS["gate"].uid, 0o750)
-        self.audit_log = self.logs / "audit.jsonl"
+        self.audit_log, self.state = self.logs / "audit.jsonl", self.logs / "audit.jsonl.d"
         self.targets, self.grants, self.processes, self._terminals = [], [grant()], {}, []
+        self.policy_keys, self.etc = {}, None
         self.read_password = self.file("read.pass", READER.password, "read")
         self.control_password = self.file("control.pass", CONTROL.password, "act")
         self.flags = {
@@ -100,6 +102,14 @@ class Bastion:
         os.chown(path, DAEMONS[secret_of].uid if secret_of else 0, 0)
         return path
 
+    def private_etc(self):
+        """From now on the daemons and the commands see this /etc."""
+        self.etc = PrivateEtc(self.root)
+        return self.etc
+
+    def _in_etc(self, command):
+        return self.etc.command(command) if self.etc else command
+
     def add(self, name, bmc, **keys):
         target = {"name": name, "redfish": bmc.url, "tls_fingerprint": bmc.fingerprint, "allow": "all",
                   "username": READER.user, "password_file": str(self.read_password),
@@ -109,19 +119,21 @@ class Bastion:
 
     def save(self):
         self.file("targets.yaml", json.dumps({"targets": self.targets}, indent=1))
-        self.file("policy.yaml", json.dumps({"version": 1, "grants": self.grants}, indent=1))
+        self.file("policy.yaml", json.dumps({"version": 1, "grants": self.grants, **self.policy_keys}, indent=1))
         return self
 
     def launch(self, daemon):
         command = DAEMONS[daemon].command(self.programs / f"rh-{daemon}", "--config", self.root / "targets.yaml",
                                           "--socket-dir", self.sockets, *self.flags[daemon])
         with open(self.root / f"{daemon}.err", "w") as journal:
-            self.processes[daemon] = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=journal, env={})
+            self.processes[daemon] = subprocess.Popen(self._in_etc(command), stdin=subprocess.DEVNULL, stderr=journal,
+                                                      env={})
         return self.processes[daemon]
 
-    def start(self, *daemons):
+    def start(self, *daemons, save=True):
         """Saves the configuration, starts the daemons (all by default), and waits until they are confined."""
-        self.save()
+        if save:
+            self.save()
         for daemon, process in [(daemon, self.launch(daemon)) for daemon in daemons or DAEMONS]:
             def ready():
                 assert process.poll() is None, self.journal(daemon)
@@ -152,7 +164,7 @@ class Bastion:
         return self.run(User(0), "audit", "verify", self.audit_log, *flags)
 
     def command(self, user, *args):
-        return user.command(self.programs / "rackhands", "--socket-dir", self.sockets, *args)
+        return self._in_etc(user.command(self.programs / "rackhands", "--socket-dir", self.sockets, *args))
 
     def run(self, user, *args):
         done = subprocess.run(self.command(user, *args), stdin=subprocess.DEVNULL, capture_output=True, text=True,
@@ -190,6 +202,12 @@ class Bastion:
         reply = self.call(user, "plan", operation=operation, **fields)
         assert "answer" in reply, reply
         return reply["answer"]
+
+    def refusal(self, user, operation):
+        """Why this plan is refused."""
+        reply = self.call(user, "plan", operation=operation)
+        assert "error" in reply, reply
+        return reply["error"]["message"]
 
     def confirm(self, user, operation, view):
         return self.call(user, "confirm", operation=operation, token=view["confirm_token"])

@@ -1,0 +1,133 @@
+#include "rh-cli/review/escapes.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "rh-cli/review/reach.hpp"
+
+namespace rh::cli {
+namespace {
+
+using plan::Action;
+using policy::Grant;
+using policy::Verdict;
+
+// Each does to a running host at least what the milder one does.
+std::vector<Action> harsher_than(Action action) {
+  switch (action) {
+    case Action::restart:
+      return {Action::off, Action::force_off, Action::force_restart, Action::cycle, Action::nmi};
+    case Action::force_restart:
+      return {Action::force_off, Action::cycle};
+    case Action::off:
+    case Action::cycle:
+      return {Action::force_off};
+    default:
+      return {};
+  }
+}
+
+// A second person is stricter than any limit.
+int strictness(const Grant* grant) {
+  return grant->approvers.empty() ? (grant->limit ? 1 : 0) : 2;
+}
+
+const Grant& strictest(const Verdict& verdict) {
+  return **std::ranges::max_element(verdict.grants, {}, strictness);
+}
+
+bool needs_less(const Verdict& way_around, const Verdict& guarded) {
+  return way_around.allowed && guarded.allowed &&
+         strictness(&strictest(way_around)) < strictness(&strictest(guarded));
+}
+
+std::string_view demand_of(const Grant& grant) {
+  return grant.approvers.empty() ? "limits" : "wants approval for";
+}
+
+class EscapeSearch {
+ public:
+  EscapeSearch(const policy::Policy& own, const policy::Caller& caller, Mode mode, std::vector<Escape>& found)
+      : own_(own), caller_(caller), mode_(mode), found_(found) {
+    std::map<std::string, plan::ImageUrl> sources;
+    for (const Grant& grant : own.grants) {
+      for (const plan::ImageUrl& source : grant.images) sources.emplace(source_text(source), source);
+    }
+    for (const auto& [inner, inner_url] : sources) {
+      for (const auto& [outer, outer_url] : sources) {
+        if (inner != outer && inner_url.is_under(outer_url)) nested_sources_.emplace_back(inner, outer);
+      }
+    }
+  }
+
+  void search(const targets::Target& target) {
+    std::map<Action, Verdict> power;
+    for (const Action action : plan::actions_of(WriteClass::power))
+      power[action] = ask(target, {.action = action});
+    for (const auto& [action, verdict] : power) search_harsher(action, power);
+    for (const Action action : values_of<Action>()) {
+      if (plan::takes_image(action)) search_sources(target, action);
+    }
+  }
+
+ private:
+  [[nodiscard]] Verdict ask(const targets::Target& target, const plan::Operation& operation) const {
+    return policy::decide(own_, question(caller_, target, operation, mode_));
+  }
+
+  void search_harsher(Action milder, const std::map<Action, Verdict>& power) {
+    std::vector<std::string> freer;
+    for (const Action harsher : harsher_than(milder)) {
+      if (needs_less(power.at(harsher), power.at(milder)))
+        freer.push_back(permission_name({.action = harsher}));
+    }
+    if (freer.empty()) return;
+    const Grant& strict = strictest(power.at(milder));
+    found_.push_back(
+        {strict, fmt::format("{} {}, but the same caller needs less for the harsher {}; add {} to its `may:`",
+                             demand_of(strict), permission_name({.action = milder}), text::join(freer),
+                             freer.size() == 1 ? "that" : "those")});
+  }
+
+  void search_sources(const targets::Target& target, Action action) {
+    for (const auto& [inner, outer] : nested_sources_) {
+      const Verdict guarded = ask(target, {.action = action, .image = inner + "IMAGE"});
+      const Verdict beside = ask(target, {.action = action, .image = outer + "IMAGE"});
+      if (!needs_less(beside, guarded)) continue;
+      const Grant& strict = strictest(guarded);
+      found_.push_back(
+          {strict, fmt::format("{} images from {}, but that lies inside {}, for which grant '{}' asks less, "
+                               "so a copy or a link there escapes it; remove its `images:`, or "
+                               "separate the two",
+                               demand_of(strict), inner, outer, beside.grants.front()->name)});
+    }
+  }
+
+  const policy::Policy& own_;
+  const policy::Caller& caller_;
+  Mode mode_;
+  std::vector<Escape>& found_;
+  std::vector<std::pair<std::string, std::string>> nested_sources_;  // each inside the second
+};
+
+}  // namespace
+
+std::vector<Escape> escapes_of(const policy::Policy& policy, const std::vector<policy::Caller>& callers,
+                               const std::vector<targets::Target>& targets, Mode mode) {
+  std::vector<Escape> found;
+  std::set<std::vector<std::string>> kinds_of_caller;
+  for (const policy::Caller& caller : callers) {
+    const policy::Policy own = part_for(caller, policy);
+    std::vector<std::string> names(own.grants.size());
+    std::ranges::transform(own.grants, names.begin(), &Grant::name);
+    if (!kinds_of_caller.insert(names).second) continue;
+    EscapeSearch search(own, caller, mode, found);
+    std::set<std::vector<bool>> kinds;
+    for (const targets::Target& target : targets) {
+      if (kinds.insert(kind_of(target, own, mode)).second) search.search(target);
+    }
+  }
+  return found;
+}
+
+}  // namespace rh::cli

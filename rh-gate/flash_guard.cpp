@@ -1,0 +1,34 @@
+#include "rh-gate/flash_guard.hpp"
+
+namespace rh::gate {
+
+void refuse_during_update(const Ticket& ticket, const plan::Updates& updates, const History& history) {
+  using Sight = plan::Updates::Sight;
+  const plan::Operation& operation = ticket.operation;
+  const targets::Target& target = *ticket.target;
+  if (!plan::endangers_update(operation.action)) return;
+  for (const plan::Updates::Update& update : updates.running) {
+    if (!operation.is_despite(update.id)) {
+      fail(ErrorKind::refused, "a firmware update is running on {} (task {}: {}); wait for it to end",
+           target.name, update.id, update.name);
+    }
+  }
+  if (updates.sight == Sight::whole || operation.is_despite(plan::kUnknownTask)) return;
+
+  constexpr std::string_view kOverride = "if you know that none is, pass `--despite-task unknown`";
+  if (updates.sight == Sight::unread) {
+    fail(ErrorKind::refused,
+         "the tasks of {} could not be read ({}), so a firmware update may be running; try again shortly; {}",
+         target.name, updates.cause, kOverride);
+  }
+  const std::optional<Time> sent = history.last(target, plan::Action::update);
+  if (sent && *sent > now() - target.wait_timeout) {
+    fail(ErrorKind::refused,
+         "{} was sent a firmware update at {} and shows no tasks ({}), so one may be running; wait until {}; "
+         "{}",
+         target.name, format_time(*sent), updates.cause,
+         format_time(std::chrono::ceil<std::chrono::seconds>(*sent + target.wait_timeout)), kOverride);
+  }
+}
+
+}  // namespace rh::gate

@@ -1,0 +1,29 @@
+// What the gate keeps for each machine, whichever name it goes by. All gates that share a log share it.
+#pragma once
+
+#include "common/base/file.hpp"
+#include "common/plan/operation.hpp"
+#include "common/targets/targets.hpp"
+
+namespace rh::gate {
+
+// Holds this file against every other write, or fails. `operation` is LOCK_EX or LOCK_SH.
+Fd lock_against_writes(const std::string& path, int operation, const std::string& target);
+// Keeps all other writes from this machine for as long as the descriptors last, or fails.
+std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target& target);
+
+// When each action was last dispatched to a machine. Both calls fail on a file that cannot be read whole.
+class History {
+ public:
+  explicit History(std::string state_dir) : state_dir_(std::move(state_dir)) {}
+
+  // A time in the future counts as now.
+  [[nodiscard]] std::optional<Time> last(const targets::Target& target, plan::Action action) const;
+  // The caller holds the dispatch lock.
+  void set(const targets::Target& target, plan::Action action, std::optional<Time> time) const;
+
+ private:
+  std::string state_dir_;
+};
+
+}  // namespace rh::gate

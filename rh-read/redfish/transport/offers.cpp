@@ -1,0 +1,44 @@
+#include "rh-read/redfish/transport/offers.hpp"
+
+#include "rh-read/redfish/limits.hpp"
+
+namespace rh::redfish {
+
+void Offers::check() const {
+  const std::scoped_lock lock(mutex_);
+  if (uptime() >= rests_until_) return;
+  fail(
+      last_failure_.kind,
+      "{}; {} tries in a row with the password of {} have failed, so check that too (to spare the account, a "
+      "running reader waits another {} before it tries again)",
+      last_failure_.message, failures_, account_,
+      format_duration(std::chrono::ceil<std::chrono::seconds>(rests_until_ - uptime())));
+}
+
+void Offers::take(const Reply& reply) {
+  const std::scoped_lock lock(mutex_);
+  if (reply.proves_login) {
+    has_worked_ = true;
+    failures_ = 0;
+    return;
+  }
+  const bool redirected = reply.status / 100 == 3;
+  if (redirected || reply.error->kind == ErrorKind::cancelled) return;
+  // Once the password has worked, a BMC that is merely sick must be read as soon as it recovers.
+  if (has_worked_ && reply.status != 400 && reply.status != 403) return;
+  last_failure_ = *reply.error;
+  if (++failures_ < limits::kFailedOffers) return;
+  constexpr int kMostDoublings = 8;
+  const bool busy = last_failure_.kind == ErrorKind::unavailable || last_failure_.kind == ErrorKind::timeout;
+  const Duration growing =
+      limits::kFirstRest * (1 << std::min(failures_ - limits::kFailedOffers, kMostDoublings));
+  rests_until_ =
+      uptime() + (busy ? std::min<Duration>(growing, limits::kRejectedPassword) : limits::kRejectedPassword);
+}
+
+bool Offers::in_doubt() const {
+  const std::scoped_lock lock(mutex_);
+  return failures_ > 0;
+}
+
+}  // namespace rh::redfish
