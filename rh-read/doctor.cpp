@@ -49,6 +49,14 @@ Check check_behind(ErrorKind kind, Protocol via) {
   return kind == ErrorKind::unreachable || kind == ErrorKind::timeout ? Check::port : Check::ipmi;
 }
 
+// The inventory's note on them, without its own advice.
+std::string why_no_privileges(const Value& inventory) {
+  for (const std::string& note : inventory["notes"].texts()) {
+    if (text::icontains(note, "privileges")) return note.substr(0, note.find(';'));
+  }
+  return "the BMC does not show this account's privileges";
+}
+
 class Examination {
  public:
   Examination(Station& station, Certificates& certificates)
@@ -154,10 +162,11 @@ class Examination {
     const std::string model = inventory["model"].text_or("the machine");
     if (user.empty()) return add(Check::login, Verdict::ok, model + " can be read with no login");
     add(Check::login, Verdict::ok, fmt::format("'{}' logged in to {}", user, model));
-    check_privilege(inventory["account"]);
+    check_privilege(inventory);
   }
 
-  void check_privilege(const Value& account) {
+  void check_privilege(const Value& inventory) {
+    const Value& account = inventory["account"];
     const std::string role = account["role"].text_or();
     const std::optional<bool> can_control = account["can_control"].boolean();
     const bool also_writes = !target_.allow.empty() && !target_.control;
@@ -167,7 +176,7 @@ class Examination {
     if (const auto warning = account["warning"].text()) return say(Verdict::failed, std::string(*warning));
     if (!can_control) {
       return say(Verdict::unknown,
-                 "the BMC does not show this account's privileges; look at its role on the BMC's own pages");
+                 why_no_privileges(inventory) + "; look at its role on the BMC's own pages");
     }
     if (!also_writes) return say(Verdict::ok, fmt::format("the role {} cannot power the machine off", role));
     if (*can_control)

@@ -80,6 +80,12 @@ class Handshake {
 
   [[nodiscard]] Setback silence() const { return {Next::repeat, link_.silence(deadline_)}; }
 
+  // It says nothing of the password, but is not repeated, as a BMC may count each login that fails.
+  [[nodiscard]] Setback cut_short() const {
+    return {Next::stop,
+            error(ErrorKind::protocol, "{} cut its answer to the IPMI login short; try again", link_.peer())};
+  }
+
   [[nodiscard]] Setback refusal(Byte status) const {
     const std::string& peer = link_.peer();
     if (status == kNoResources || status == kNoResourcesAtRole) {
@@ -158,6 +164,7 @@ class Handshake {
     exchange_.bmc_random = slice(*reply, 8, 16);
     exchange_.bmc_guid = slice(*reply, 24, 16);
     keys_ = Keys::derive(exchange_, login_.password);
+    if (reply->size() < 40 + keys_.rakp2.size()) return cut_short();
     if (same_proof(keys_.rakp2, slice(*reply, 40, keys_.rakp2.size()))) return std::nullopt;
     return Setback{Next::stop, error(ErrorKind::auth, "{} rejected the IPMI password of user '{}'; {}",
                                      link_.peer(), login_.user,
@@ -171,6 +178,7 @@ class Handshake {
     const std::optional<Bytes> reply = ask(kRakp3, keys_.rakp3);
     if (!reply) return silence();
     if ((*reply)[1] != 0) return refusal((*reply)[1]);
+    if (reply->size() < 8 + keys_.rakp4.size()) return cut_short();
     if (same_proof(keys_.rakp4, slice(*reply, 8, keys_.rakp4.size()))) return std::nullopt;
     return Setback{Next::stop,
                    error(ErrorKind::auth,
@@ -197,12 +205,14 @@ Result<Admitted> shake_hands(Link& link, const Login& login, const Deadline& dea
     return error(ErrorKind::config, "an IPMI password has at most {} bytes; set a shorter one",
                  kLongestPassword);
   Privilege level = login.wanted;
+  std::optional<Error> doubt;
   for (int round = 1;; ++round) {
     std::variant<Keys, Setback> outcome = Handshake(link, login, level, deadline).run();
-    if (Keys* keys = std::get_if<Keys>(&outcome)) return Admitted{std::move(*keys), level};
+    if (Keys* keys = std::get_if<Keys>(&outcome)) return Admitted{std::move(*keys), level, doubt};
     const Setback& setback = std::get<Setback>(outcome);
     if (setback.next == Next::ask_for_less && level != login.least) {
       level = login.least;
+      if (setback.error.kind == ErrorKind::unsupported) doubt = setback.error;  // no user was named yet
     } else if (setback.next != Next::repeat || round >= kMostHandshakes || link.broken() ||
                !deadline.sleep(round * kPauseWhenFull)) {
       return setback.error;

@@ -20,7 +20,8 @@ struct Login {
 
 struct Admitted {
   Keys keys;
-  Privilege ceiling;  // the session starts at User, and may be raised to this
+  Privilege ceiling;           // the session starts at User, and may be raised to this
+  std::optional<Error> doubt;  // why that is less than was wanted, unless the account was refused it
 };
 
 // `auth` means an unknown user, a wrong password or a BMC key; a wrong password is tried once.

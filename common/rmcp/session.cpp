@@ -4,6 +4,7 @@ namespace rh::rmcp {
 namespace {
 
 constexpr Byte kApplication = 0x06, kSetSessionPrivilege = 0x3B, kCloseSession = 0x3C;
+constexpr Byte kLevelNotForUser = 0x80, kLevelOverLimit = 0x81;
 constexpr Duration kLongestClose{1600};
 
 }  // namespace
@@ -12,14 +13,23 @@ Result<Session> Session::open(Link link, const Login& login, const Deadline& dea
   Result<Admitted> admitted = shake_hands(link, login, deadline);
   if (!admitted) return admitted.error();
   Session session(std::move(link), std::move(admitted->keys));
+  session.doubt_ = admitted->doubt;
   const Privilege level = admitted->ceiling;
   if (level == Privilege::user) return session;
 
   const Result<Reply> reply =
       session.ask({kApplication, kSetSessionPrivilege, {static_cast<Byte>(level)}}, deadline);
   if (!reply) return reply.error();
-  if (reply->code == kDone) session.privilege_ = level;
+  if (reply->code == kDone) {
+    session.privilege_ = level;
+  } else if (reply->code != kLevelNotForUser && reply->code != kLevelOverLimit &&
+             reply->code != kPrivilegeTooLow) {
+    session.doubt_ =
+        error(ErrorKind::unavailable, "{} answered the request for the {} level with: {}; try again shortly",
+              session.link_.peer(), name_of(level), describe_code(reply->code));
+  }
   if (session.privilege_ >= login.least) return session;
+  if (session.doubt_) return *session.doubt_;
   return error(ErrorKind::forbidden, "{} refuses user '{}' the {} level; raise the account's IPMI privilege",
                session.link_.peer(), login.user, name_of(level));
 }

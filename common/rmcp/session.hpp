@@ -15,6 +15,8 @@ class Session {
   ~Session();  // closes it, even past the deadline
 
   [[nodiscard]] Privilege privilege() const { return privilege_; }
+  // Why that is less than was wanted, unless the BMC plainly refused the account more.
+  [[nodiscard]] const std::optional<Error>& doubt() const { return doubt_; }
   [[nodiscard]] int suite() const { return keys_.suite.id; }
 
   // For a command that may run twice: it is sent again until the BMC answers.
@@ -37,6 +39,7 @@ class Session {
   Link link_;
   Keys keys_;
   Privilege privilege_ = Privilege::user;
+  std::optional<Error> doubt_;
   std::uint32_t sequence_ = 0;
   Byte tag_ = 0;
   ReplayWindow received_;

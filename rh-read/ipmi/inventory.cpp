@@ -93,6 +93,10 @@ readings::Account read_account(Visit& visit, const std::string& user, readings::
     account.source = source;
     return account;
   };
+  if (const std::optional<Error>& doubt = visit.doubt()) {
+    notes.push_back("the account's privileges are unknown: " + doubt->message);
+    return account;
+  }
   if (visit.privilege() < Privilege::oper)
     return grant(Privilege::user, "IPMI: the BMC refused the Operator level");
 

@@ -72,6 +72,7 @@ class Visit {
   [[nodiscard]] const std::optional<Error>& cut_short() const { return cut_short_; }
   [[nodiscard]] std::size_t width() const { return pipeline_.width(); }
   [[nodiscard]] rmcp::Privilege privilege() const { return session_.privilege(); }
+  [[nodiscard]] const std::optional<Error>& doubt() const { return session_.doubt(); }
   [[nodiscard]] const Deadline& deadline() const { return call_.deadline; }
 
  private:
