@@ -22,17 +22,22 @@ class Log {
       : visit_(visit), store_(visit, Store::Kind::sel), decoder_(decoder), query_(query), count_(count) {}
 
   readings::Events read() {
-    if (read_backward()) return std::move(report_);
+    if (read_backward()) {
+      if (admitted_ < query_.count && report_.events.size() < count_)
+        report_.notes.push_back("SEL: " + fewer_than_counted(report_.events.size(), count_));
+      return std::move(report_);
+    }
     const std::vector<readings::Event> newest = std::exchange(report_.events, {});
     Store::Chain chain = store_.walk(count_, kMostEntries);
     for (const std::string& defect : chain.defects) report_.notes.push_back("SEL: " + defect);
-    if (chain.records.empty() && newest.empty() && !chain.defects.empty())
+    // A log that says it is empty may have been cleared since it was counted, so that is only a note.
+    if (chain.records.empty() && newest.empty() && !chain.defects.empty() && !chain.said_empty)
       throw Failure(visit_.cut_short().value_or(Error{ErrorKind::protocol, report_.notes.front()}));
     // What was read from the end fills in for a walk that did not get there.
     for (const readings::Event& event : newest) {
       const auto same = [&](const Record& record) { return std::to_string(id_of(record)) == event.id; };
-      if (!chain.defects.empty() && std::none_of(chain.records.rbegin(), chain.records.rend(), same))
-        report_.events.push_back(event);
+      if (chain.defects.empty() || std::any_of(chain.records.rbegin(), chain.records.rend(), same)) break;
+      report_.events.push_back(event);
     }
     std::reverse(chain.records.begin(), chain.records.end());
     for (const Record& record : chain.records) add(record);

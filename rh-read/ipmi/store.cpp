@@ -31,6 +31,7 @@ class Walk {
       if (!done_.contains(id)) continue;
       Record& record = fetched_[id];
       const bool empty = id == kFirstRecord && record.failure && record.failure->code == rmcp::kNotPresent;
+      chain.said_empty = chain.said_empty || empty;
       // The first record was asked for as 0, so a loop can bring it again under its own id.
       if (!chain.records.empty() && record.bytes == chain.records.front().bytes) continue;
       if (!record.failure) {
@@ -44,6 +45,9 @@ class Walk {
     if (failed > 1) chain.defects.push_back(fmt::format("{} records in all could not be read", failed));
     if (ending_) chain.defects.push_back(*ending_);
     if (visit_.cut_short()) chain.defects.push_back(visit_.cut_short()->message);
+    const std::size_t found = chain.said_empty ? 0 : order_.size();
+    if (chain.defects.empty() && found < expected_)
+      chain.defects.push_back(fewer_than_counted(found, expected_));
     return chain;
   }
 
@@ -98,6 +102,10 @@ class Walk {
 };
 
 }  // namespace
+
+std::string fewer_than_counted(std::size_t found, std::size_t counted) {
+  return fmt::format("the BMC counts {} records, but gave {}", counted, found);
+}
 
 Store::Chain Store::walk(std::size_t expected, std::size_t most) {
   return Walk(visit_, *this, expected, most).run();

@@ -18,6 +18,8 @@ struct Record {
   std::optional<Answer> failure;
 };
 
+std::string fewer_than_counted(std::size_t found, std::size_t counted);
+
 class Store {
  public:
   enum class Kind { sdr, sel };
@@ -34,8 +36,9 @@ class Store {
   struct Chain {
     std::vector<Record> records;       // in the chain's order; those that are whole
     std::vector<std::string> defects;  // why some are missing
+    bool said_empty = false;           // the BMC answered that there is no first record
   };
-  // Follows the links from the first record. `expected` only bounds guesses at the ids to come.
+  // Follows the links from the first record. A chain with fewer than `expected` has a defect.
   Chain walk(std::size_t expected, std::size_t most);
 
  private:
