@@ -12,14 +12,35 @@ std::string_view uri_in(const Value& link) {
   return link.text().value_or(link["@odata.id"].text().value_or(""));
 }
 
+// A task's error is its outcome, and some BMCs wrap Success in one.
+bool admits_an_error(const Value& body) {
+  if (body["error"].is_null() || body.has("TaskState") || body.has("JobState")) return false;
+  bool success = false;
+  for (const Value* message : messages_in(body)) {
+    const std::string key = message_key(*message);
+    if (!is_any_of(key, {"Success", "GeneralError", "ExtendedInfo", ""})) return true;
+    success = success || key == "Success";
+  }
+  return !success;
+}
+
+std::optional<Error> error_inside(const Resource& resource) {
+  if (!admits_an_error(*resource)) return std::nullopt;
+  const std::vector<const Value*> messages = messages_in(*resource);
+  return error(ErrorKind::protocol, "{} came with an error ({})", resource.path,
+               messages.empty() ? "" : message_text(*messages.front()).value_or(""));
+}
+
 }  // namespace
 
+std::optional<Error> loop_at(const Resource& page, const Resource& first) {
+  if (page["Members"].items().empty() || next_link(*page).empty() || count_of(first["Members@odata.count"]))
+    return std::nullopt;
+  return error(ErrorKind::protocol, "the pages of {} repeat, and it gives no count", first.path);
+}
+
 std::optional<Error> flaw_of(const Resource& page) {
-  if ((*page).has("error")) {
-    const std::vector<const Value*> messages = messages_in(*page);
-    return error(ErrorKind::protocol, "{} came with an error ({})", page.path,
-                 messages.empty() ? "" : message_text(*messages.front()).value_or(""));
-  }
+  if (auto inside = error_inside(page)) return inside;
   if (!page["Members"].is_array() && count_of(page["Members@odata.count"]) != 0)
     return error(ErrorKind::protocol, "{} has no list of members", page.path);
   return std::nullopt;
@@ -74,6 +95,7 @@ bool is_whole(const Value& member, Needs needs) {
     return has(keys.substr(0, bar)) || (bar != std::string_view::npos && has(keys.substr(bar + 1)));
   };
   if (!member.has("Id") && !member.has("Name")) return false;
+  if (admits_an_error(member)) return false;
   return is_absent(member) ||
          std::ranges::all_of(needs, has_either);  // an empty bay has nothing more to tell
 }
@@ -119,10 +141,11 @@ Resource Walk::request(const std::string& path, const std::string& query) {
   } else if (resource.reply->error) {
     resource.error = resource.reply->error;
     missed_ = missed_ || resource.error->kind == ErrorKind::not_found;
-    ++failed_;
   } else {
     resource.body = &resource.reply->body;
+    if (!resource["Members"].is_array()) resource.error = error_inside(resource);  // flaw_of() judges a page
   }
+  if (resource.error) ++gaps_;
   return resource;
 }
 
@@ -151,7 +174,10 @@ std::string Walk::key(const Value& link) const {
 Resource Walk::get(const Value& link, Expand expand) {
   if (uri_in(link).empty()) return {};
   const Result<std::string> path = path_for(uri_in(link), client_.origin());
-  if (!path) return {.path = text::printable(uri_in(link), 120), .error = path.error()};
+  if (!path) {
+    ++gaps_;
+    return {.path = text::printable(uri_in(link), 120), .error = path.error()};
+  }
   if (expand == Expand::no || !can_expand()) return request(*path);
 
   Resource expanded = request(*path, std::string(expand_query()));
@@ -178,14 +204,18 @@ Resource Walk::first_page(const Value& link, Needs needs) {
 void Walk::add_member(const Value& link, Needs needs, Listing& listing) {
   Resource member = follow(link, needs);
   listing.pending = listing.pending || member.pending;
-  if (member) {
-    listing.members.push_back(std::move(member));
-  } else if (!member.pending) {
+  if (member.error || (!member && !member.pending))
     listing.gaps.push_back(member.error.value_or(Error{ErrorKind::protocol, "a listed member has no link"}));
-  }
+  if (member) listing.members.push_back(std::move(member));
 }
 
 Listing Walk::members(const Value& collection_link, Needs needs) {
+  Listing listing = read_pages(collection_link, needs);
+  gaps_ += listing.gaps.size();
+  return listing;
+}
+
+Listing Walk::read_pages(const Value& collection_link, Needs needs) {
   const Resource first = first_page(collection_link, needs);
   Listing listing{.linked = first || !first.path.empty()};
   std::unordered_set<std::string> seen;
@@ -206,12 +236,16 @@ Listing Walk::members(const Value& collection_link, Needs needs) {
       add_member(link, needs, listing);
     }
     const std::string next = next_link(*page);
-    if (next.empty() || (listed == before && pages > 1)) break;
+    if (next.empty()) break;
+    if (listed == before && pages > 1) {
+      if (const auto loop = loop_at(page, first)) listing.gaps.push_back(*loop);
+      break;
+    }
     if (pages == limits::kPages) return stop(limits::kPages, "pages");
     page = get(next);
   }
   if (page.pending) return {.linked = true, .pending = true};
-  if (page.error) listing.gaps.push_back(*page.error);
+  if (!page && page.error) listing.gaps.push_back(*page.error);
   const auto promised = static_cast<std::size_t>(count_of(first["Members@odata.count"]).value_or(0));
   if (listing.gaps.empty() && promised > std::max(listed, first["Members"].items().size()))
     listing.gaps.push_back(
@@ -230,6 +264,7 @@ Listing Walk::each(const Value& links, Needs needs) {
     }
     if (seen.insert(key_of(uri_in(link))).second) add_member(link, needs, listing);
   }
+  gaps_ += listing.gaps.size();
   return listing;
 }
 
@@ -241,10 +276,10 @@ std::string Walk::recall(const std::string& name, const std::function<std::strin
     return known->second.path;
   }
   lock.unlock();
-  const std::size_t unanswered = pending_ + failed_;
+  const std::size_t unanswered = pending_ + gaps_;
   const std::size_t requests = requested_.size();
   std::string path = find();
-  if (pending_ + failed_ != unanswered) return path;
+  if (pending_ + gaps_ != unanswered) return path;
   requested_.resize(requests);  // the next read will not need them
   lock.lock();
   if (layout_.links.size() >= limits::kRememberedRequests) layout_.links.clear();

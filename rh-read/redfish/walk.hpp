@@ -17,7 +17,7 @@ namespace rh::redfish {
 struct Resource {
   std::string path;              // empty when there was no link
   const Value* body = nullptr;   // null unless it was read
-  std::optional<Error> error;    // why it could not be
+  std::optional<Error> error;    // why it could not be, or why the body may lack something
   const Reply* reply = nullptr;  // null when it came inside another resource
   bool pending = false;
 
@@ -49,6 +49,8 @@ bool is_whole(const Value& member, Needs needs);
 std::string next_link(const Value& page);
 // Why a page of a collection that came cannot be taken as whole.
 std::optional<Error> flaw_of(const Resource& page);
+// For a page that brought nothing new. Where such pages go round, only a count shows that none is missing.
+std::optional<Error> loop_at(const Resource& page, const Resource& first);
 
 // Where a BMC keeps things, from one read to the next. It holds no reading.
 struct Layout {
@@ -84,7 +86,8 @@ class Walk {
   Resource follow(const Value& link, Needs needs);
   Listing members(const Value& collection_link, Needs needs);
   Listing each(const Value& links, Needs needs);  // of an array
-  // The link that `find` gives, or gave a short while ago. It is looked up again after any 404.
+  // The link that `find` gives, or gave a short while ago. It is looked up again after any 404, and
+  // is not kept if `find` met a gap.
   std::string recall(const std::string& name, const std::function<std::string()>& find);
 
   [[nodiscard]] std::string key(const Value& link) const;  // for comparing; "" for no link
@@ -96,6 +99,7 @@ class Walk {
   void run(const std::function<void()>& read, const std::string& kind);
   Resource request(const std::string& path, const std::string& query = "");
   Resource first_page(const Value& link, Needs needs);
+  Listing read_pages(const Value& collection_link, Needs needs);
   void add_member(const Value& link, Needs needs, Listing& listing);
   std::string_view expand_query();
 
@@ -107,7 +111,7 @@ class Walk {
   // Of the current run.
   std::vector<std::string> requested_;
   std::size_t pending_ = 0;
-  std::size_t failed_ = 0;
+  std::size_t gaps_ = 0;
   bool recalled_ = false;
   bool missed_ = false;
 };
