@@ -31,7 +31,9 @@ readings::FirmwareItem item_from(const Resource& image) {
 void add_basics(Walk& walk, readings::Firmware& found) {
   const Resource host = host_to_read(walk, found.notes);
   if (const Text bios = identity_of(host["BiosVersion"])) found.firmware.push_back({"BIOS", bios, "BIOS"});
-  for (const Resource& manager : managers_of(walk, host).members) {
+  const Listing managers = managers_of(walk, host);
+  managers.note_gap("managers", found.notes);
+  for (const Resource& manager : managers.members) {
     if (const Text version = identity_of(manager["FirmwareVersion"]))
       found.firmware.push_back({"BMC", version, "BMC"});
   }

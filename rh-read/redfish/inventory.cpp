@@ -8,8 +8,8 @@ namespace rh::redfish {
 namespace {
 
 // A system may also link to boards inside the machine, whose serials are their own.
-std::optional<Resource> chassis_around(Walk& walk, const Resource& host, std::size_t systems) {
-  std::vector<Resource> chassis = chassis_of(walk).members;
+std::optional<Resource> chassis_around(Walk& walk, const Resource& host, std::vector<Resource> chassis,
+                                       std::size_t systems) {
   const bool only_pair = chassis.size() == 1 && systems == 1;
   std::erase_if(chassis, [&](const Resource& one) {
     const bool is_a_part = is_any_of(one["ChassisType"].text_or(), {"Component", "Module", "Card", "Zone",
@@ -24,7 +24,10 @@ std::optional<Resource> chassis_around(Walk& walk, const Resource& host, std::si
 
 void fill_from_chassis(Walk& walk, const Resource& host, readings::Inventory& inventory) {
   if (inventory.manufacturer && inventory.model && inventory.serial) return;
-  const std::optional<Resource> chassis = chassis_around(walk, host, inventory.systems.size());
+  const Listing all = chassis_of(walk);
+  all.note_gap("chassis", inventory.notes);
+  if (!all.gaps.empty()) return;  // the unread one may be the machine's own
+  const std::optional<Resource> chassis = chassis_around(walk, host, all.members, inventory.systems.size());
   if (!chassis) return;
   std::vector<std::string> taken;
   const auto fill = [&](Text& field, std::string_view key, const char* name) {
@@ -47,8 +50,10 @@ void add_manager(Walk& walk, const Resource& host, readings::Inventory& inventor
   const Resource& manager = managers.members.front();
   inventory.bmc = first_of(identity_of(manager["Model"]), identity_of(manager["Name"]));
   inventory.bmc_firmware = identity_of(manager["FirmwareVersion"]);
-  if (!inventory.bmc_firmware)
-    inventory.bmc_firmware = identity_of(walk.get(manager["Links"]["ActiveSoftwareImage"])["Version"]);
+  if (inventory.bmc_firmware) return;
+  const Resource image = walk.get(manager["Links"]["ActiveSoftwareImage"]);
+  inventory.bmc_firmware = identity_of(image["Version"]);
+  if (image.error) inventory.notes.push_back("the BMC's firmware could not be read: " + image.error->message);
 }
 
 }  // namespace

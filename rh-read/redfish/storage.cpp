@@ -30,7 +30,7 @@ Resource with_parts(Walk& walk, const Resource& subsystem) {
   const std::size_t drives = subsystem["Drives"].items().size();
   if (!walk.can_expand() || drives == 0 || (drives == 1 && !needs_controllers)) return subsystem;
   const Resource expanded = walk.get(subsystem.path, Expand::yes);
-  return expanded || expanded.pending ? expanded : subsystem;
+  return (expanded && !expanded.error) || expanded.pending ? expanded : subsystem;
 }
 
 void add_subsystem(Walk& walk, const Resource& listed, Disks& disks) {
@@ -45,6 +45,10 @@ void add_subsystem(Walk& walk, const Resource& listed, Disks& disks) {
   if (controllers.empty()) controllers = disks.take(walk.members(subsystem["Controllers"], {"Status"}));
   if (controllers.empty()) controllers.push_back(subsystem);
   const std::vector<Resource> drives = disks.take(walk.each(subsystem["Drives"], {"Status"}));
+  const std::int64_t counted = count_of(subsystem["Drives@odata.count"]).value_or(0);
+  if (const auto linked = std::ssize(subsystem["Drives"].items()); linked < counted)
+    disks.gaps.push_back(
+        error(ErrorKind::protocol, "{} lists {} of its {} drives", subsystem.path, linked, counted));
 
   for (const Resource& controller : controllers) {
     const Text own = first_of(text_of(controller["Id"]), text_of(controller["MemberId"]));
@@ -176,6 +180,7 @@ Disks disks_of(Walk& walk, const Listing& systems, const Listing& chassis) {
   Disks disks;
   for (const Resource& system : systems.members) add_system(walk, system, disks);
   if (disks.pending || !disks.storage.drives.empty()) return disks;
+  disks.gaps.insert(disks.gaps.end(), chassis.gaps.begin(), chassis.gaps.end());
   for (const Resource& enclosure : chassis.members) {
     for (const Resource& drive : disks.take(walk.members(enclosure["Drives"], {"Status"})))
       disks.add(drive_from(*drive, drive.id(), std::nullopt), *drive);
@@ -188,7 +193,11 @@ readings::Storage read_storage(Walk& walk) {
   Disks disks = disks_of(walk, systems, {});
   if (!disks.pending && disks.storage.drives.empty()) disks = disks_of(walk, systems, chassis_of(walk));
   if (disks.pending) not_yet();
-  if (!disks.offered) fail(ErrorKind::unsupported, "this BMC shows no storage over Redfish");
+  if (!disks.offered) {
+    if (!systems.gaps.empty()) throw Failure(systems.gaps.front());
+    if (!disks.gaps.empty()) throw Failure(disks.gaps.front());
+    fail(ErrorKind::unsupported, "this BMC shows no storage over Redfish");
+  }
 
   readings::Storage& storage = disks.storage;
   systems.note_gap("systems", storage.notes);
