@@ -36,10 +36,21 @@ Read inventory(const Value& /*options*/) {
   };
 }
 
+void apply_ignore(const Target& target, readings::Problem& problem) {
+  if (!target.ignore.contains(problem.part)) return;
+  std::vector<std::string> counted;
+  for (const HealthPart part : problem.also_hides) {
+    if (!target.ignore.contains(part)) counted.emplace_back(name_of(part));
+  }
+  problem.ignored = counted.empty();
+  if (!problem.ignored)
+    problem.detail += fmt::format("; this also hides {}, which `ignore:` does not name", text::join(counted));
+}
+
 Read health(const Value& /*options*/) {
   return [](Driver& driver, const Call& call, const Target& target) {
     readings::HealthReport report = driver.health(call);
-    for (readings::Problem& problem : report.problems) problem.ignored = target.ignore.contains(problem.part);
+    for (readings::Problem& problem : report.problems) apply_ignore(target, problem);
     std::ranges::stable_sort(report.problems, std::greater(), [](const readings::Problem& one) {
       return std::pair(!one.ignored, one.health);
     });

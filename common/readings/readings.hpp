@@ -49,6 +49,8 @@ struct Problem {
   Health health = Health::unknown;  // Unknown: it could not be read
   std::string detail;               // "input lost"
   bool ignored = false;             // the target's `ignore:` names its part; left out when false
+  // The other parts that went unread with it, which `ignore:` must name too. Not in `data`.
+  std::vector<HealthPart> also_hides;
 };
 
 struct HealthReport {

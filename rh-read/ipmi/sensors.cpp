@@ -20,6 +20,28 @@ bool is_valid(const Answer& reading) {
   return reading.has(2) && (reading.data[1] & (kUnavailable | kScanning)) == kScanning;
 }
 
+// As opposed to an answer that is whole, or says that there is no such thing.
+bool has_failed(const Answer& answer, std::size_t bytes) {
+  return !answer.has(bytes) && answer.code != kWrongSensorType &&
+         answer.error().kind != ErrorKind::unsupported;
+}
+
+// A vendor's own states raise no alarm, so none is lost with them.
+bool lacks_states(const SensorRecord& record, const Answer& reading) {
+  return is_valid(reading) && !reading.has(3) && record.readable_states != 0 &&
+         record.reading_type != kThresholdType && record.reading_type <= kSensorSpecificType;
+}
+
+// Without its record, a sensor may be of any part that part_of() gives.
+readings::Problem unlisted_sensors(const std::string& why) {
+  return {
+      .part = HealthPart::system,
+      .component = "Sensors",
+      .detail = why,
+      .also_hides = {HealthPart::chassis, HealthPart::fans, HealthPart::temperatures, HealthPart::voltages,
+                     HealthPart::power, HealthPart::storage, HealthPart::processors, HealthPart::memory}};
+}
+
 SensorKind kind_of(const SensorRecord& record) {
   if (record.unit() == "W") return SensorKind::power;
   if (record.unit() == "C" || record.sensor_type == kTemperature) return SensorKind::temperature;
@@ -90,6 +112,7 @@ std::vector<Measured> measure(Visit& visit, const std::vector<SensorRecord>& rec
     if (!ask_limits) continue;
     const auto take_limits = [&sample](const Answer& answer) {
       if (answer.has(7)) sample.limits = CriticalLimits::from_reply(answer.data);
+      if (has_failed(answer, 7)) sample.lapse = answer.error();
     };
     visit.ask(kSensorThresholds, {key.number}, take_limits, key.lun);
   }
@@ -102,7 +125,10 @@ std::vector<Measured> measure(Visit& visit, const std::vector<SensorRecord>& rec
     for (const auto raw : {std::optional(sample.reading.data[0]), sample.limits.lower, sample.limits.upper}) {
       if (!raw) continue;
       Bytes& factors = sample.factors[*raw];
-      const auto take = [&factors](const Answer& answer) { factors = rmcp::slice(answer.data, 1, 6); };
+      const auto take = [&factors, &sample](const Answer& answer) {
+        factors = rmcp::slice(answer.data, 1, 6);
+        if (has_failed(answer, 7)) sample.lapse = answer.error();
+      };
       visit.ask(kReadingFactors, {records[i].key.number, *raw}, take, records[i].key.lun);
     }
   }
@@ -117,8 +143,11 @@ std::vector<Measured> measure(Visit& visit, const std::vector<SensorRecord>& rec
 
 void add_watts(const Answer& power, readings::Sensors& report) {
   constexpr Byte kMeasuring = 0x40;
-  if (power.code == rmcp::kPrivilegeTooLow)
+  if (power.code == rmcp::kPrivilegeTooLow) {
     report.notes.emplace_back("DCMI power: the BMC refused the request at the User level");
+  } else if (power.code && has_failed(power, 18)) {  // silence is how some say that they have no DCMI
+    report.notes.push_back("DCMI power: " + power.error().message);
+  }
   if (!power.has(18)) return;
   readings::Sensor sensor{.name = "DCMI Power", .kind = SensorKind::power, .unit = "W", .state = "Disabled"};
   if ((power.data[17] & kMeasuring) != 0) {
@@ -149,6 +178,9 @@ Measured interpret(const SensorRecord& record, const Sample& sample) {
     sensor.detail = fmt::format("not read: it belongs to the controller at 0x{:02X}", record.key.owner);
   } else if (is_valid(reading)) {
     sensor.state = "Enabled";
+    out.lapse = sample.lapse;
+    out.unread = lacks_states(record, reading);
+    if (out.unread) sensor.detail = "not read: " + reading.error().message;
     // A discrete sensor's raw byte means nothing unless its record gives it a unit.
     if (record.reading_type == kThresholdType || sensor.unit) sensor.reading = value_of(reading.data[0]);
     if (record.reading_type == kThresholdType) {
@@ -175,13 +207,20 @@ readings::Sensors read_sensors(Visit& visit, Catalogue& catalogue) {
   readings::Sensors report{.notes = catalogue.defects()};
   if (catalogue.failure()) report.notes = {"sensor records: " + catalogue.failure()->message};
   std::size_t unread = 0;
+  std::vector<Error> lapses;
   for (Measured& measured : measure(visit, catalogue.sensors(), true)) {
     unread += measured.unread ? 1 : 0;
+    if (measured.lapse) lapses.push_back(*measured.lapse);
     report.sensors.push_back(std::move(measured.sensor));
   }
   if (unread > 0) {
     report.notes.push_back(fmt::format("{} of {} sensors could not be read{}", unread, report.sensors.size(),
                                        visit.cut_short() ? ": " + visit.cut_short()->message : ""));
+  }
+  if (!lapses.empty()) {
+    report.notes.push_back(
+        fmt::format("the present limits or factors of {} of {} sensors could not be read: {}", lapses.size(),
+                    report.sensors.size(), lapses.front().message));
   }
   add_watts(power, report);
   return report;
@@ -189,11 +228,9 @@ readings::Sensors read_sensors(Visit& visit, Catalogue& catalogue) {
 
 std::vector<readings::Problem> sensor_problems(Visit& visit, Catalogue& catalogue) {
   catalogue.refresh(visit);
-  if (catalogue.failure())
-    return {{HealthPart::system, "Sensors", Health::unknown, catalogue.failure()->message}};
+  if (catalogue.failure()) return {unlisted_sensors(catalogue.failure()->message)};
   std::vector<readings::Problem> problems;
-  for (const std::string& defect : catalogue.defects())
-    problems.push_back({HealthPart::system, "Sensors", Health::unknown, defect});
+  for (const std::string& defect : catalogue.defects()) problems.push_back(unlisted_sensors(defect));
   for (const Measured& measured : measure(visit, catalogue.sensors(), false)) {
     const readings::Sensor& sensor = measured.sensor;
     if (!measured.unread && !is_alarm(sensor.health)) continue;

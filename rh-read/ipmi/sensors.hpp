@@ -11,12 +11,14 @@ struct Sample {
   Answer reading;
   CriticalLimits limits;
   std::map<Byte, Bytes> factors;  // by raw value, where they vary
+  std::optional<Error> lapse;     // why its limits or factors could not be read
 };
 
 struct Measured {
   readings::Sensor sensor;
   HealthPart part;
   bool unread = false;  // it should have had a reading; `detail` says why not
+  std::optional<Error> lapse;
 };
 
 Measured interpret(const SensorRecord& record, const Sample& sample);

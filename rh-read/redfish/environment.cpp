@@ -18,8 +18,9 @@ class Survey {
       : walk_(walk), chassis_(chassis), around_{profile_of(walk), chassis.id(), powered}, purpose_(purpose) {}
 
   Environment take() && {
-    const Resource thermal = open(chassis_["Thermal"], HealthPart::temperatures, "Temperatures and fans");
-    const Resource power = open(chassis_["Power"], HealthPart::power, "Power");
+    const Resource thermal =
+        open(chassis_["Thermal"], {HealthPart::temperatures, HealthPart::fans}, "Temperatures and fans");
+    const Resource power = open(chassis_["Power"], {HealthPart::power, HealthPart::voltages}, "Power");
     const Listing sensors =
         walk_.members(chassis_["Sensors"], {purpose_ == Purpose::health ? "Reading|Status" : "Reading"});
     add_thermal(thermal);
@@ -27,23 +28,26 @@ class Survey {
     if (!thermal.pending)
       add_thermal_subsystem(!thermal["Fans"].items().empty(), !thermal && !sensors.linked);
     if (!power.pending && power["PowerSupplies"].items().empty()) add_power_subsystem();
-    if (!sensors.pending) add_sensors(listed(sensors, HealthPart::temperatures, "Sensors"));
+    const HealthParts sensed{HealthPart::temperatures, HealthPart::fans, HealthPart::voltages,
+                             HealthPart::power, HealthPart::chassis};
+    if (!sensors.pending) add_sensors(listed(sensors, sensed, "Sensors"));
     tell_apart();
     return std::move(found_);
   }
 
  private:
-  Resource noted(Resource resource, HealthPart part, std::string_view what) {
-    if (resource.error) found_.gaps.push_back({part, std::string(what), resource.error->message});
+  Resource noted(Resource resource, const HealthParts& parts, std::string_view what) {
+    if (resource.error) found_.gaps.push_back({parts, std::string(what), resource.error->message});
     return resource;
   }
 
-  Resource open(const Value& link, HealthPart part, std::string_view what, Expand expand = Expand::no) {
-    return noted(walk_.get(link, expand), part, what);
+  Resource open(const Value& link, const HealthParts& parts, std::string_view what,
+                Expand expand = Expand::no) {
+    return noted(walk_.get(link, expand), parts, what);
   }
 
-  std::vector<Resource> listed(Listing listing, HealthPart part, std::string_view what) {
-    if (const Text gap = listing.gap()) found_.gaps.push_back({part, std::string(what), *gap});
+  std::vector<Resource> listed(Listing listing, const HealthParts& parts, std::string_view what) {
+    if (const Text gap = listing.gap()) found_.gaps.push_back({parts, std::string(what), *gap});
     return std::move(listing.members);
   }
 
@@ -51,11 +55,11 @@ class Survey {
     const Value& items = resource[key];
     if (!items.is_array() && !items.is_null())
       found_.gaps.push_back(
-          {part, std::string(key), fmt::format("{} does not give them as a list", resource.path)});
+          {{part}, std::string(key), fmt::format("{} does not give them as a list", resource.path)});
     std::size_t number = 0;
     for (const Value& item : items.items()) {
       if (++number > limits::kMembers) {
-        found_.gaps.push_back({part, std::string(key), fmt::format("there are over {}", limits::kMembers)});
+        found_.gaps.push_back({{part}, std::string(key), fmt::format("there are over {}", limits::kMembers)});
         return;
       }
       if (item.is_object()) found_.probes.push_back(make(item, number, around_));
@@ -91,48 +95,48 @@ class Survey {
     if (have_fans) {
       if (purpose_ != Purpose::health) return;
       add_leaks(walk_.recall("leaks of " + chassis_.path, [&] {
-        return open(link, HealthPart::leaks, "Leak detectors")["LeakDetection"]["@odata.id"].text_or();
+        return open(link, {HealthPart::leaks}, "Leak detectors")["LeakDetection"]["@odata.id"].text_or();
       }));
       return;
     }
-    const Resource subsystem = open(link, HealthPart::fans, "Cooling", Expand::yes);
+    const Resource subsystem = open(link, {HealthPart::fans, HealthPart::leaks}, "Cooling", Expand::yes);
     add_status(subsystem, HealthPart::chassis, "Cooling");
     add_groups(subsystem, "FanRedundancy", HealthPart::fans, "Fan redundancy");
     std::size_t number = 0;
     for (const Resource& fan :
-         listed(walk_.members(subsystem["Fans"], {"Status"}), HealthPart::fans, "Fans")) {
+         listed(walk_.members(subsystem["Fans"], {"Status"}), {HealthPart::fans}, "Fans")) {
       const Probe& probe = found_.probes.emplace_back(fan_from(*fan, ++number, around_));
       if (probe.sensor.reading)
         sources_[walk_.key(fan["SpeedPercent"]["DataSourceUri"])] = found_.probes.size() - 1;
     }
     if (purpose_ == Purpose::health) add_leaks(subsystem["LeakDetection"]);
     if (purpose_ == Purpose::readings && only_source) {
-      add_items(open(subsystem["ThermalMetrics"], HealthPart::temperatures, "Temperatures"),
+      add_items(open(subsystem["ThermalMetrics"], {HealthPart::temperatures}, "Temperatures"),
                 "TemperatureReadingsCelsius", HealthPart::temperatures, temperature_from);
     }
   }
 
   void add_leaks(const Value& link) {
     const Resource detection =
-        noted(walk_.follow(link, {"LeakDetectors"}), HealthPart::leaks, "Leak detectors");
+        noted(walk_.follow(link, {"LeakDetectors"}), {HealthPart::leaks}, "Leak detectors");
     add_status(detection, HealthPart::leaks, "Leak detection");
     const Value& detectors =
         detection["LeakDetectors"].is_null() ? chassis_["LeakDetectors"] : detection["LeakDetectors"];
     found_.leak_detectors =
-        listed(walk_.members(detectors, {"DetectorState"}), HealthPart::leaks, "Leak detectors");
+        listed(walk_.members(detectors, {"DetectorState"}), {HealthPart::leaks}, "Leak detectors");
   }
 
   void add_power_subsystem() {
     const Resource subsystem =
-        open(chassis_["PowerSubsystem"], HealthPart::power, "Power supplies", Expand::yes);
+        open(chassis_["PowerSubsystem"], {HealthPart::power}, "Power supplies", Expand::yes);
     add_status(subsystem, HealthPart::power, "Power");
     add_groups(subsystem, "PowerSupplyRedundancy", HealthPart::power, "Power redundancy");
     std::size_t number = 0;
-    for (const Resource& supply :
-         listed(walk_.members(subsystem["PowerSupplies"], {"Status"}), HealthPart::power, "Power supplies")) {
+    for (const Resource& supply : listed(walk_.members(subsystem["PowerSupplies"], {"Status"}),
+                                         {HealthPart::power}, "Power supplies")) {
       Probe probe = supply_from(*supply, ++number, around_);
       if (purpose_ == Purpose::readings && !probe.absent) {
-        const Resource metrics = open(supply["Metrics"], HealthPart::power, "Power supplies");
+        const Resource metrics = open(supply["Metrics"], {HealthPart::power}, "Power supplies");
         probe.sensor.reading =
             first_of(number_of(metrics["InputPowerWatts"]["Reading"]),
                      number_of(metrics["OutputPowerWatts"]["Reading"]), probe.sensor.reading);
@@ -205,7 +209,8 @@ Environment environment_of(Walk& walk, const Resource& chassis, bool powered, Pu
   return Survey(walk, chassis, powered, purpose).take();
 }
 
-bool is_powered(const Resource& chassis, const std::vector<Resource>& hosts) {
+bool is_powered(const Resource& chassis, const Listing& systems, const std::vector<Resource>& hosts) {
+  if (hosts.empty() && !systems.gaps.empty()) return power_state_of(*chassis) == "On";
   const auto is_off = [](const Resource& one) { return power_state_of(*one).value_or("On") != "On"; };
   return !is_off(chassis) && std::ranges::none_of(hosts, is_off);
 }

@@ -2,13 +2,14 @@
 // new.
 #pragma once
 
+#include "rh-read/redfish/findings.hpp"
 #include "rh-read/redfish/probe.hpp"
 
 namespace rh::redfish {
 
 struct Environment {
   struct Gap {
-    HealthPart part;
+    HealthParts parts;
     std::string what;
     std::string why;
   };
@@ -29,7 +30,8 @@ struct Environment {
 enum class Purpose { health, readings };
 Environment environment_of(Walk& walk, const Resource& chassis, bool powered, Purpose purpose);
 
-// False when the chassis or a host says that it is not on.
-bool is_powered(const Resource& chassis, const std::vector<Resource>& hosts);
+// False when the chassis or a host says that it is not on, or when the hosts are unread and the chassis does
+// not say.
+bool is_powered(const Resource& chassis, const Listing& systems, const std::vector<Resource>& hosts);
 
 }  // namespace rh::redfish

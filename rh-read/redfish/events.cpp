@@ -43,7 +43,10 @@ class LogReader {
     for (Resource page = first; (page = page_after(page, pages.size()));) {
       pages.push_back(list(page));
       listed += pages.back().size();
-      if (pages.back().empty()) break;
+      if (pages.back().empty()) {
+        if (const auto loop = loop_at(page, first)) gaps.push_back(*loop);
+        break;
+      }
       if (order == Order::newest_first && take(pages.back(), order)) return;
     }
     if (gaps.empty() && listed < promised())
@@ -73,7 +76,10 @@ class LogReader {
     if (const auto flaw = flaw_of(page)) gaps.push_back(*flaw);
     Page entries;
     for (const Value& entry : page["Members"].items()) {
-      if (!entry.is_object()) continue;
+      if (!entry.is_object()) {
+        gaps.push_back(error(ErrorKind::protocol, "{} lists something that is no entry", first_.path));
+        continue;
+      }
       const std::string key = key_of(entry["@odata.id"].text_or()) + " " + text_of(entry["Id"]).value_or("");
       if (key == " " || seen_.insert(key).second) entries.push_back(&entry);
     }
@@ -91,7 +97,8 @@ class LogReader {
     std::vector<Event> converted;
     for (const Resource& entry : resources) {
       if (entry) converted.push_back(event_from(entry, log_.name, profile_));
-      if (entry.error) unread.push_back(*entry.error);
+      if (!entry || entry.error)
+        unread.push_back(entry.error.value_or(Error{ErrorKind::protocol, "a listed entry has no link"}));
     }
     return converted;
   }
@@ -102,11 +109,18 @@ class LogReader {
     if (is_inline(*page.front())) return convert(page, ignored);
     std::vector<Event> ids;
     for (const Value* entry : page) ids.push_back({.id = last_step(walk_.key(*entry))});
-    if (const auto ends = convert(Page{page.front(), page.back()}, ignored); ends.size() == 2) {
+    // Ids alone do not tell, as some BMCs number from the newest. Neighbours stand in for an end that fails.
+    for (const std::size_t most : {std::size_t{1}, limits::kConnections}) {
+      const auto each_end = static_cast<std::ptrdiff_t>(std::min(most, (page.size() + 1) / 2));
+      Page outer(page.begin(), page.begin() + each_end);
+      outer.insert(outer.end(), page.end() - each_end, page.end());
+      const std::vector<Event> ends = convert(outer, ignored);
+      if (ends.size() < 2) continue;
       ids.front().time = ends.front().time;
       ids.back().time = ends.back().time;
+      return ids;
     }
-    return ids;
+    return {};
   }
 
   // Adds a page, from its newest entry. True once older ones cannot matter.
@@ -176,6 +190,10 @@ class LogReader {
           gaps.push_back(page.error.value_or(Error{ErrorKind::limit, "its older pages were not read"}));
           return true;
         }
+        if (entries.size() < page_size) {
+          gaps.push_back(error(ErrorKind::protocol, "a page of {} lists {} of the {} entries that it should",
+                               first_.path, entries.size(), page_size));
+        }
         if (take(list(page), Order::oldest_first)) return true;
       }
       end = offsets.back();
@@ -209,14 +227,14 @@ readings::Events collect_events(Walk& walk, const reader::EventQuery& query) {
         return chosen;
       },
       query.all_logs ? "all events" : "events");
-  if (logs.found.empty() && !logs.gaps.empty()) throw Failure(logs.gaps.front());
+  if (logs.found.empty() && !logs.gaps.empty()) throw Failure(logs.gaps.front().error);
   if (logs.found.empty())
     fail(ErrorKind::unsupported, "this BMC has no {} over Redfish", query.all_logs ? "log" : "hardware log");
   if (std::ranges::none_of(first_pages, [](const Resource& page) { return page.body != nullptr; }))
     first_pages.front().need("log entries");
 
   readings::Events result;
-  Listing{.gaps = logs.gaps}.note_gap("logs", result.notes);
+  logs.unread().note_gap("logs", result.notes);
   std::vector<std::vector<Event>> read;
   for (std::size_t i = 0; i < logs.found.size(); ++i) {
     LogReader reader(walk, *profile, logs.found[i], query);

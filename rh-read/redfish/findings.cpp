@@ -31,12 +31,13 @@ void Findings::part(HealthPart kind, std::string component, const Resource& reso
     part({{kind, std::move(component), health_of(*resource), cause_in(*resource)}, within});
 }
 
-void Findings::unread(HealthPart kind, std::string component, const std::string& why) {
-  found_.push_back({{kind, std::move(component), Health::unknown, "could not be read: " + why}, ""});
+void Findings::unread(const HealthParts& kinds, std::string component, const std::string& why) {
+  found_.push_back({{kinds.front(), std::move(component), Health::unknown, "could not be read: " + why}, ""});
+  found_.back().problem.also_hides.assign(kinds.begin() + 1, kinds.end());
 }
 
-void Findings::unread(HealthPart kind, std::string component, const Listing& listing) {
-  if (const Text gap = listing.gap()) unread(kind, std::move(component), *gap);
+void Findings::unread(const HealthParts& kinds, std::string component, const Listing& listing) {
+  if (const Text gap = listing.gap()) unread(kinds, std::move(component), *gap);
 }
 
 void Findings::summary(HealthPart kind, std::string component, Health health, const std::string& detail) {

@@ -5,6 +5,9 @@
 
 namespace rh::redfish {
 
+// All that something unread stands for. It is listed under the first.
+using HealthParts = std::vector<HealthPart>;
+
 class Findings {
  public:
   struct Finding {
@@ -17,8 +20,8 @@ class Findings {
   // A part. Nothing is kept unless its health is an alarm.
   void part(Finding finding);
   void part(HealthPart kind, std::string component, const Resource& resource, const std::string& within = "");
-  void unread(HealthPart kind, std::string component, const std::string& why);
-  void unread(HealthPart kind, std::string component, const Listing& listing);
+  void unread(const HealthParts& kinds, std::string component, const std::string& why);
+  void unread(const HealthParts& kinds, std::string component, const Listing& listing);
   // A roll-up of one kind of part. It is reported when no part of that kind is as bad.
   void summary(HealthPart kind, std::string component, Health health, const std::string& detail = "");
   // Something odd, such as an empty bay, that counts only as the cause of an alarm which nothing else

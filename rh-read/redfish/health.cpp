@@ -49,10 +49,14 @@ class Examination {
 
   readings::HealthReport run() && {
     if (systems_.members.empty() && !chassis_.pending && chassis_.members.empty()) systems_.need();
-    findings_.unread(HealthPart::system, "System", systems_);
+    findings_.unread({HealthPart::system, HealthPart::storage, HealthPart::processors, HealthPart::memory,
+                      HealthPart::faults},
+                     "System", systems_);
     if (systems_.members.empty() && systems_.gaps.empty())
-      findings_.unread(HealthPart::system, "System", "the BMC lists none");
-    findings_.unread(HealthPart::chassis, "Chassis", chassis_);
+      findings_.unread({HealthPart::system}, "System", "the BMC lists none");
+    findings_.unread({HealthPart::chassis, HealthPart::fans, HealthPart::temperatures, HealthPart::voltages,
+                      HealthPart::power, HealthPart::leaks},
+                     "Chassis", chassis_);
     if (chassis_.members.empty() && chassis_.gaps.empty())
       report_.notes.emplace_back("the BMC lists no chassis, and so no fans, temperatures or supplies");
     check_storage();
@@ -60,7 +64,7 @@ class Examination {
     for (const Resource& system : systems_.members) check_system(system);
     for (const Resource& chassis : chassis_.members) check_chassis(chassis);
     if (!findings_.heard_any_health() && systems_.gaps.empty())
-      findings_.unread(HealthPart::system, "Health", "the BMC gives none for any part");
+      findings_.unread({HealthPart::system}, "Health", "the BMC gives none for any part");
     if (hosts_.size() == 1) report_.power_state = power_state_of(*hosts_.front());
     report_.problems = std::move(findings_).conclude();
     return std::move(report_);
@@ -100,7 +104,7 @@ class Examination {
     findings_.summary(part, name, rollup);
     if (rollup == Health::ok || (rollup == Health::unknown && none && !is_alarm(health_of(*system)))) return;
     const Listing modules = walk_.members(system[key], {"Status"});
-    findings_.unread(part, name, modules);
+    findings_.unread({part}, name, modules);
     for (const Resource& module : modules.members) {
       const std::string id = module.id();
       const std::string own =
@@ -117,7 +121,7 @@ class Examination {
     for (readings::Problem& part : disks.parts) findings_.part({std::move(part), ""});
     for (readings::Problem& rollup : disks.rollups)
       findings_.summary(rollup.part, std::move(rollup.component), rollup.health, rollup.detail);
-    findings_.unread(HealthPart::storage, "Storage", Listing{.gaps = disks.gaps});
+    findings_.unread({HealthPart::storage}, "Storage", Listing{.gaps = disks.gaps});
   }
 
   void check_faults(const Resource& host) {
@@ -125,11 +129,11 @@ class Examination {
     if (id.empty()) return;
     const std::string entries = walk_.recall("faults", [&] {
       const Logs logs = find_log(walk_, host, id);
-      findings_.unread(HealthPart::faults, "Fault list", Listing{.gaps = logs.gaps});
+      findings_.unread({HealthPart::faults}, "Fault list", logs.unread());
       return logs.found.empty() ? "" : logs.found.front().entries;
     });
     const Listing faults = walk_.members(entries, {"Message"});
-    findings_.unread(HealthPart::faults, "Fault list", faults);
+    findings_.unread({HealthPart::faults}, "Fault list", faults);
     for (const Resource& fault : faults.members) {
       if (flag_of(fault["Resolved"]) == true) continue;
       Text subject = text_of(fault["SensorType"]);
@@ -151,7 +155,8 @@ class Examination {
                     chassis, main);
     check_intrusion(chassis, obvious);
 
-    const Environment found = environment_of(walk_, chassis, is_powered(chassis, hosts_), Purpose::health);
+    const Environment found =
+        environment_of(walk_, chassis, is_powered(chassis, systems_, hosts_), Purpose::health);
     for (const Probe& probe : found.probes) check_probe(probe, chassis, obvious);
     for (const Resource& detector : found.leak_detectors) {
       if (is_absent(*detector)) continue;
@@ -168,7 +173,7 @@ class Examination {
           conditions_of(*group.body).value_or(group.is_redundancy ? "redundancy is degraded or lost" : ""));
     }
     for (const Environment::Gap& gap : found.gaps)
-      findings_.unread(gap.part, placed(gap.what, chassis, obvious), gap.why);
+      findings_.unread(gap.parts, placed(gap.what, chassis, obvious), gap.why);
   }
 
   // The sensor stays set after every repair, and on boards with no switch, so by itself it is only a note.

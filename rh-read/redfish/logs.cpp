@@ -11,20 +11,21 @@ namespace {
 using Test = std::function<bool(const Log&)>;
 
 void add_logs(Walk& walk, const Listing& owners, std::string_view kind, Logs& logs) {
-  const auto take = [&](const Listing& listing) {
-    logs.gaps.insert(logs.gaps.end(), listing.gaps.begin(), listing.gaps.end());
+  const auto take = [&](const Listing& listing, std::string_view owner) {
+    for (const Error& gap : listing.gaps) logs.gaps.push_back({std::string(owner), gap});
     logs.pending = logs.pending || listing.pending;
   };
-  take(owners);
+  take(owners, kind);
   for (const Resource& owner : owners.members) {
     const Listing services = walk.members(owner["LogServices"], {"Entries"});
-    take(services);
+    const std::string place = fmt::format("{}/{}", kind, owner.id());
+    take(services, place);
     for (const Resource& service : services.members) {
       const std::string entries = service["Entries"]["@odata.id"].text_or();
       const auto is_same = [&](const Log& log) { return key_of(log.entries) == key_of(entries); };
       if (entries.empty() || std::ranges::any_of(logs.found, is_same)) continue;
-      logs.found.push_back({service.id(), service.id(), fmt::format("{}/{}", kind, owner.id()), entries,
-                            is_word(service["LogEntryType"], "SEL")});
+      logs.found.push_back(
+          {service.id(), service.id(), place, entries, is_word(service["LogEntryType"], "SEL")});
     }
   }
 }
@@ -62,6 +63,15 @@ bool keep(Logs& logs, const Test& fits) {
   return true;
 }
 
+// An owner has one log of an id, and a system's log stands for the manager's.
+void drop_gaps_that_hide_no_twin(Logs& logs) {
+  std::erase_if(logs.gaps, [&](const Logs::Gap& gap) {
+    return std::ranges::any_of(logs.found, [&](const Log& log) {
+      return log.owner == gap.owner || (is_a_systems(log) && gap.owner.starts_with("Managers"));
+    });
+  });
+}
+
 Logs named_apart(Logs logs) {
   for (Log& log : logs.found) {
     if (std::ranges::count(logs.found, log.id, &Log::id) > 1) log.name = log.owner + "/" + log.id;
@@ -71,13 +81,20 @@ Logs named_apart(Logs logs) {
 
 }  // namespace
 
+Listing Logs::unread() const {
+  Listing listing;
+  for (const Gap& gap : gaps) listing.gaps.push_back(gap.error);
+  return listing;
+}
+
 Logs hardware_logs(Walk& walk) {
   Logs logs = logs_of_systems_and_managers(walk);
   if (logs.pending) not_yet();
-  for (const std::string_view id : profile_of(walk).hardware_logs) {
+  const std::vector<std::string_view>& choices = profile_of(walk).hardware_logs;
+  for (const std::string_view id : choices) {
     if (!keep(logs, [&](const Log& log) { return text::iequals(log.id, id); })) continue;
     keep(logs, is_a_systems);
-    logs.gaps.clear();
+    if (id == choices.front()) drop_gaps_that_hide_no_twin(logs);  // else any may hide a better choice
     return named_apart(std::move(logs));
   }
   // Beside a system's log, only a manager's SEL is about the hardware; its other logs are about itself.

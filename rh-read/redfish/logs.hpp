@@ -14,9 +14,15 @@ struct Log {
 };
 
 struct Logs {
+  struct Gap {
+    std::string owner;  // "Systems/1", or "Systems" where the owner itself is unread
+    Error error;
+  };
   std::vector<Log> found;
-  std::vector<Error> gaps;
+  std::vector<Gap> gaps;
   bool pending = false;
+
+  [[nodiscard]] Listing unread() const;  // the gaps alone
 };
 
 Logs hardware_logs(Walk& walk);
