@@ -45,6 +45,7 @@ scmp_arg_cmp condition(const std::string& word) {
       {"parent-death", {0, SCMP_CMP_EQ, PR_SET_PDEATHSIG, 0}},
       {"blocking-mode", {1, SCMP_CMP_EQ, F_SETFL, 0}},
       {"close-on-exec", {1, SCMP_CMP_EQ, F_SETFD, 0}},
+      {"get-close-on-exec", {1, SCMP_CMP_EQ, F_GETFD, 0}},
       {"get-flags", {1, SCMP_CMP_EQ, F_GETFL, 0}},
       {"bytes-waiting", {1, SCMP_CMP_EQ, FIONREAD, 0}},
       {"interface-index", {1, SCMP_CMP_EQ, SIOCGIFINDEX, 0}}};

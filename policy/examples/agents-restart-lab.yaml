@@ -1,5 +1,6 @@
 # Agents may restart a lab machine, once a person has approved that very plan.
 version: 1
+membership: current   # someone who is removed from a group loses its rights at once, in open logins too
 grants:
   - name: agents-restart-lab
     who: [group:rackhands-agents]
@@ -12,3 +13,9 @@ grants:
     who: [group:sre]
     may: [power, boot, boot.persistent]
     targets: [tag:lab]
+
+  # Root is never looked up, so this still works on the day that the user directory is down.
+  - name: root-power
+    who: [user:root]
+    may: [power]
+    targets: [all]

@@ -16,6 +16,14 @@ using policy::Principal;
 
 constexpr std::size_t kMostNames = 5;
 
+// Like the packaged one, it is there for a bad day, whether or not a target takes writes yet.
+bool is_roots_reserve(const Grant& grant) {
+  return grant.all_targets && !grant.has_conditions() &&
+         std::ranges::all_of(grant.who, [](const Principal& one) {
+           return one.kind == Principal::Kind::user && one.id == 0;
+         });
+}
+
 class Linter {
  public:
   Linter(const ReviewedFiles& files, Findings& findings)
@@ -28,7 +36,7 @@ class Linter {
       check_approvers(grant);
       check_permissions(grant);
       if (fleet) check_targets(grant, *fleet);
-      if (fleet) check_classes(grant, *fleet);
+      if (fleet && !is_roots_reserve(grant)) check_classes(grant, *fleet);
     }
     for (const Caller& agent : callers_among(policy_.agents)) check_agents(agent, fleet);
     check_escapes(fleet);

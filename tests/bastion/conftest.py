@@ -9,6 +9,7 @@ from rig import REPO, Result, Terminal, wait_until
 from rig.bastion import children_of
 from rig.fixtures import mock, rack  # noqa: F401
 from rig.paths import PATIENCE
+from steps import bmc  # noqa: F401
 
 ENV = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "DEBIAN_FRONTEND": "noninteractive"}
 

@@ -1,56 +1,10 @@
 """The package under a real systemd, set up by the very commands and files of docs/bastion.md."""
 
-import json
-import re
-import shutil
 import subprocess
 
 import pytest
-from rig import CONTROL, READER, REPO, wait_until
-
-RESTART = "rackhands --allow power power lab-01 restart --yes lab-01"
-
-
-def manual(heading, page="bastion"):
-    """The code blocks of one section."""
-    section = (REPO / "docs" / f"{page}.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
-
-
-@pytest.fixture
-def bmc(machine, mock):
-    bmc = mock()
-    shutil.copy(*(REPO / "dist").glob("*.deb"), machine.path("/tmp"))
-    machine.run(*manual("Install"))
-    machine.run("systemctl is-active rackhands")
-    assert machine.run("rackhands targets --json").strip() == "[]"
-    machine.run(*manual("Add users"))
-    for command, account in zip(manual("Store the passwords"), (READER, CONTROL), strict=True):
-        machine.run(command, stdin=account.password + "\n")
-    (targets,) = manual("List the machines")
-    by_name = re.sub(r"https://[\d.]+", f"https://localhost:{bmc.port}", targets)
-    machine.path("/etc/rackhands/targets.yaml").write_text(by_name)
-    machine.path("/etc/rackhands/policy.yaml").write_text(*manual("Grant"))
-    machine.run(*manual("Pin the certificates"))
-    machine.run(*manual("Apply a change"))
-    return bmc
-
-
-def phases(machine):
-    log = machine.run("cat /var/log/rackhands/audit.jsonl", user="oncall")
-    return [json.loads(line)["phase"] for line in log.splitlines()]
-
-
-def ask(machine):
-    asking = machine.start(*manual("Use it"), user="agent")
-    wait_until(lambda: phases(machine)[-1] == "planned", "the request")
-    return asking, re.search(r"\b[0-9a-f]{12}\b", machine.run("rackhands pending", user="oncall"))[0]
-
-
-def ask_and_approve(machine):
-    asking, plan_id = ask(machine)
-    assert machine.terminal(f"rackhands approve {plan_id}", "oncall").expect("(lab-01)").type("lab-01").wait() == 0
-    return asking
+from rig import REPO, wait_until
+from steps import RESTART, ask, ask_and_approve, manual, phases
 
 
 def test_an_agent_asks_an_operator_approves_and_credentials_are_rotated(machine, bmc):

@@ -327,7 +327,8 @@ def test_the_binaries_are_hardened(program):
 def test_every_listed_call_exists_on_arm64_or_has_its_twin_there():
     seccomp = ctypes.CDLL("libseccomp.so.2")
     arm64 = seccomp.seccomp_arch_resolve_name(b"aarch64")
-    twins = {"poll": "ppoll", "alarm": "setitimer", "mkdir": "mkdirat", "rename": "renameat"}
+    twins = {"poll": "ppoll", "alarm": "setitimer", "mkdir": "mkdirat", "rename": "renameat",
+             "epoll_wait": "epoll_pwait"}
     for path in (REPO / "policy" / "syscalls").glob("*.txt"):
         calls = set(re.findall(r"(?m)^\w+", path.read_text()))
         lacking = {call for call in calls if seccomp.seccomp_syscall_resolve_name_arch(arm64, call.encode()) < 0}

@@ -19,7 +19,7 @@ def reads_and_powers_off(rack, bmc, program):
     assert bmc.power == "Off"
 
 
-def test_the_package_holds_what_a_bastion_needs_and_grants_nothing(rack, mock, tmp_path):
+def test_the_package_holds_what_a_bastion_needs_and_grants_only_root(rack, mock, tmp_path):
     dist, root = tmp_path / "dist", tmp_path / "root"
     output(REPO / "packaging" / "package.sh", BIN.parent, dist)
     assert output("sha256sum", "--check", "checksums.txt", cwd=dist).count(": OK") == 2
@@ -35,8 +35,10 @@ def test_the_package_holds_what_a_bastion_needs_and_grants_nothing(rack, mock, t
     assert rack.run("--config", etc / "targets.yaml", "targets", "--json").json == []
     bmc = mock()
     reads_and_powers_off(rack, bmc, root / "usr" / "bin" / "rackhands")
-    denied = rack.run("--policy", etc / "policy.yaml", "--allow", "all", "power", "db-01", "on", "--yes", "db-01")
-    assert (denied.code, len(bmc.writes())) == (3, 1)
+    packaged = ("--policy", etc / "policy.yaml")
+    assert [(row["who"], row["may"]) for row in rack.run(*packaged, "policy", "matrix", "--json").json] == [
+        ("user:root", ["power"])]
+    assert rack.run(*packaged, "--config", etc / "targets.yaml", "policy", "check").code == 0
 
 
 def test_installed_to_any_prefix_the_programs_find_each_other_and_the_units_are_valid(rack, mock, tmp_path):
