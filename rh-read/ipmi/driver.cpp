@@ -96,9 +96,12 @@ class IpmiDriver : public Driver {
     if (!status.has(1) && catalogue_.failure()) throw Failure(visit.why_not(status));
     for (readings::Problem& fault : chassis_faults(status.data)) report.problems.push_back(std::move(fault));
     if (status.has(1)) report.power_state = power_state_of(status.data);
-    if (!status.has(3))
-      report.problems.push_back(
-          {HealthPart::chassis, "Chassis", readings::Health::unknown, visit.why_not(status).message});
+    if (!status.has(3)) {
+      report.problems.push_back({.part = HealthPart::chassis,
+                                 .component = "Chassis",
+                                 .detail = visit.why_not(status).message,
+                                 .also_hides = {HealthPart::power, HealthPart::storage, HealthPart::fans}});
+    }
     return report;
   }
 

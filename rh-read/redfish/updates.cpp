@@ -48,7 +48,7 @@ class UpdateSearch {
   void search_tasks() {
     const Resource service = task_service(walk_);
     const Listing tasks = walk_.members(service["Tasks"], {"TaskState"});
-    if (service.error) return miss(*service.error);
+    if (service.error) miss(*service.error);
     if (!tasks.linked || (tasks.members.empty() && flag_of(service["ServiceEnabled"]) == false))
       return updates_.miss(Sight::hidden, "this BMC offers no tasks over Redfish");
     for (const Error& gap : tasks.gaps) miss(gap);

@@ -70,6 +70,12 @@ def test_it_guards_power_resets_and_updates_and_nothing_else(rack, bmc):
     assert write(rack, "boot", "--override", "pxe").code == 0
 
 
+def test_an_error_inside_the_task_service_hides_no_task(rack, bmc):
+    bmc.patch(SERVICE, {"error": {"code": "Base.1.8.InternalError"}}).patch(TASK, {"TaskState": "Running"})
+    assert "is running" in force_off(rack, "--despite-task", "unknown").json["error"]
+    assert bmc.writes() == []
+
+
 def test_an_override_covers_only_what_it_names(rack, bmc):
     bmc.patch(TASK, {"TaskState": "Running"}).patch(TASKS, {"Members@odata.count": 2})
     assert [force_off(rack, "--despite-task", given).code for given in ("unknown", "1")] == [3, 3]

@@ -59,6 +59,7 @@ def test_the_database_alone_permits_nothing_but_restricts(bastion, etc, bmc, mem
 def test_a_caller_with_no_account_is_no_failed_lookup(bastion, bmc):
     stranger = User(BYSTANDER.uid, (SOCKETS, SRE))
     assert bastion.start().plan(stranger, OFF)["status"] == "confirmation_required"
+    assert bastion.audit()[-1]["user"] == str(stranger.uid)
     bastion.policy_keys = {"membership": "current"}
     assert "does not list this user" in bastion.restart("gate").refusal(stranger, OFF)
 

@@ -122,6 +122,13 @@ def test_a_gap_is_ignored_only_with_every_part_behind_it(mock, rack, read, tree,
     assert rack.run("--json", "health", "b").data["overall"] == "OK"
 
 
+def test_an_unread_chassis_status_is_ignored_only_with_every_part(old, rack, read):
+    bmc = old(sensors=[INLET], rules=[answer("Get Chassis Status", "ff")], target={"ignore": ["chassis"]})
+    assert read("health").data["overall"] == "Unknown"
+    rack.add("b", ipmi=bmc.ipmi, ignore=["chassis", "power", "storage", "fans"])
+    assert rack.run("--json", "health", "b").data["overall"] == "OK"
+
+
 def test_unread_sensor_records_are_ignored_only_with_every_part(old, rack, read):
     bmc = old(rules=[answer("Get SDR Repository Info", "ff")], target={"ignore": ["system"]})
     assert read("health").data["overall"] == "Unknown"
