@@ -67,8 +67,8 @@ std::string overview() {
     }
   }
   return out + "\nFlags, before or after the command:\n" + flag_list(global_flags()) + R"(
-Exit codes: 0 done; 1 not OK; 2 error; 3 refused, nothing sent; 4 --wait did not
-see it complete; 5 sent, outcome unknown; 6 sent and rejected; 130 interrupted.
+Exit codes: 0 done; 1 not OK; 2 error; 3 refused, nothing sent; 4 not seen to
+take effect; 5 sent, outcome unknown; 6 sent and rejected; 130 interrupted.
 
 Examples:
   rackhands health
