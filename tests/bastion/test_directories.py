@@ -13,7 +13,11 @@ membership: current
 grants:
   - {name: root, who: [user:root], may: [power], targets: [all]}
   - {name: dbas, who: [group:dba], may: [power.on], targets: [all]}
-  - {name: agents, who: [group:rackhands-agents], may: [power], targets: [all], approvers: [group:dba, user:root]}
+  - name: agents
+    who: [group:rackhands-agents]
+    may: [power]
+    targets: [all]
+    approvers: [group:dba, group:sre, user:root]
 """
 
 
@@ -80,7 +84,8 @@ def start(machine, source):
 def in_open_login(machine, user, words):
     """A process with the group dba and without the agents' group, whatever the directory says by now."""
     sockets = machine.run("grep ^rackhands: /etc/group | cut -d: -f3").strip()
-    return machine.attempt(f"setpriv --reuid {UIDS[user]} --regid {UIDS[user]} --groups {sockets},{DBA} rackhands {words}")
+    uid = UIDS[user]
+    return machine.attempt(f"setpriv --reuid {uid} --regid {uid} --groups {sockets},{DBA} rackhands {words}")
 
 
 def power_on(machine, user):
@@ -107,8 +112,10 @@ def test_the_directory_names_callers_bars_agents_and_ends_a_membership(machine, 
     assert removed.code == 3 and "does not list this user" in removed.err
 
 
-def test_while_sssd_is_down_only_root_writes_and_approves(machine, bmc):
+@pytest.mark.parametrize("order", ["files systemd sss", "files sss [UNAVAIL=return] systemd"])
+def test_while_sssd_is_down_only_root_writes_and_approves(machine, bmc, order):
     directory = start(machine, "sssd")
+    machine.run(f"sed -i -E 's/^(passwd|group):.*/\\1: {order}/' /etc/nsswitch.conf && systemctl restart rackhands")
     asking, plan_id = ask(machine)
     directory.stop()
     for user in UIDS:
@@ -116,8 +123,10 @@ def test_while_sssd_is_down_only_root_writes_and_approves(machine, bmc):
             assert refused.code == 3 and "cannot be looked up" in refused.err
     assert in_open_login(machine, "ann", "health").code == 0
     assert bmc.writes() == []
-    machine.run(f"rackhands deny {plan_id} && rackhands --allow power power lab-01 force-off --yes lab-01")
-    assert (asking.wait(), len(bmc.writes())) == (3, 1)
+    machine.run(f"rackhands approve {plan_id} --yes lab-01")
+    assert (asking.wait(), bmc.writes()) == (3, [])  # the agent's own grant needs the directory too
+    machine.run("rackhands --allow power power lab-01 force-off --yes lab-01")
+    assert len(bmc.writes()) == 1
 
     directory.publish(groups(machine, UIDS))
     wait_until(lambda: power_on(machine, "ann").code == 0, "the gate to reach sssd again")
