@@ -55,18 +55,22 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
   }
 }
 
-void Accounts::note(const targets::Target& target, Protocol via, Login login) {
-  Tries& tries = tries_[key_of_tries(target, via)];
-  if (login == Login::rejected) tries.rejected = true;
-  if (login == Login::worked) tries.has_worked = true;
-  if (login == Login::doubtful) {
-    ++tries.doubtful;
-    tries.last = uptime();
+void Accounts::note(const targets::Target& target, const plan::Plan& plan, Login login) {
+  Tries& tries = tries_[key_of_tries(target, plan.route.via)];
+  if (login == Login::untold || (login == Login::broke_down && tries.has_worked)) return;
+  if (login == Login::worked) {
+    tries.has_worked = true;
+    tries.doubts.clear();
+  } else if (login == Login::rejected || (login == Login::session_denied && !tries.has_worked)) {
+    tries.rejected = true;
+  } else {
+    Doubt& doubt = tries.doubts[plan::class_of(plan.operation.action)];
+    doubt = {doubt.tries + 1, uptime()};
   }
 }
 
-void Accounts::check_may_try(const targets::Target& target, Protocol via) const {
-  const auto known = tries_.find(key_of_tries(target, via));
+void Accounts::check_may_try(const targets::Target& target, const plan::Plan& plan) const {
+  const auto known = tries_.find(key_of_tries(target, plan.route.via));
   if (known == tries_.end()) return;
   const Tries& tries = known->second;
   if (tries.rejected) {
@@ -75,12 +79,13 @@ void Accounts::check_may_try(const targets::Target& target, Protocol via) const 
          "rackhands",
          target.name);
   }
-  if (!tries.has_worked && tries.doubtful >= kMostDoubtfulTries && uptime() < tries.last + kRestAfterDoubt) {
-    fail(
-        ErrorKind::auth,
-        "all {} tries with the control password of {} have failed, so it rests for {}; check it, and restart "
-        "rackhands to try sooner",
-        tries.doubtful, target.name, format_duration(kRestAfterDoubt));
+  const auto doubt = tries.doubts.find(plan::class_of(plan.operation.action));
+  if (doubt != tries.doubts.end() && doubt->second.tries >= kMostDoubtfulTries &&
+      uptime() < doubt->second.last + kRestAfterDoubt) {
+    fail(ErrorKind::auth,
+         "the last {} tries with the control password of {} have failed, so it rests for {}; if it is right, "
+         "`rackhands doctor --control {}` ends the rest",
+         doubt->second.tries, target.name, format_duration(kRestAfterDoubt), target.name);
   }
 }
 
@@ -91,7 +96,7 @@ Job Accounts::job_for(const plansig::Order& order) const {
          target.name);
   }
   plan::check(order.plan, target, mode_).value();
-  check_may_try(target, order.plan.route.via);
+  check_may_try(target, order.plan);
   const Access& access = access_.at(&target).value();
   Job job{target, order.plan, access.username, access.password, access.trust};
   if (mode_ == Mode::local && !job.trust.pin && !target.ca_file && !target.insecure)

@@ -17,7 +17,7 @@ class Accounts {
   // Fails unless the actor's own configuration allows the order.
   [[nodiscard]] Job job_for(const plansig::Order& order) const;
   // Further tries with a wrong password could lock the account, and with it the people who would fix this.
-  void note(const targets::Target& target, Protocol via, Login login);
+  void note(const targets::Target& target, const plan::Plan& plan, Login login);
 
  private:
   struct Access {
@@ -26,14 +26,19 @@ class Accounts {
     https::Trust trust;
   };
 
-  struct Tries {
-    bool rejected = false;
-    bool has_worked = false;
-    int doubtful = 0;
+  struct Doubt {
+    int tries = 0;
     Duration last{};
   };
 
-  void check_may_try(const targets::Target& target, Protocol via) const;
+  // Doubt is kept for each class of write, so that one which the BMC denies does not stop the others.
+  struct Tries {
+    bool rejected = false;
+    bool has_worked = false;
+    std::map<std::optional<WriteClass>, Doubt> doubts;
+  };
+
+  void check_may_try(const targets::Target& target, const plan::Plan& plan) const;
 
   const targets::Fleet& fleet_;
   Mode mode_;

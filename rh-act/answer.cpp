@@ -90,9 +90,11 @@ std::string location_of(const https::Response& response, const Origin& bmc) {
 Login login_shown_by(const https::Response& response) {
   const int status = response.status;
   if (status == 401) return Login::rejected;
-  if (status == 403 || status == 500) return Login::doubtful;
+  if (status == 500) return Login::broke_down;
+  if (status == 403) return Login::write_denied;
   if (status == 400)
-    return std::ranges::any_of(messages_of(body_of(response)), is_refusal) ? Login::worked : Login::doubtful;
+    return std::ranges::any_of(messages_of(body_of(response)), is_refusal) ? Login::worked
+                                                                           : Login::write_denied;
   return status / 100 == 2 || status == 409 || status == 412 || status == 428 ? Login::worked : Login::untold;
 }
 

@@ -50,6 +50,10 @@ Fd watch_children() {
   return Fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
 }
 
+bool is_write(const plan::Plan& plan) {
+  return plan.operation.action != plan::Action::check_login;
+}
+
 class Actor {
  public:
   explicit Actor(const service::Service& service)
@@ -77,8 +81,7 @@ class Actor {
   struct Running {
     Worker worker;
     const targets::Target& target;
-    Protocol via;
-    bool is_write;
+    plan::Plan plan;
     Fd gate;
   };
 
@@ -93,16 +96,14 @@ class Actor {
       if (running_.size() == kMostWorkers)
         fail(ErrorKind::limit, "{} writes are already in flight; try again", kMostWorkers);
       // The gate's lock ends when the gate dies, and a worker can outlive it.
-      const bool is_write = job.plan.operation.action != plan::Action::check_login;
       for (const auto& [pid, other] : running_) {
-        if (other.target.is_same_machine(job.target) && other.is_write == is_write)
+        if (other.target.is_same_machine(job.target) && is_write(other.plan) == is_write(job.plan))
           fail(ErrorKind::refused, "another write to {} is in flight; look at the machine once it has ended",
                job.target.name);
       }
       Worker worker = Worker::start(job);
       const pid_t pid = worker.pid();
-      running_.emplace(pid,
-                       Running{std::move(worker), job.target, job.plan.route.via, is_write, std::move(gate)});
+      running_.emplace(pid, Running{std::move(worker), job.target, job.plan, std::move(gate)});
       return kOk;
     });
     if (!started)
@@ -118,7 +119,7 @@ class Actor {
       const auto ended = running_.extract(pid);
       if (!ended) continue;
       const Worker::Ending ending = ended.mapped().worker.ending(status);
-      accounts_.note(ended.mapped().target, ended.mapped().via, ending.login);
+      accounts_.note(ended.mapped().target, ended.mapped().plan, ending.login);
       std::ignore = wire::send_frame(ended.mapped().gate, ending.receipt, Deadline(kGateWait));
     }
   }

@@ -56,18 +56,18 @@ class RedfishWrite {
     if (!connection) return not_sent(connection.error());
     const Result<https::Response> response = connection->exchange(
         {https::Method::post, job_.plan.route.login_path, {}, login.dump(), kAnswerBytes}, deadline);
-    if (!response) return Outcome{not_sent(response.error()).receipt, Login::doubtful};
+    if (!response) return Outcome{not_sent(response.error()).receipt, Login::broke_down};
     const int status = response->status;
     if (const auto token = response->header(kToken); token && status / 100 == 2) {
       auth_ = {std::string(kToken), *token};
       secrets_.push_back(*token);
       session_ = location_of(*response, bmc_);
     }
-    if (status < 400 || status == 503 || https::offers_no_session(*response)) return std::nullopt;
-    // A login holds nothing but the account, so whatever is wrong with it is the account.
-    const bool rejected = status == 400 || status == 401 || status == 403;
+    if (status < 400 || status == 429 || status == 503 || https::offers_no_session(*response))
+      return std::nullopt;
+    const Login denied = status == 400 || status == 403 ? Login::session_denied : Login::broke_down;
     return Outcome{{plan::Delivery::not_sent, "the login failed: " + receipt_for(*response, bmc_).message},
-                   rejected ? Login::rejected : Login::doubtful};
+                   status == 401 ? Login::rejected : denied};
   }
 
   void log_out() {

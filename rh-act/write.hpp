@@ -18,9 +18,15 @@ struct Job {
   https::Trust trust;
 };
 
-// What a write has shown of the password. `doubtful`: it failed in a way that a wrong password also can.
-// The values are the worker's exit codes.
-enum class Login { untold = 0, worked = 75, doubtful = 76, rejected = 77 };
+// What a write has shown of the password. The values are the worker's exit codes.
+enum class Login {
+  untold = 0,
+  worked = 73,
+  broke_down = 74,      // a 500 or no answer, which is how a few BMCs take a wrong password
+  write_denied = 75,    // a 400 or 403 that may be about the password, or about the request
+  session_denied = 76,  // a 400 or 403 for a login, which holds nothing but the account
+  rejected = 77,
+};
 
 struct Outcome {
   plan::Receipt receipt;

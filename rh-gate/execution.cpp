@@ -96,8 +96,8 @@ plan::Receipt check_login(const Ticket& ticket, const Backend& backend, const Bo
 }  // namespace
 
 plan::Receipt execute(Ticket ticket, const Backend& backend, const Books& books) {
-  const targets::Target& target = *ticket.target;
   const plan::Action action = ticket.operation.action;
+  const targets::Target target = machine_affected(*ticket.target, action);
   if (action == plan::Action::check_login) return check_login(ticket, backend, books);
   InFlight flight(books.log, books.state_dir, target.name);
   const std::vector<Fd> machine = lock_machine(books.state_dir, target);

@@ -3,9 +3,8 @@
 namespace rh::gate {
 
 void refuse_during_update(const Ticket& ticket, const plan::Updates& updates, const History& history) {
-  using Sight = plan::Updates::Sight;
   const plan::Operation& operation = ticket.operation;
-  const targets::Target& target = *ticket.target;
+  const targets::Target target = machine_affected(*ticket.target, operation.action);
   if (!plan::endangers_update(operation.action)) return;
   for (const plan::Updates::Update& update : updates.running) {
     if (!operation.is_despite(update.id)) {
@@ -13,10 +12,10 @@ void refuse_during_update(const Ticket& ticket, const plan::Updates& updates, co
            target.name, update.id, update.name);
     }
   }
-  if (updates.sight == Sight::whole || operation.is_despite(plan::kUnknownTask)) return;
+  if (updates.sight == plan::Updates::Sight::whole || operation.is_despite(plan::kUnknownTask)) return;
 
   constexpr std::string_view kOverride = "if you know that none is, pass `--despite-task unknown`";
-  if (updates.sight == Sight::unread) {
+  if (updates.sight == plan::Updates::Sight::unread) {
     fail(ErrorKind::refused,
          "the tasks of {} could not be read ({}), so a firmware update may be running; try again shortly; {}",
          target.name, updates.cause, kOverride);

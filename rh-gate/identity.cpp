@@ -30,7 +30,7 @@ Identities::Identities(const policy::Policy& policy, Mode mode) {
   }
   const auto watch = [&](const std::vector<policy::Principal>& principals) {
     for (const policy::Principal& one : principals) {
-      if (one.id && one.kind == policy::Principal::Kind::group) restricting_groups_.insert(one.name);
+      if (one.id && one.kind == policy::Principal::Kind::group) restricting_groups_[one.name] = *one.id;
     }
   };
   watch(policy.agents);
@@ -38,7 +38,7 @@ Identities::Identities(const policy::Policy& policy, Mode mode) {
     if (grant.has_conditions()) watch(grant.who);
   }
   sources_ = sources_of_users();
-  std::ignore = groups_of(static_cast<uid_t>(-2));  // nobody has this uid, so every source is asked
+  std::ignore = groups_of(static_cast<uid_t>(-3));  // nobody has this uid, so every source is asked
   std::ignore = groups_of(geteuid());
 }
 
@@ -48,9 +48,11 @@ std::vector<gid_t> Identities::listed_groups(uid_t uid) const {
   std::vector<gid_t> groups = groups_of(uid).value();
   if (sources_of_users() != sources_)
     fail(ErrorKind::config, "/etc/nsswitch.conf has changed, so rackhands needs a restart");
-  for (const std::string& name : restricting_groups_) {
-    if (!gid_named(name))
-      fail(ErrorKind::unavailable, "the group {} is gone, or its directory is down", name);
+  for (const auto& [name, gid] : restricting_groups_) {
+    const std::optional<gid_t> current = gid_named(name);
+    if (!current) fail(ErrorKind::unavailable, "the group {} is gone, or its directory is down", name);
+    if (current != gid)
+      fail(ErrorKind::config, "the group {} has another number now, so rackhands needs a restart", name);
   }
   return groups;
 }

@@ -18,7 +18,7 @@ class Identities {
   [[nodiscard]] std::vector<gid_t> listed_groups(uid_t uid) const;
 
   std::optional<Asker> local_user_;  // looked up once, as a local gate can reach no directory
-  std::set<std::string> restricting_groups_;
+  std::map<std::string, gid_t> restricting_groups_;
   std::string sources_;
 };
 

@@ -24,9 +24,9 @@ void empty_note(const Fd& file) {
 // When the log no longer says how far the write came, as after a rotation, it may have been sent. So too when
 // the note is damaged, and no longer says which write it was.
 void close_orphan(const AuditLog& log, const Fd& file) {
-  const std::string bytes = read_all(file, audit::kLongestLine).value();
-  if (bytes.empty()) return;
-  const Result<json::Value> note = json::parse(bytes);
+  const Result<std::string> bytes = read_all(file, audit::kLongestLine);
+  if (bytes && bytes->empty()) return;
+  const Result<json::Value> note = json::parse(bytes ? *bytes : "");
   const bool whole = note && (*note)["record"]["plan_id"].text();
   json::Value record = whole ? (*note)["record"] : record_of(audit::Phase::unknown, the_gate());
   const auto phase =

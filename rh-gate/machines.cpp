@@ -34,6 +34,12 @@ Fd lock_against_writes(const std::string& path, int operation, const std::string
   fail(ErrorKind::refused, "another write to {} is in flight; look at the machine once it has ended", target);
 }
 
+targets::Target machine_affected(const targets::Target& target, plan::Action action) {
+  targets::Target machine = target;
+  if (action == plan::Action::reset || action == plan::Action::update) machine.system.reset();
+  return machine;
+}
+
 // Targets that name different systems share their BMC's lock. One that names none may be any, and takes it
 // all.
 std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target& target) {

@@ -9,6 +9,8 @@ namespace rh::gate {
 
 // Holds this file against every other write, or fails. `operation` is LOCK_EX or LOCK_SH.
 Fd lock_against_writes(const std::string& path, int operation, const std::string& target);
+// What the action affects. A BMC's reset or firmware affects every system behind it.
+targets::Target machine_affected(const targets::Target& target, plan::Action action);
 // Keeps all other writes from this machine for as long as the descriptors last, or fails.
 std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target& target);
 

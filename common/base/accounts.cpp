@@ -11,7 +11,7 @@
 namespace rh {
 namespace {
 
-constexpr id_t kNobodysId = UINT32_MAX - 1;
+constexpr id_t kNobodysId = UINT32_MAX - 2;  // the one above it can be nfsnobody
 constexpr std::size_t kUsualEntryBytes = 4096;
 constexpr std::size_t kMostEntryBytes = 16 * 1024 * 1024;  // a group's entry lists all its members
 constexpr std::size_t kSubuidBytes = 16 * 1024 * 1024;

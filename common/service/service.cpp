@@ -98,13 +98,15 @@ json::Value Service::files_in_force() const {
                       {"pins", describe_file(pins, pins_text)}};
 }
 
-// In system mode each secret is closed to the other daemons' users.
+// In system mode each secret is closed to the other daemons' users. A bastion's secrets are open to root.
 bool Service::shares_secrets_in_etc() const {
-  return mode == Mode::local && std::ranges::any_of(fleet.all(), [](const targets::Target& target) {
-           std::error_code missing;
-           return target.control && target.control->from == targets::PasswordFrom::file &&
-                  std::filesystem::canonical(target.control->source, missing).string().starts_with("/etc/");
-         });
+  if (mode == Mode::system) return false;
+  if (geteuid() == 0 && file_exists(places::kSystemPlanKey)) return true;
+  return std::ranges::any_of(fleet.all(), [](const targets::Target& target) {
+    std::error_code missing;
+    return target.control && target.control->from == targets::PasswordFrom::file &&
+           std::filesystem::canonical(target.control->source, missing).string().starts_with("/etc/");
+  });
 }
 
 const wire::Listener& Service::listen() {

@@ -29,7 +29,7 @@ ReviewedFiles ReviewedFiles::named_by(const Call& call) {
 std::optional<bool> ReviewedFiles::compare_with_gate(const Call& call) {
   constexpr std::chrono::seconds kGateWait{5};
   const auto named = call.options.get("socket-dir");
-  if (!named && !(setup.mode == Mode::system && file_exists(places::kSystemSockets))) return std::nullopt;
+  if (!named && (setup.mode != Mode::system || !file_exists(places::kSystemSockets))) return std::nullopt;
   const auto cannot_tell = [](const Error& cause) {
     say(Label::warn, "these files may not be the ones in force: " + cause.message);
     return std::nullopt;

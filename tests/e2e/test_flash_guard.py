@@ -71,7 +71,8 @@ def test_it_guards_power_resets_and_updates_and_nothing_else(rack, bmc):
 
 
 def test_an_error_inside_the_task_service_hides_no_task(rack, bmc):
-    bmc.patch(SERVICE, {"error": {"code": "Base.1.8.InternalError"}}).patch(TASK, {"TaskState": "Running"})
+    bmc.patch(TASK, {"TaskState": "Running"})
+    bmc.rule(path=SERVICE, status=200, body={**bmc.get(SERVICE), "error": {"code": "Base.1.8.InternalError"}})
     assert "is running" in force_off(rack, "--despite-task", "unknown").json["error"]
     assert bmc.writes() == []
 

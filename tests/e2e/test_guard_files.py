@@ -118,10 +118,11 @@ def test_a_system_call_that_fails_refuses_the_write(bastion, bmc, call, cause):
     assert cause in str(reply) and bmc.writes() == []
 
 
-def test_a_damaged_note_is_closed_as_unknown(bastion, bmc):
+@pytest.mark.parametrize("text", ['{"log_size": 0, "rec', "x" * 3_000_000], ids=["cut", "too long"])
+def test_a_damaged_note_is_closed_as_unknown(bastion, bmc, text):
     bastion.start().write(OPERATOR, OFF)
     (note,) = bastion.state.glob("target-*")
-    note.write_text('{"log_size": 0, "rec')
+    note.write_text(text)
     assert (bastion.restart("gate").phases()[-1], note.read_text(), bastion.verify().code) == ("unknown", "", 0)
 
 
@@ -232,11 +233,14 @@ def test_on_a_bastion_names_resolve_after_the_hosts_file_was_replaced(bastion, m
 
 
 @needs_root
-@pytest.mark.parametrize("secret_in_etc", [False, True])
-def test_and_in_local_mode_unless_etc_holds_a_control_password(rack, mock, secret_in_etc):
+@pytest.mark.parametrize("secret_in_etc", [None, "a control password", "a bastion's key"])
+def test_and_in_local_mode_unless_etc_holds_a_secret(rack, mock, secret_in_etc):
     etc, bmc = PrivateEtc(rack.home), mock()
     rack.add("db-01", bmc, redfish=f"bmc.test:{bmc.port}", allow="all")
-    if secret_in_etc:
+    if secret_in_etc == "a bastion's key":
+        (etc.path / "rackhands").mkdir()
+        (etc.path / "rackhands/plan.key").touch()
+    if secret_in_etc == "a control password":
         os.rename(rack.targets[0]["control"]["password_file"], etc.path / "control.pass")
         rack.targets[0]["control"]["password_file"] = "/etc/control.pass"
         rack.save()

@@ -68,6 +68,7 @@ FAULTS = {
     "users unreadable": (lambda etc: (etc.path / "passwd").chmod(0), "does not answer"),
     "groups unreadable": (lambda etc: (etc.path / "group").chmod(0), "does not answer"),
     "a group has vanished": (lambda etc: etc.set_accounts(USERS, {"sre": GROUPS["sre"]}), "directory is down"),
+    "a group has another number": (lambda etc: etc.set_accounts(USERS, GROUPS | {"dba": (DBA + 50, "ann")}), "restart"),
     "a new source": (lambda etc: etc.replace("nsswitch.conf", "passwd: files\ngroup: files rh-test\n"), "restart"),
     "the sources unreadable": (lambda etc: (etc.path / "nsswitch.conf").chmod(0), "nsswitch.conf"),
 }

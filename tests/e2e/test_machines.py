@@ -82,3 +82,18 @@ def test_with_a_system_and_several_managers_the_manager_must_be_named(rack, mock
     rack.targets[0]["manager"] = "iDRAC.Embedded.1"
     rack.save()
     assert plan(*words).code == 0
+
+
+def test_a_bmc_reset_concerns_every_system_behind_the_bmc(rack, mock):
+    bmc = add_second(mock(rules=[{"path": f"{ROOT}/TaskService*", "status": 403}]), "Systems", DELL_SYSTEM)
+    for name, system in (("a", FIRST), ("b", SECOND)):
+        rack.add(name, bmc, allow="all", system=system, manager="iDRAC.Embedded.1")
+    reset = ("--allow", "all", "bmc-reset", "b", "--yes", "b")
+    bmc.rule(method="write", hold="before", times=1)
+    writing = rack.start(*force_off("a"))
+    bmc.wait_held()
+    beside = rack.run(*reset)
+    bmc.release()
+    assert (writing.wait(), beside.code, len(bmc.writes())) == (0, 3, 1) and "in flight" in beside.err
+    assert rack.run("--allow", "all", "firmware-update", "a", "https://images.example/bios.bin", "--yes", "a").code == 0
+    assert ("was sent a firmware update" in rack.run(*reset).err, len(bmc.writes())) == (True, 2)

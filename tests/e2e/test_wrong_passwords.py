@@ -2,10 +2,11 @@
 
 import pytest
 from rig import CONTROL, READER
-from rig.bastion import OPERATOR
+from rig.bastion import OPERATOR, grant
 from rig.reader import ROOT, running_reader
 
 OFF = {"target": "a", "action": "force-off"}
+ON = OFF | {"action": "on"}
 READS = ("health", "power", "sensors", "inventory", "events")
 
 
@@ -74,4 +75,31 @@ def test_a_write_that_the_bmc_objects_to_is_not_blamed_on_the_password(bastion, 
 def test_a_full_table_of_sessions_is_not_blamed_on_the_control_password(bastion, mock):
     full = {"user": CONTROL.user, "path": "*/Sessions", "status": 400, "message_id": "CreateLimitReachedForResource"}
     bastion.add("a", mock(rules=[full]), session_auth=True)
+    assert bastion.start().write(OPERATOR, OFF)["delivery"] == "accepted"
+
+
+@pytest.mark.parametrize("session_auth", [False, True])
+def test_a_control_password_that_was_changed_rests_until_it_is_shown_to_work(bastion, mock, session_auth):
+    bmc = bastion.add("a", mock(), session_auth=session_auth)
+    assert bastion.start().write(OPERATOR, OFF)["delivery"] == "accepted"
+    bmc.rule(user=CONTROL.user, status=403).forget()
+    receipts = [bastion.write(OPERATOR, ON) for _ in range(5)]
+    assert offers(bmc, CONTROL) == 3 and "doctor --control" in receipts[-1]["message"]
+    bmc.clear_rules()
+    assert bastion.write(OPERATOR, ON)["delivery"] == "not-sent"
+    assert bastion.write(OPERATOR, OFF | {"action": "check-login"})["delivery"] == "accepted"
+    assert bastion.write(OPERATOR, ON)["delivery"] == "accepted"
+
+
+def test_a_class_of_writes_that_the_bmc_denies_does_not_stop_the_others(bastion, mock):
+    bastion.add("a", mock(rules=[{"method": "PATCH", "status": 403}]))
+    bastion.grants = [grant(may=["power", "boot"])]
+    bastion.start()
+    deliveries = [bastion.write(OPERATOR, OFF | {"action": "pxe"})["delivery"] for _ in range(4)]
+    assert deliveries[2:] == ["rejected", "not-sent"]
+    assert bastion.write(OPERATOR, OFF)["delivery"] == "accepted"
+
+
+def test_a_bmc_that_limits_logins_is_not_taken_to_deny_them(bastion, mock):
+    bastion.add("a", mock(rules=[{"user": CONTROL.user, "path": "*/Sessions", "status": 429}]), session_auth=True)
     assert bastion.start().write(OPERATOR, OFF)["delivery"] == "accepted"
