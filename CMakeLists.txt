@@ -14,6 +14,7 @@ else()
 endif()
 
 find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL JSON Util)
+find_package(Boost 1.81 REQUIRED)  # only headers, for Describe
 find_package(OpenSSL 3 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(fmt REQUIRED)

@@ -13,6 +13,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(RACKHANDS_VERSION="${PROJECT_VERSION}" _GLIBCXX_ASSERTIONS)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wnon-virtual-dtor
                     -Wno-missing-field-initializers -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_compile_options(-Werror=unused-result -Werror=switch)  # a dropped Result; a class or a state left out
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports both inside libstdc++'s own string and optional code (GCC bugs 105651 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)

@@ -39,8 +39,9 @@ json::Value run(Bmc& bmc, Verb verb, const json::Value& arguments) {
 json::Value run(std::deque<Bmc>& bmcs, Tls* tls, const Request& request) {
   const std::optional<Verb> verb = parse_enum<Verb>(request.path.substr(1));
   if (!verb)
-    fail(ErrorKind::usage, "no verb {}; use one of {}", request.path, text::join(choices_of<Verb>()));
-  const json::Value arguments = json::parse(request.body.empty() ? "{}" : request.body).value();
+    fail(error(ErrorKind::usage, "no verb {}", request.path)
+             .advise("use one of {}", text::join(choices_of<Verb>())));
+  const json::Value arguments = json::parse(request.body.empty() ? "{}" : request.body).or_throw();
   json::Value unused;
   Fields fields(arguments, "the request");
   for (const char* key : {"bmcs", "path", "scenario"}) fields.take(key, unused);
@@ -57,7 +58,7 @@ json::Value run(std::deque<Bmc>& bmcs, Tls* tls, const Request& request) {
     for (const json::Value& item : arguments["bmcs"].items()) {
       const auto index = static_cast<std::size_t>(item.integer().value_or(-1));
       if (index >= bmcs.size())
-        fail(ErrorKind::usage, "no BMC {}; the last is {}", item.dump(), bmcs.size() - 1);
+        fail(error(ErrorKind::usage, "no BMC {}", item.dump()).advise("the last is {}", bmcs.size() - 1));
       results.push_back(run(bmcs[index], *verb, arguments));
     }
   }
@@ -73,7 +74,7 @@ Server::Accept control_service(std::deque<Bmc>& bmcs, Tls* tls) {
         const Result<json::Value> result = attempt([&] { return run(bmcs, tls, *request); });
         const Response response = result
                                       ? json_response(200, *result)
-                                      : json_response(400, json::Object{{"error", result.error().message}});
+                                      : json_response(400, json::Object{{"error", result.error().message()}});
         if (!deliver(*connection, *request, response)) return;
       }
     };

@@ -58,8 +58,8 @@ void Fields::take(const char* key, json::Value& into) {
 void Fields::finish() const {
   for (const json::Member& member : object_.members()) {
     if (std::find(known_.begin(), known_.end(), member.first) != known_.end()) continue;
-    fail(ErrorKind::usage, "unknown key '{}' in {}{}", member.first, what_,
-         text::did_you_mean(member.first, known_));
+    fail(
+        error(ErrorKind::usage, "unknown key '{}' in {}", member.first, what_).suggest(member.first, known_));
   }
 }
 

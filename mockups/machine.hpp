@@ -21,10 +21,7 @@ constexpr auto names_of(Reset /*tag*/) {
                    "Nmi", "PushPowerButton");
 }
 
-enum class Ignores { nothing, graceful, all };
-constexpr auto names_of(Ignores /*tag*/) {
-  return name_list("nothing", "graceful", "all");
-}
+BOOST_DEFINE_ENUM_CLASS(Ignores, nothing, graceful, all)
 
 // In Redfish's words. Empty where the BMC has no such property.
 struct BootOverride {

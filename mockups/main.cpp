@@ -90,7 +90,7 @@ Options parse_options(int argc, char** argv) {
   }
   if (options.help) return options;
   if (optind < argc || options.trees.empty())
-    fail(ErrorKind::usage, "name each tree with --tree; see --help");
+    fail(error(ErrorKind::usage, "name each tree with --tree").advise("see --help"));
   if (options.tls.certificate_file.empty() != options.tls.key_file.empty()) {
     fail(ErrorKind::usage, "--cert and --key go together");
   }
@@ -131,18 +131,18 @@ Setup load_setup(const Options& options, const std::string& tree) {
   ready.set("fingerprint", tls ? json::Value(tls->fingerprint()) : json::Value());
   if (options.ipmi) ready.set("ipmi_ports", std::move(ipmi_ports));
   server.add(std::move(control), control_service(bmcs, tls.get()));
-  write_all(STDOUT_FILENO, ready.dump() + "\n").value();
+  write_all(STDOUT_FILENO, ready.dump() + "\n").or_throw();
 
   // No destructor may run from here on: connections' threads still use the BMCs.
   if (options.ipmi) std::thread([&udp] { udp.run(); }).detach();
-  const Status ended = attempt([&] { return server.run(), kOk; });
-  if (!ended) report("rh-mock: " + ended.error().message);
+  const Status ended = attempt([&] { server.run(); });
+  if (!ended) report("rh-mock: " + ended.error().message());
   ::_exit(ended ? 0 : 2);
 }
 
 void run(const Options& options) {
   if (options.help) {
-    write_all(STDOUT_FILENO, kUsage).value();
+    write_all(STDOUT_FILENO, kUsage).or_throw();
     return;
   }
   std::vector<Setup> setups;
@@ -161,6 +161,6 @@ int main(int argc, char** argv) {
   std::signal(SIGTERM, [](int /*signal*/) { ::_exit(0); });
   const rh::Status done =
       rh::attempt([&] { return rh::mock::run(rh::mock::parse_options(argc, argv)), rh::kOk; });
-  if (!done) rh::report("rh-mock: " + done.error().message);
+  if (!done) rh::report("rh-mock: " + done.error().message());
   return done ? 0 : 2;
 }

@@ -44,8 +44,8 @@ Server::Accept redfish_service(Bmc& bmc, const Tls* tls) {
   return [&bmc, tls](Fd socket) {
     const auto connection = std::make_shared<Connection>(std::move(socket));
     return [&bmc, tls, connection, id = bmc.record().opened(connection->socket())] {
-      const Status served = attempt([&] { return serve(bmc, tls, *connection, id), kOk; });
-      if (!served) report("rh-mock: " + served.error().message);
+      const Status served = attempt([&] { serve(bmc, tls, *connection, id); });
+      if (!served) report("rh-mock: " + served.error().message());
       bmc.record().closing(connection->socket());
     };
   };

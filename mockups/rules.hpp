@@ -16,20 +16,11 @@ constexpr auto names_of(Drop /*tag*/) {
   return name_list("never", "before", "after", "mid-body", "idle");
 }
 
-enum class Hold { never, before, after };
-constexpr auto names_of(Hold /*tag*/) {
-  return name_list("never", "before", "after");
-}
+BOOST_DEFINE_ENUM_CLASS(Hold, never, before, after)
 
-enum class Framing { length, chunked, close };
-constexpr auto names_of(Framing /*tag*/) {
-  return name_list("length", "chunked", "close");
-}
+BOOST_DEFINE_ENUM_CLASS(Framing, length, chunked, close)
 
-enum class Flood { none, text, members, nesting, headers, pages };
-constexpr auto names_of(Flood /*tag*/) {
-  return name_list("none", "text", "members", "nesting", "headers", "pages");
-}
+BOOST_DEFINE_ENUM_CLASS(Flood, none, text, members, nesting, headers, pages)
 
 struct Effects {
   std::optional<Response> answer;  // in place of the BMC's own

@@ -71,7 +71,8 @@ void Server::run() {
       if (client) {
         std::thread(entry.second(std::move(client))).detach();
       } else if (errno == EMFILE || errno == ENFILE) {
-        fail(ErrorKind::limit, "out of file descriptors; raise the hard limit (ulimit -Hn) or lower --count");
+        fail(error(ErrorKind::limit, "out of file descriptors")
+                 .advise("raise the hard limit (ulimit -Hn) or lower --count"));
       }
     }
   }

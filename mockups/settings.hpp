@@ -10,50 +10,29 @@
 
 namespace rh::mock {
 
-enum class Link { up, closed, silent };
-constexpr auto names_of(Link /*tag*/) {
-  return name_list("up", "closed", "silent");
-}
+BOOST_DEFINE_ENUM_CLASS(Link, up, closed, silent)
 
-enum class Auth { any, session, none };
-constexpr auto names_of(Auth /*tag*/) {
-  return name_list("any", "session", "none");
-}
+BOOST_DEFINE_ENUM_CLASS(Auth, any, session, none)
 
 enum class Sessions { normal, missing, no_location, absolute_location, no_token };
 constexpr auto names_of(Sessions /*tag*/) {
   return name_list("normal", "missing", "no-location", "absolute-location", "no-token");
 }
 
-enum class Expand { on, off, reject, ignore, thin };
-constexpr auto names_of(Expand /*tag*/) {
-  return name_list("on", "off", "reject", "ignore", "thin");
-}
+BOOST_DEFINE_ENUM_CLASS(Expand, on, off, reject, ignore, thin)
 
-enum class Skip { on, reject, ignore };
-constexpr auto names_of(Skip /*tag*/) {
-  return name_list("on", "reject", "ignore");
-}
+BOOST_DEFINE_ENUM_CLASS(Skip, on, reject, ignore)
 
-enum class IfMatch { optional, required, strong, refused };
-constexpr auto names_of(IfMatch /*tag*/) {
-  return name_list("optional", "required", "strong", "refused");
-}
+BOOST_DEFINE_ENUM_CLASS(IfMatch, optional, required, strong, refused)
 
-enum class Etags { both, header, body, none };
-constexpr auto names_of(Etags /*tag*/) {
-  return name_list("both", "header", "body", "none");
-}
+BOOST_DEFINE_ENUM_CLASS(Etags, both, header, body, none)
 
 enum class NoOp { accept, conflict, bad_state };
 constexpr auto names_of(NoOp /*tag*/) {
   return name_list("accept", "conflict", "bad-state");
 }
 
-enum class TaskStart { both, location, body, monitor, untracked };
-constexpr auto names_of(TaskStart /*tag*/) {
-  return name_list("both", "location", "body", "monitor", "untracked");
-}
+BOOST_DEFINE_ENUM_CLASS(TaskStart, both, location, body, monitor, untracked)
 
 enum class TaskEnd { completed, never, exception, killed, critical, staged, needs_reset, lost };
 constexpr auto names_of(TaskEnd /*tag*/) {

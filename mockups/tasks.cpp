@@ -75,7 +75,7 @@ bool Tasks::show(Setup& setup, const Task& task) {
     // From now on the monitor gives the operation's own answer.
     const int status = std::string_view(stage.status) == "OK" ? 200 : 500;
     tree.put(task.monitor,
-             json::parse(*message_response(status, stage.message_id, stage.message).body).value(), status);
+             json::parse(*message_response(status, stage.message_id, stage.message).body).or_throw(), status);
   }
   return ended;
 }

@@ -152,7 +152,8 @@ void Tree::update(const std::string& path, json::Value body) {
 void Tree::patch(const std::string& path, const json::Value& change) {
   const std::size_t hash = path.find('#');
   const std::string resource = path.substr(0, hash);
-  if (find(resource) == nullptr) fail(ErrorKind::usage, "no resource {} to patch; 'put' adds one", resource);
+  if (find(resource) == nullptr)
+    fail(error(ErrorKind::usage, "no resource {} to patch", resource).advise("'put' adds one"));
   std::vector<std::string> pointer;
   if (hash != std::string::npos) pointer = text::split(path.substr(hash + 1), '/');
   std::erase(pointer, "");

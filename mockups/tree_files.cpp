@@ -29,18 +29,16 @@ json::Value load_folders(const fs::path& top) {
 }  // namespace
 
 json::Value load_json(const std::string& file) {
-  Result<json::Value> parsed = json::parse_lenient(read_file(file, kFileBytes).value(), kFileLimits);
-  if (!parsed) fail(ErrorKind::config, "{}: {}", file, parsed.error().message);
-  return std::move(parsed).value();
+  Result<json::Value> parsed = json::parse_lenient(read_file(file, kFileBytes).or_throw(), kFileLimits);
+  if (!parsed) fail(ErrorKind::config, "{}: {}", file, parsed.error().message());
+  return std::move(parsed).or_throw();
 }
 
 Tree load_tree(const std::string& file_or_folder) {
   Tree tree(fs::is_directory(file_or_folder) ? load_folders(file_or_folder) : load_json(file_or_folder));
   if (tree.paths().empty()) {
-    fail(ErrorKind::config,
-         "{} holds no resource; give a JSON object from URL path to body, or a folder of "
-         "index.json files",
-         file_or_folder);
+    fail(error(ErrorKind::config, "{} holds no resource", file_or_folder)
+             .advise("give a JSON object from URL path to body, or a folder of index.json files"));
   }
   return tree;
 }
@@ -52,8 +50,8 @@ void write_folders(const Tree& tree, const std::string& folder) {
     const fs::path below = fs::path(path).relative_path().lexically_normal();
     if (below.string().starts_with("..")) fail(ErrorKind::config, "{} would lie outside {}", path, folder);
     fs::create_directories(folder / below);
-    const Fd file = open_file(folder / below / "index.json", O_WRONLY | O_CREAT | O_TRUNC, 0644).value();
-    write_all(file.get(), resource->body.pretty() + "\n").value();
+    const Fd file = open_file(folder / below / "index.json", O_WRONLY | O_CREAT | O_TRUNC, 0644).or_throw();
+    write_all(file.get(), resource->body.pretty() + "\n").or_throw();
   }
 }
 

@@ -10,7 +10,7 @@ json::Value parse_body(const Request& request) {
   }
   Result<json::Value> body = json::parse(request.body);
   if (!body || !body->is_object()) reject(400, "MalformedJSON", "The body is not a JSON object.");
-  return std::move(body).value();
+  return std::move(body).or_throw();
 }
 
 Action find_action(const Tree& tree, const std::string& target) {

@@ -33,7 +33,7 @@ std::string unresolved_names(const std::vector<Principal>& principals) {
 }
 
 std::string unknown_groups(const Caller& caller) {
-  return "this user's groups cannot be looked up: " + caller.listed_groups.error().message;
+  return "this user's groups cannot be looked up: " + caller.listed_groups.error().message();
 }
 
 bool allows_image(const Grant& grant, const std::string& url) {
@@ -51,7 +51,7 @@ bool concerns(const Grant& grant, const Question& question) {
   if (operation.persistent && grant.persistent_boot && !names_a_device) return true;
   if (!grant.actions.contains(operation.action)) return false;
   if (!plan::takes_image(operation.action) || grant.images.empty()) return true;
-  const plan::ImageUrl image = plan::ImageUrl::parse(operation.image).value();
+  const plan::ImageUrl image = plan::ImageUrl::parse(operation.image).or_throw();
   return any_of(grant.images, [&](const plan::ImageUrl& source) { return image.may_be_under(source); });
 }
 
@@ -90,10 +90,10 @@ std::optional<std::string> bar_to_write(const Policy& policy, const Question& qu
   if (write_class && !question.enabled.contains(*write_class))
     return fmt::format("{0} writes are off; they need --allow {0}", name_of(*write_class));
   if (const Status open = plan::check_target(write_class, question.target, question.mode); !open)
-    return open.error().message;
+    return open.error().message();
   if (const auto image = plan::ImageUrl::parse(operation.image);
       plan::takes_image(operation.action) && !image)
-    return image.error().message;
+    return image.error().message();
   if (operation.despite_task.empty()) return std::nullopt;
   return bar_to_agents(policy, question.caller, "override the guard for firmware updates");
 }

@@ -13,14 +13,9 @@ using yaml::Node;
 // An empty list is refused: `approvers: []` could mean "nobody can" or "nobody needs to".
 std::vector<Node> words_of(const Node& list) {
   std::vector<Node> words = list.words();
-  if (words.empty()) list.reject("{} is empty; name at least one, or remove the line", list.key);
+  if (words.empty())
+    fail(list.mistake("{} is empty", list.key).advise("name at least one, or remove the line"));
   return words;
-}
-
-template <typename T>
-T or_reject(Result<T> result, const Node& node) {
-  if (!result) node.reject("{}", result.error().message);
-  return std::move(*result);
 }
 
 // What follows "prefix:" in a word. With a space after the colon, YAML reads the word as a map.
@@ -32,7 +27,7 @@ std::optional<std::string> after(std::string_view prefix, const Node& word) {
   const std::size_t colon = whole.find(':');
   if (colon == std::string::npos || !text::iequals(text::trim(whole.substr(0, colon)), prefix))
     return std::nullopt;
-  if (colon + 1 == whole.size()) word.reject("a name must follow '{}'", whole);
+  if (colon + 1 == whole.size()) fail(word.mistake("a name must follow '{}'", whole));
   return std::string(text::trim(whole.substr(colon + 1)));
 }
 
@@ -41,7 +36,7 @@ std::vector<Principal> parse_principals(const Node& list, const Directory& direc
   for (const Node& word : words_of(list)) {
     const auto user = after("user", word);
     const auto name = user ? user : after("group", word);
-    if (!name) word.reject("each entry of {} must be user:NAME or group:NAME", list.key);
+    if (!name) fail(word.mistake("each entry of {} must be user:NAME or group:NAME", list.key));
     const auto kind = user ? Principal::Kind::user : Principal::Kind::group;
     principals.push_back({kind, *name, directory(kind, *name), word.line});
   }
@@ -56,15 +51,16 @@ void parse_permission(const Node& word, Grant& grant) {
   const std::vector<std::string> parts = text::split(text::lower(word.text()), '.');
   const auto write_class = parse_enum<WriteClass>(parts[0]);
   if (!write_class || parts.size() > 2) {
-    word.reject("'{}' is not a class ({}) or class.action{}", word.text(),
-                text::join(choices_of<WriteClass>()), text::did_you_mean(parts[0], choices_of<WriteClass>()));
+    fail(word.mistake("'{}' is not a class ({}) or class.action", word.text(),
+                      text::join(choices_of<WriteClass>()))
+             .suggest(parts[0], choices_of<WriteClass>()));
   }
   if (parts.size() == 1) {
     grant_class(*write_class, grant);
   } else if (write_class == WriteClass::boot && parts[1] == "persistent") {
     grant.persistent_boot = true;
   } else {
-    grant.actions.insert(or_reject(plan::parse_action(*write_class, parts[1]), word));
+    grant.actions.insert(word.or_reject(plan::parse_action(*write_class, parts[1])));
   }
 }
 
@@ -75,12 +71,12 @@ void parse_target(const Node& word, Grant& grant) {
     grant.all_targets = true;
   } else {
     if (word.text().find_first_of("* ") != std::string::npos)
-      word.reject("'{}' is not a name, a range, tag:NAME or all", word.text());
-    for (const std::string& name : or_reject(targets::expand_range(word.text()), word))
+      fail(word.mistake("'{}' is not a name, a range, tag:NAME or all", word.text()));
+    for (const std::string& name : word.or_reject(targets::expand_range(word.text())))
       grant.targets.insert(text::lower(name));
     grant.name_selectors.push_back(word.text());
     if (grant.targets.size() > targets::kMostTargets)
-      word.reject("over {} names in one grant; use a tag", targets::kMostTargets);
+      fail(word.mistake("over {} names in one grant", targets::kMostTargets).advise("use a tag"));
   }
 }
 
@@ -88,14 +84,15 @@ Limit parse_limit(const Node& limit) {
   limit.expect_keys({"count", "per"});
   const auto count = text::parse_integer(limit.required("count").text());
   if (!count || *count < 1 || *count > kHighestCount)
-    limit.required("count").reject("count must be a number from 1 to {}", kHighestCount);
+    fail(limit.required("count").mistake("count must be a number from 1 to {}", kHighestCount));
   return {static_cast<std::size_t>(*count), limit.required("per").duration(kLongestWindow)};
 }
 
 plan::ImageUrl parse_image_source(const Node& word) {
-  plan::ImageUrl source = or_reject(plan::ImageUrl::parse(word.text()), word);
+  plan::ImageUrl source = word.or_reject(plan::ImageUrl::parse(word.text()));
   if (!source.secrets.empty() || word.text().find('*') != std::string::npos) {
-    word.reject("an image source is a scheme, a host and a folder, with no login, query or *; remove those");
+    fail(word.mistake("an image source is a scheme, a host and a folder, with no login, query or *")
+             .advise("remove those"));
   }
   return source;
 }
@@ -106,7 +103,7 @@ Grant parse_grant(const Node& entry, const Directory& directory) {
               .line = entry.line,
               .who = parse_principals(entry.required("who"), directory)};
   if (grant.name.size() > targets::kLongestName)
-    entry.reject("a grant's name has at most {} bytes", targets::kLongestName);
+    fail(entry.mistake("a grant's name has at most {} bytes", targets::kLongestName));
   for (const Node& word : words_of(entry.required("may"))) parse_permission(word, grant);
   for (const Node& word : words_of(entry.required("targets"))) parse_target(word, grant);
   if (const Node* approvers = entry.find("approvers"))
@@ -128,16 +125,17 @@ Policy Policy::parse(const std::string& text, const std::string& file, const Dir
   const Node root = yaml::parse(text, file);
   root.expect_keys({"version", "membership", "grants"});
   if (const Node& version = root.required("version"); version.text() != "1") {
-    version.reject("this release reads only `version: 1`; correct it, or upgrade rackhands");
+    fail(version.mistake("this release reads only `version: 1`").advise("correct it, or upgrade rackhands"));
   }
   Policy policy;
   if (const Node* membership = root.find("membership")) policy.membership = membership->choice<Membership>();
   for (const Node& entry : root.required("grants").list()) {
-    if (policy.grants.size() == kMostGrants) entry.reject("over {} grants; use groups and tags", kMostGrants);
+    if (policy.grants.size() == kMostGrants)
+      fail(entry.mistake("over {} grants", kMostGrants).advise("use groups and tags"));
     Grant grant = parse_grant(entry, directory);
     for (const Grant& earlier : policy.grants) {
       if (text::iequals(earlier.name, grant.name))
-        entry.reject("the grant on line {} has this name too; rename one", earlier.line);
+        fail(entry.mistake("the grant on line {} has this name too", earlier.line).advise("rename one"));
     }
     policy.grants.push_back(std::move(grant));
   }

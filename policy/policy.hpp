@@ -41,10 +41,7 @@ struct Limit {
 };
 
 // Where a group must hold a caller in order to permit: in their process, or in the user database as well.
-enum class Membership { session, current };
-constexpr auto names_of(Membership /*tag*/) {
-  return name_list("session", "current");
-}
+BOOST_DEFINE_ENUM_CLASS(Membership, session, current)
 
 struct Grant {
   std::string name;

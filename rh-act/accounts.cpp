@@ -31,7 +31,7 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     if (target.ca_file) {
       if (!ca_files.contains(*target.ca_file))
         ca_files.emplace(*target.ca_file, https::Authorities::from_file(*target.ca_file));
-      trust.authorities = ca_files.at(*target.ca_file).value();
+      trust.authorities = ca_files.at(*target.ca_file).or_throw();
     } else {
       trust.pin = known.find(target.redfish->endpoint);
       if (!trust.pin) https::Authorities::system();  // loaded now, as a worker can open no file
@@ -45,13 +45,13 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     const Result<secret::Password> password = vault.password_of(account, mode_);
     const auto& access = access_
                              .emplace(&target, attempt([&] {
-                               return Access{account.username, password->secret, trust_for(target)};
+                               return Access{account.username, password.or_throw().secret, trust_for(target)};
                              }))
                              .first->second;
-    const std::string warning = password ? password->warning.value_or("") : "";
+    const std::string warning = password && password->warning ? password->warning->message() : "";
     if (target.control && !warning.empty() && reported.insert(warning).second) report("WARN  " + warning);
     if (mode_ == Mode::system && !access)
-      report(fmt::format("WARN  {} takes no writes: {}", target.name, access.error().message));
+      report(fmt::format("WARN  {} takes no writes: {}", target.name, access.error().message()));
   }
 }
 
@@ -74,30 +74,29 @@ void Accounts::check_may_try(const targets::Target& target, const plan::Plan& pl
   if (known == tries_.end()) return;
   const Tries& tries = known->second;
   if (tries.rejected) {
-    fail(ErrorKind::auth,
-         "{} rejected its control password before, so it is not tried again; correct it, and restart "
-         "rackhands",
-         target.name);
+    fail(error(ErrorKind::auth, "{} rejected its control password before, so it is not tried again",
+               target.name)
+             .advise("correct it, and restart rackhands"));
   }
   const auto doubt = tries.doubts.find(plan::class_of(plan.operation.action));
   if (doubt != tries.doubts.end() && doubt->second.tries >= kMostDoubtfulTries &&
       uptime() < doubt->second.last + kRestAfterDoubt) {
-    fail(ErrorKind::auth,
-         "the last {} tries with the control password of {} have failed, so it rests for {}; if it is right, "
-         "`rackhands doctor --control {}` ends the rest",
-         doubt->second.tries, target.name, format_duration(kRestAfterDoubt), target.name);
+    fail(error(ErrorKind::auth,
+               "the last {} tries with the control password of {} have failed, so it rests for {}",
+               doubt->second.tries, target.name, format_duration(kRestAfterDoubt))
+             .advise("if it is right, `rackhands doctor --control {}` ends the rest", target.name));
   }
 }
 
 Job Accounts::job_for(const plansig::Order& order) const {
-  const targets::Target& target = *fleet_.find(order.plan.operation.target).value();
+  const targets::Target& target = *fleet_.find(order.plan.operation.target).or_throw();
   if (order.target_digest != plansig::digest_of(target)) {
-    fail(ErrorKind::config, "rh-gate and rh-act have read different settings for {}; restart both",
-         target.name);
+    fail(error(ErrorKind::config, "rh-gate and rh-act have read different settings for {}", target.name)
+             .advise("restart both"));
   }
-  plan::check(order.plan, target, mode_).value();
+  plan::check(order.plan, target, mode_).or_throw();
   check_may_try(target, order.plan);
-  const Access& access = access_.at(&target).value();
+  const Access& access = access_.at(&target).or_throw();
   Job job{target, order.plan, access.username, access.password, access.trust};
   if (mode_ == Mode::local && !job.trust.pin && !target.ca_file && !target.insecure)
     job.trust.pin = order.pin;

@@ -30,7 +30,8 @@ uid_t gate_uid(const service::Service& service) {
   const std::string name = service.options.get("gate-user").value_or("rackhands-gate");
   const auto uid = uid_named(name);
   if (!uid)
-    fail(ErrorKind::config, "there is no user '{}'; name the user that runs rh-gate with --gate-user", name);
+    fail(error(ErrorKind::config, "there is no user '{}'", name)
+             .advise("name the user that runs rh-gate with --gate-user"));
   return *uid;
 }
 
@@ -90,16 +91,16 @@ class Actor {
     const Status started = attempt([&] {
       const Deadline deadline(kGateWait);
       const std::string challenge = random_bytes(plansig::kChallengeBytes);
-      wire::send_frame(gate, challenge, deadline).value();
-      const std::string message = wire::receive_frame(gate, wire::kSmallFrameBytes, deadline).value();
-      const Job job = accounts_.job_for(key_.verify(message, challenge, now()).value());
+      wire::send_frame(gate, challenge, deadline).or_throw();
+      const std::string message = wire::receive_frame(gate, wire::kSmallFrameBytes, deadline).or_throw();
+      const Job job = accounts_.job_for(key_.verify(message, challenge, now()).or_throw());
       if (running_.size() == kMostWorkers)
-        fail(ErrorKind::limit, "{} writes are already in flight; try again", kMostWorkers);
+        fail(error(ErrorKind::limit, "{} writes are already in flight", kMostWorkers).advise("try again"));
       // The gate's lock ends when the gate dies, and a worker can outlive it.
       for (const auto& [pid, other] : running_) {
         if (other.target.is_same_machine(job.target) && is_write(other.plan) == is_write(job.plan))
-          fail(ErrorKind::refused, "another write to {} is in flight; look at the machine once it has ended",
-               job.target.name);
+          fail(error(ErrorKind::refused, "another write to {} is in flight", job.target.name)
+                   .advise(Remedy::by_caller, "look at the machine once it has ended"));
       }
       Worker worker = Worker::start(job);
       const pid_t pid = worker.pid();

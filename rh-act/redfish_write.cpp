@@ -94,7 +94,7 @@ class RedfishWrite {
     const Result<https::Response> response = connection->exchange(request, deadline);
     if (response) return {receipt_for(*response, bmc_), login_shown_by(*response)};
     if (response.error().kind == ErrorKind::usage) return not_sent(response.error());
-    const std::string& cause = response.error().message;
+    const std::string& cause = response.error().message();
     return {{plan::Delivery::unknown, "sent, but " + cause.substr(0, cause.find(';'))}};
   }
 

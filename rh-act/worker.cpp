@@ -11,7 +11,7 @@
 #include "common/net/dial.hpp"
 #include "common/plansig/plansig.hpp"
 #include "common/sandbox/sandbox.hpp"
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 namespace rh::act {
 namespace {
@@ -26,7 +26,7 @@ std::vector<Fd> dial(const Job& job) {
   for (Fd& socket : sockets) {
     socket = (redfish ? net::dial(job.target.redfish->endpoint, net::Transport::tcp, deadline)
                       : net::dial(*job.target.ipmi, net::Transport::udp, deadline))
-                 .value();
+                 .or_throw();
   }
   return sockets;
 }
@@ -38,7 +38,8 @@ void keep_only(const Fd& channel, const std::vector<Fd>& sockets) {
   unsigned first = 0;
   for (const unsigned fd : kept) {
     if (first < fd && close_range(first, fd - 1, 0) != 0)
-      fail(ErrorKind::config, "cannot close descriptors ({}); use Linux 5.9 or later", errno_text());
+      fail(error(ErrorKind::config, "cannot close descriptors ({})", errno_text())
+               .advise("use Linux 5.9 or later"));
     first = fd + 1;
   }
 }

@@ -34,7 +34,7 @@ struct Outcome {
 };
 
 inline Outcome not_sent(const Error& cause) {
-  return {{plan::Delivery::not_sent, cause.message},
+  return {{plan::Delivery::not_sent, cause.message()},
           cause.kind == ErrorKind::auth ? Login::rejected : Login::untold};
 }
 

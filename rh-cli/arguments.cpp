@@ -51,7 +51,7 @@ Scan scan(const Words& arguments, Until until) {
   try {
     app.parse(Words(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& problem) {
-    found.problem = error(ErrorKind::usage, "{}; see --help", problem.what());
+    found.problem = error(ErrorKind::usage, "{}", problem.what()).advise("see --help");
   }
   if (words != nullptr) found.words = words->results();
   found.unknown = app.remaining();
@@ -68,16 +68,16 @@ bool lists(const std::vector<Flag>& flags, std::string_view name) {
 Error no_such_flag(const std::string& given, const Command* command) {
   const std::string name = given.substr(0, given.find('='));  // its value could be a password
   if (name == "--password" || name == "-P")
-    return {ErrorKind::usage,
-            "no flag takes a password, as other users could see it; set $RACKHANDS_PASSWORD"};
+    return error(ErrorKind::usage, "no flag takes a password, as other users could see it")
+        .advise("set $RACKHANDS_PASSWORD");
   Words known;
   for (const Flag& flag : global_flags()) known.push_back("--" + std::string(flag.name));
   if (command == nullptr)
-    return error(ErrorKind::usage, "there is no flag {}{}", in_quotes(name), text::did_you_mean(name, known));
+    return error(ErrorKind::usage, "there is no flag {}", in_quotes(name)).suggest(name, known);
   for (const Flag& flag : command->flags) known.push_back("--" + std::string(flag.name));
-  const std::string guess = text::did_you_mean(name, known);
-  return error(ErrorKind::usage, "{} has no flag {}{}", command->name, in_quotes(name),
-               guess.empty() ? fmt::format("; see `rackhands {} --help`", command->name) : guess);
+  return error(ErrorKind::usage, "{} has no flag {}", command->name, in_quotes(name))
+      .advise("see `rackhands {} --help`", command->name)
+      .suggest(name, known);
 }
 
 Status check_flags(const Scan& found, const Command* command) {
@@ -92,7 +92,8 @@ Status check_flags(const Scan& found, const Command* command) {
       if (value.starts_with("--"))
         return error(ErrorKind::usage, "--{} needs a value, but {} follows it", name, in_quotes(value));
       if (own && value != values.front())
-        return error(ErrorKind::usage, "--{} is given twice, with different values; give it once", name);
+        return error(ErrorKind::usage, "--{} is given twice, with different values", name)
+            .advise("give it once");
     }
   }
   return kOk;
@@ -123,12 +124,12 @@ Error no_such_command(const Words& words) {
     if (text::iequals(parts[0], words.at(0))) second_words.push_back(parts.back());
   }
   if (!second_words.empty()) {
-    return error(ErrorKind::usage, "{} needs one of: {}{}", words[0], text::join(second_words),
-                 words.size() > 1 ? text::did_you_mean(words[1], second_words) : "");
+    return error(ErrorKind::usage, "{} needs one of: {}", words[0], text::join(second_words))
+        .suggest(words.size() > 1 ? words[1] : "", second_words);
   }
-  const std::string guess = text::did_you_mean(words[0], names);
-  return error(ErrorKind::usage, "there is no command {}{}", in_quotes(words[0]),
-               guess.empty() ? "; see `rackhands --help`" : guess);
+  return error(ErrorKind::usage, "there is no command {}", in_quotes(words[0]))
+      .advise("see `rackhands --help`")
+      .suggest(words[0], names);
 }
 
 Status parse_arguments(const Words& arguments, Call& call) {
@@ -152,7 +153,8 @@ Status parse_arguments(const Words& arguments, Call& call) {
     const auto flag = word.starts_with("--") ? flags.find(word.substr(2, word.find('=') - 2)) : flags.end();
     // CLI11 2.1 lets `--insecure=false` through as `--insecure`.
     if (flag != flags.end() && flag->second.value.empty() && word.find('=') != std::string::npos)
-      return error(ErrorKind::usage, "--{} takes no value; give it alone, or leave it out", flag->first);
+      return error(ErrorKind::usage, "--{} takes no value", flag->first)
+          .advise("give it alone, or leave it out");
   }
   return check_flags(found, call.command);
 }

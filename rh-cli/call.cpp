@@ -19,7 +19,8 @@ const launch::Daemons& Call::daemons(launch::Need need) {
 Format Call::format() const {
   const auto chosen = choice<Format>("format");
   if (options.has("json") && chosen && chosen != Format::json)
-    fail(ErrorKind::usage, "--json and --format {} disagree; give one of them", name_of(*chosen));
+    fail(error(ErrorKind::usage, "--json and --format {} disagree", name_of(*chosen))
+             .advise("give one of them"));
   return chosen.value_or(options.has("json") ? Format::json : Format::table);
 }
 
@@ -63,13 +64,14 @@ void Call::expect_words(std::size_t least, std::size_t most) const {
 }
 
 void Call::reject(std::string_view problem) const {
-  fail(ErrorKind::usage, "{}; the form is `{}`", problem, text::join(command->usages(), "` or `"));
+  fail(error(ErrorKind::usage, "{}", problem)
+           .advise("the form is `{}`", text::join(command->usages(), "` or `")));
 }
 
 void Call::reject_choice(const std::string& flag, const std::string& word,
                          const std::vector<std::string>& choices) {
-  fail(ErrorKind::usage, "--{} takes one of {}, not {}{}", flag, text::join(choices), in_quotes(word),
-       text::did_you_mean(word, choices));
+  fail(error(ErrorKind::usage, "--{} takes one of {}, not {}", flag, text::join(choices), in_quotes(word))
+           .suggest(word, choices));
 }
 
 std::string in_quotes(std::string_view word) {

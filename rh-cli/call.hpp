@@ -21,10 +21,7 @@ enum class Exit {
   interrupted = 130
 };
 
-enum class Format { table, json, csv, prometheus };
-constexpr auto names_of(Format /*tag*/) {
-  return name_list("table", "json", "csv", "prometheus");
-}
+BOOST_DEFINE_ENUM_CLASS(Format, table, json, csv, prometheus)
 
 struct Command;
 

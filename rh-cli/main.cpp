@@ -18,8 +18,8 @@ Exit run(const std::vector<std::string>& arguments, Call& call) {
     return Exit::done;
   }
   if (call.options.has("help")) return print_help(call.command, call.words);
-  parsed.value();
-  if (call.command == nullptr && !call.words.empty()) throw Failure(no_such_command(call.words));
+  parsed.or_throw();
+  if (call.command == nullptr && !call.words.empty()) fail(no_such_command(call.words));
   if (call.command == nullptr) {
     print_error_stream(overview());
     return Exit::error;
@@ -30,7 +30,7 @@ Exit run(const std::vector<std::string>& arguments, Call& call) {
 Exit finish(const Call& call, const Result<Exit>& ended) {
   if (!ended && is_write(call)) return report_unsent(call, ended.error());
   if (!ended) {
-    say(Label::error, ended.error().message);
+    say(Label::error, ended.error().message());
     return ended.error().kind == ErrorKind::cancelled ? Exit::interrupted : Exit::error;
   }
   const auto lost = output_problem();

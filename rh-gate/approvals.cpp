@@ -25,8 +25,8 @@ std::optional<std::string> Gate::bar_to_approval(const Ticket& ticket, const Ask
 Ticket& Gate::waiting_ticket(const wire::Call& call) {
   Ticket* ticket = tickets_.with_id(call.request()["id"].text_or());
   if (ticket == nullptr || !is_waiting(*ticket)) {
-    fail(ErrorKind::refused,
-         "no plan with that id waits for approval; `rackhands pending` lists those that do");
+    fail(error(ErrorKind::refused, "no plan with that id waits for approval")
+             .advise("`rackhands pending` lists those that do"));
   }
   return *ticket;
 }

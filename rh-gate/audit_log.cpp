@@ -51,7 +51,7 @@ Tail tail_of(const Fd& file) {
 // The later of the two: a log that was rotated or cut short must not start the chain anew.
 audit::Link later(const std::optional<audit::Link>& in_log, const Fd& head_file) {
   const Result<json::Value> kept =
-      json::parse(text::split(read_all(head_file, kHeadFileBytes).value(), '\n')[0]);
+      json::parse(text::split(read_all(head_file, kHeadFileBytes).or_throw(), '\n')[0]);
   const audit::Link head = kept ? audit::link_of(*kept) : audit::Link{};
   return in_log && in_log->seq >= head.seq ? *in_log : head;
 }
@@ -59,19 +59,19 @@ audit::Link later(const std::optional<audit::Link>& in_log, const Fd& head_file)
 }  // namespace
 
 Fd AuditLog::open_log() const {
-  return open_file(*path_, O_RDWR | O_CREAT | O_APPEND, mode_ == Mode::system ? 0640 : 0600).value();
+  return open_file(*path_, O_RDWR | O_CREAT | O_APPEND, mode_ == Mode::system ? 0640 : 0600).or_throw();
 }
 
 void AuditLog::create() const {
   if (!path_) return;
-  make_folders(folder_of(*path_)).value();
+  make_folders(folder_of(*path_)).or_throw();
   size_of(open_log());
 }
 
 void AuditLog::write_record(json::Value record) const {
   create();  // before a state folder is made beside something that is no file
-  make_folders(state_dir_).value();
-  const Fd head_file = lock_file(state_dir_ + "/head").value();
+  make_folders(state_dir_).or_throw();
+  const Fd head_file = lock_file(state_dir_ + "/head").or_throw();
   const Fd file = open_log();
   const off_t size = size_of(file);
 
@@ -79,7 +79,7 @@ void AuditLog::write_record(json::Value record) const {
   if (!tail.torn.empty()) record.set("torn", sha256_hex(tail.torn));
   if (!tail.last) {
     record.set("opens_file", true);
-    sync_folder_of(*path_).value();
+    sync_folder_of(*path_).or_throw();
     if (const Result<Fd> rotated = open_file(*path_ + ".1", O_RDONLY)) tail.last = tail_of(*rotated).last;
   }
   const audit::Sealed sealed = audit::seal(std::move(record), later(tail.last, head_file));
@@ -98,13 +98,12 @@ void AuditLog::write_record(json::Value record) const {
 
 Status AuditLog::append(const json::Value& record) const {
   if (!path_) return kOk;
-  const Status written = attempt([&] { return write_record(record), kOk; });
+  const Status written = attempt([&] { write_record(record); });
   if (written) return kOk;
-  return error(ErrorKind::refused,
-               "cannot write the audit log {} ({}), and nothing is sent without a record; check its disk and "
-               "its permissions{}",
-               *path_, written.error().message,
-               mode_ == Mode::local ? ", and if it was moved or rotated, start this program again" : "");
+  return error(ErrorKind::refused, "cannot write the audit log {} ({}), and nothing is sent without a record",
+               *path_, written.error().message())
+      .advise("check its disk and its permissions{}",
+              mode_ == Mode::local ? ", and if it was moved or rotated, start this program again" : "");
 }
 
 std::int64_t AuditLog::size() const {

@@ -19,17 +19,18 @@ plan::Prepared Backend::prepare(const Ticket& ticket, Deadline deadline) const {
   };
   const json::Value answer =
       reader.call(request, deadline.at_most(target.deadline() + kSlack), on_event, wire::kSmallFrameBytes)
-          .value();
+          .or_throw();
 
   Result<plan::Prepared> prepared = attempt([&] { return plan::Prepared::from_json(answer); });
   if (!prepared)
-    fail(ErrorKind::refused, "the reader's answer is malformed ({}); report this", prepared.error().message);
+    fail(error(ErrorKind::refused, "the reader's answer is malformed ({})", prepared.error().message())
+             .advise("report this"));
   plan::Route& route = prepared->route;
   if (route.via == Protocol::ipmi) {
     route.mode = masked.mode ? masked.mode : target.boot_mode;
     if (!plan::sets_boot_device(masked.action)) route.mode.reset();
   }
-  plan::check({ticket.operation, route, prepared->etag}, target, mode).value();
+  plan::check({ticket.operation, route, prepared->etag}, target, mode).or_throw();
   prepared->warnings.insert(prepared->warnings.end(), warnings.begin(), warnings.end());
   return std::move(*prepared);
 }
@@ -37,23 +38,23 @@ plan::Prepared Backend::prepare(const Ticket& ticket, Deadline deadline) const {
 plan::Receipt Backend::dispatch(const Ticket& ticket) const {
   const Result<Fd> connection = attempt([&] {
     const Deadline deadline(kSlack);
-    Fd socket = actor.connect().value();
+    Fd socket = actor.connect().or_throw();
     const Result<std::string> challenge = wire::receive_frame(socket, wire::kSmallFrameBytes, deadline);
     if (!challenge)
-      fail(ErrorKind::daemon, "rh-act gave no challenge ({}); check that it runs, and its --gate-user",
-           challenge.error().message);
+      fail(error(ErrorKind::daemon, "rh-act gave no challenge ({})", challenge.error().message())
+               .advise("check that it runs, and its --gate-user"));
     // An actor that could not start says why in place of a challenge.
     if (challenge->size() != plansig::kChallengeBytes)
-      throw Failure(wire::error_from(json::parse(*challenge).value()["error"]));
+      fail(wire::error_from(json::parse(*challenge).or_throw()["error"]));
     const plansig::Order order{ticket.plan(), *challenge, now() + plansig::kLifetime,
                                plansig::digest_of(*ticket.target), ticket.prepared->pin};
-    wire::send_frame(socket, key.sign(order), deadline).value();  // the actor ignores half a frame
+    wire::send_frame(socket, key.sign(order), deadline).or_throw();  // the actor ignores half a frame
     return socket;
   });
-  if (!connection) return {plan::Delivery::not_sent, connection.error().message};
+  if (!connection) return {plan::Delivery::not_sent, connection.error().message()};
   const Deadline deadline(plansig::kLifetime + plansig::worker_lifetime(*ticket.target) + kSlack);
   const Result<json::Value> receipt = wire::receive_json(*connection, wire::kSmallFrameBytes, deadline);
-  if (!receipt) return {plan::Delivery::unknown, "rh-act took the plan, but " + receipt.error().message};
+  if (!receipt) return {plan::Delivery::unknown, "rh-act took the plan, but " + receipt.error().message()};
   return plan::Receipt::from_json(*receipt);
 }
 

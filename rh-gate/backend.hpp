@@ -3,14 +3,14 @@
 
 #include "common/plan/receipt.hpp"
 #include "common/plansig/plansig.hpp"
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 #include "rh-gate/ticket.hpp"
 
 namespace rh::gate {
 
 struct Backend {
-  wire::Door reader;
-  wire::Door actor;
+  wire::DaemonClient reader;
+  wire::DaemonClient actor;
   plansig::Key key;
   Mode mode;
 

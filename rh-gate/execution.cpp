@@ -20,15 +20,16 @@ plan::Prepared prepare_again(const Ticket& ticket, const Backend& backend) {
   const plan::Prepared& shown = *ticket.prepared;
   plan::Prepared fresh = backend.prepare(ticket, Deadline(std::chrono::hours(1)));
   if (fresh.state != shown.state) {
-    fail(ErrorKind::refused,
-         "{} has changed since the plan was shown (it was {}, and is {}); make a new plan",
-         ticket.target->name, shown.state, fresh.state);
+    fail(error(ErrorKind::refused, "{} has changed since the plan was shown (it was {}, and is {})",
+               ticket.target->name, shown.state, fresh.state)
+             .advise(Remedy::by_caller, "make a new plan"));
   }
   const bool tasks_went_hidden = shown.updates.sight == Sight::whole && fresh.updates.sight == Sight::hidden;
   if (fresh.route != shown.route || fresh.model != shown.model || fresh.pin != shown.pin ||
       tasks_went_hidden) {
-    fail(ErrorKind::refused, "{} no longer answers as it did when the plan was shown; make a new plan",
-         ticket.target->name);
+    fail(error(ErrorKind::refused, "{} no longer answers as it did when the plan was shown",
+               ticket.target->name)
+             .advise(Remedy::by_caller, "make a new plan"));
   }
   return fresh;
 }
@@ -53,7 +54,7 @@ std::optional<std::string> next_etag(const Ticket& ticket, const Backend& backen
 
 // Among all gates, it makes one step of checking the state folder, changing it and recording `dispatched`.
 Fd take_dispatch_lock(const Books& books) {
-  return lock_file(books.state_dir + "/limits.lock").value();
+  return lock_file(books.state_dir + "/limits.lock").or_throw();
 }
 
 plan::Receipt send_and_record(const Ticket& ticket, const Backend& backend, InFlight& flight) {
@@ -64,7 +65,7 @@ plan::Receipt send_and_record(const Ticket& ticket, const Backend& backend, InFl
   if (const Status recorded =
           flight.end(record_of(phase, ticket.requester, ticket).set("result", receipt.to_json()));
       !recorded) {
-    report("WARN  " + recorded.error().message);
+    report("WARN  " + recorded.error().message());
     receipt.message += "; this outcome could not be written to the audit log";
   }
   return receipt;
@@ -81,7 +82,7 @@ plan::Receipt retry_with_other_etags(Ticket ticket, const Backend& backend, InFl
     }
     return kOk;
   });
-  if (!retried) receipt.message += "; " + retried.error().message;
+  if (!retried) receipt.message += "; " + retried.error().message();
   return receipt;
 }
 

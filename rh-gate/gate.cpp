@@ -27,7 +27,7 @@ const targets::Target* one_target(const targets::Fleet& fleet, const std::string
     fail(ErrorKind::refused, "a write takes the name of one machine, which '{}' is not",
          text::printable(text::mask_url_secrets(given), 80));
   }
-  return fleet.find(text::mask_url_secrets(given)).value();
+  return fleet.find(text::mask_url_secrets(given)).or_throw();
 }
 
 std::vector<const policy::Grant*> needing_approval(const Ticket& ticket) {
@@ -83,7 +83,7 @@ json::Value Gate::handle(wire::Call& call) {
   for (const Entry& entry : kCalls) {
     if (call.request()["call"].text() == entry.name) return (this->*entry.handler)(call, asker);
   }
-  fail(ErrorKind::usage, "rh-gate has no such call; use programs of one version");
+  fail(error(ErrorKind::usage, "rh-gate has no such call").advise("use programs of one version"));
 }
 
 json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
@@ -94,7 +94,7 @@ json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
   for (const targets::Target* target : selection.targets) names.push_back(target->name);
   for (const targets::Selection::Miss& miss : selection.misses) names.push_back(miss.word);
   call.emit(json::Object{{"names", names}});
-  if (rules_.policy_error) call.emit(json::Object{{"warning", rules_.policy_error->message}});
+  if (rules_.policy_error) call.emit(json::Object{{"warning", rules_.policy_error->message()}});
   std::size_t index = 0;
   const auto emit = [&](json::Value entry) {
     call.emit(json::Object{{"index", index++}, {"entry", std::move(entry)}});
@@ -117,7 +117,7 @@ json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
   for (const targets::Selection::Miss& miss : selection.misses) {
     emit(json::Object{{"target", miss.word},
                       {"via", nullptr},
-                      {"error", miss.error.message},
+                      {"error", miss.error.message()},
                       {"error_kind", miss.error.kind}});
   }
   return json::Object{};
@@ -125,7 +125,7 @@ json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
 
 json::Value Gate::files(wire::Call& /*call*/, const Asker& /*asker*/) {
   return json::Object{{"files", rules_.files},
-                      {"policy_error", rules_.policy_error ? rules_.policy_error->message : json::Value()}};
+                      {"policy_error", rules_.policy_error ? rules_.policy_error->message() : json::Value()}};
 }
 
 json::Value Gate::plan(wire::Call& call, const Asker& asker) {
@@ -154,7 +154,7 @@ json::Value Gate::plan(wire::Call& call, const Asker& asker) {
   record(dry_run ? entry.set("dry_run", true) : entry);
   if (dry_run) return view_of(ticket, Stage::planned);
   const std::scoped_lock lock(mutex_);
-  if (const Status added = attempt([&] { return tickets_.add(ticket), kOk; }); !added)
+  if (const Status added = attempt([&] { tickets_.add(ticket); }); !added)
     refuse(record_of(Phase::refused, asker, ticket), added.error());
   return view_of(ticket).set("confirm_token", ticket.token);
 }
@@ -176,19 +176,20 @@ json::Value Gate::confirm(wire::Call& call, const Asker& asker) {
   const Result<plan::Receipt> receipt = attempt([&] {
     // The caller's groups can differ from those at planning, and with them the approvals that are due.
     if (authorise(call, asker, ticket).grants != ticket.grants)
-      fail(ErrorKind::refused, "other grants apply now than at planning; make a new plan");
+      fail(error(ErrorKind::refused, "other grants apply now than at planning")
+               .advise(Remedy::by_caller, "make a new plan"));
     return execute(ticket, backend_, books_);
   });
   lock.lock();
   if (Ticket* spent = tickets_.with_id(ticket.id)) {
-    spent->ending = receipt ? ending_of(*receipt) : "refused, " + receipt.error().message;
+    spent->ending = receipt ? ending_of(*receipt) : "refused, " + receipt.error().message();
   }
   lock.unlock();
   if (receipt) return view_of(ticket, Stage::done).set("result", receipt->to_json());
   // Whatever its kind, the caller must learn that nothing was sent. Only a bug leaves that open.
   const ErrorKind kind =
       receipt.error().kind == ErrorKind::internal ? ErrorKind::internal : ErrorKind::refused;
-  refuse(record_of(Phase::refused, asker, ticket), {kind, receipt.error().message});
+  refuse(record_of(Phase::refused, asker, ticket), {kind, receipt.error().message()});
 }
 
 json::Value Gate::abandon(wire::Call& call, const Asker& asker) {
@@ -203,16 +204,16 @@ json::Value Gate::abandon(wire::Call& call, const Asker& asker) {
 }
 
 policy::Verdict Gate::authorise(const wire::Call& call, const Asker& asker, const Ticket& ticket) const {
-  if (rules_.policy_error) throw Failure(*rules_.policy_error);
+  if (rules_.policy_error) fail(*rules_.policy_error);
   const ClassSet enabled = parse_classes(call.request()["allow"].texts());
   policy::Verdict verdict =
       decide(rules_.policy, {asker.caller, *ticket.target, ticket.operation, enabled, backend_.mode});
-  if (!verdict.allowed) throw Failure({ErrorKind::refused, verdict.reason});
+  if (!verdict.allowed) fail({ErrorKind::refused, verdict.reason});
   if (ticket.operation.action == plan::Action::check_login) return verdict;
-  const Status within = attempt([&] { return books_.limits.check(verdict.grants), kOk; });
+  const Status within = attempt([&] { books_.limits.check(verdict.grants); });
   if (within) return verdict;
-  verdict.notes.insert(verdict.notes.begin(), within.error().message);
-  throw Failure({within.error().kind, text::join(verdict.notes, "; ")});
+  verdict.notes.insert(verdict.notes.begin(), within.error().message());
+  fail({within.error().kind, text::join(verdict.notes, "; ")});
 }
 
 // With the lock held.
@@ -231,8 +232,8 @@ void Gate::spend_allowance(const wire::Call& call) {
   const std::scoped_lock lock(allowance_mutex_);
   Duration& used_until = allowance_used_until_[call.peer().uid];
   if (used_until > uptime() + kAllowance)
-    fail(ErrorKind::limit,
-         "this user has asked for too many writes; nothing was sent, so slow down and try again");
+    fail(error(ErrorKind::limit, "this user has asked for too many writes")
+             .advise("nothing was sent, so slow down and try again"));
   used_until = std::max(used_until, uptime()) + static_cast<int>(records) * kCostOfARecord;
 }
 
@@ -242,21 +243,21 @@ void Gate::record(const json::Value& entry) {
     if (!orphans_closed_) InFlight::close_orphans(books_.log, books_.state_dir);
     orphans_closed_ = true;
   }
-  books_.log.append(entry).value();
+  books_.log.append(entry).or_throw();
 }
 
 void Gate::refuse(json::Value entry, const Error& cause) {
-  const Status recorded =
-      attempt([&] { return record(entry.set("cause", text::printable(cause.message))), kOk; });
-  if (!recorded && recorded.error().message != cause.message) report("WARN  " + recorded.error().message);
-  throw Failure(cause);
+  const Status recorded = attempt([&] { record(entry.set("cause", text::printable(cause.message()))); });
+  if (!recorded && recorded.error().message() != cause.message())
+    report("WARN  " + recorded.error().message());
+  fail(cause);
 }
 
 void Gate::record_start() {
   json::Value digests;
   for (const auto& [name, file] : rules_.files.members()) digests.set(name, file["digest"]);
   json::Value entry = record_of(Phase::started, the_gate()).set("version", RACKHANDS_VERSION);
-  if (rules_.policy_error) entry.set("cause", rules_.policy_error->message);
+  if (rules_.policy_error) entry.set("cause", rules_.policy_error->message());
   record(entry.set("digests", digests));
 }
 

@@ -13,7 +13,7 @@ constexpr std::size_t kSwitchFileBytes = 1024 * 1024;
 std::string sources_of_users() {
   const std::string path = "/etc/nsswitch.conf";
   std::vector<std::string> lines =
-      text::split(file_exists(path) ? read_file(path, kSwitchFileBytes).value() : "", '\n');
+      text::split(file_exists(path) ? read_file(path, kSwitchFileBytes).or_throw() : "", '\n');
   std::erase_if(lines, [](const std::string& line) {
     const std::string_view database = text::trim(std::string_view(line).substr(0, line.find(':')));
     return database != "passwd" && database != "group" && database != "initgroups";
@@ -45,7 +45,7 @@ Identities::Identities(const policy::Policy& policy, Mode mode) {
 // The C library hides some failures: it skips a source whose code it cannot load, and reports only the last
 // source's error.
 std::vector<gid_t> Identities::listed_groups(uid_t uid) const {
-  std::vector<gid_t> groups = groups_of(uid).value();
+  std::vector<gid_t> groups = groups_of(uid).or_throw();
   if (sources_of_users() != sources_)
     fail(ErrorKind::config, "/etc/nsswitch.conf has changed, so rackhands needs a restart");
   for (const auto& [name, gid] : restricting_groups_) {
@@ -62,7 +62,8 @@ Asker Identities::identify(const wire::Peer& peer) const {
   if (local_user_) return {{peer.uid, peer.groups, local_user_->caller.listed_groups}, local_user_->user};
   // Or a requester could approve their own plan from a rootless container.
   if (is_subordinate(peer.uid))
-    fail(ErrorKind::refused, "uid {} is a subordinate uid of another user; call under your own", peer.uid);
+    fail(error(ErrorKind::refused, "uid {} is a subordinate uid of another user", peer.uid)
+             .advise("call under your own"));
   return {{peer.uid, peer.groups, attempt([&] { return listed_groups(peer.uid); })}, user_name(peer.uid)};
 }
 

@@ -1,7 +1,7 @@
 // Who is calling: the kernel's word, and what the user database adds to it.
 #pragma once
 
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 #include "rh-gate/ticket.hpp"
 
 namespace rh::gate {

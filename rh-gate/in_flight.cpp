@@ -18,7 +18,8 @@ constexpr std::string_view kPrefix = "target-";
 
 void empty_note(const Fd& file) {
   if (ftruncate(file.get(), 0) != 0)
-    fail(ErrorKind::refused, "cannot write beside the audit log ({}); check its disk", errno_text());
+    fail(error(ErrorKind::refused, "cannot write beside the audit log ({})", errno_text())
+             .advise("check its disk"));
 }
 
 // When the log no longer says how far the write came, as after a rotation, it may have been sent. So too when
@@ -36,7 +37,7 @@ void close_orphan(const AuditLog& log, const Fd& file) {
     record.set("time", format_time(now()))
         .set("phase", audit::Phase::unknown)
         .set("cause", "the gate ended before it recorded the outcome");
-    log.append(record).value();
+    log.append(record).or_throw();
   }
   empty_note(file);
 }
@@ -44,7 +45,7 @@ void close_orphan(const AuditLog& log, const Fd& file) {
 }  // namespace
 
 InFlight::InFlight(const AuditLog& log, const std::string& state_dir, const std::string& target) : log_(log) {
-  make_folders(state_dir).value();
+  make_folders(state_dir).or_throw();
   file_ = lock_against_writes(fmt::format("{}/{}{}", state_dir, kPrefix, sha256_hex(text::lower(target))),
                               LOCK_EX, target);
   close_orphan(log_, file_);
@@ -55,13 +56,14 @@ void InFlight::begin(const json::Value& dispatched) {
   empty_note(file_);
   const json::Value note = json::Object{{"log_size", log_.size()}, {"record", dispatched}};
   const bool noted = write_all(file_.get(), note.dump()) && fsync(file_.get()) == 0;
-  const Status recorded = noted ? log_.append(dispatched)
-                                : error(ErrorKind::refused,
-                                        "cannot write beside the audit log ({}), and nothing is sent without "
-                                        "a record; check its disk",
-                                        errno_text());
+  const Status recorded =
+      noted ? log_.append(dispatched)
+            : error(ErrorKind::refused,
+                    "cannot write beside the audit log ({}), and nothing is sent without a record",
+                    errno_text())
+                  .advise("check its disk");
   if (!recorded) std::ignore = ftruncate(file_.get(), 0);
-  recorded.value();
+  recorded.or_throw();
   outcome_due_ = true;
 }
 
@@ -77,7 +79,7 @@ void InFlight::close_orphans(const AuditLog& log, const std::string& state_dir) 
   if (!file_exists(state_dir)) return;
   for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
     if (!entry.path().filename().string().starts_with(kPrefix) || entry.file_size() == 0) continue;
-    const Fd file = open_file(entry.path(), O_RDWR).value();
+    const Fd file = open_file(entry.path(), O_RDWR).or_throw();
     if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) close_orphan(log, file);
   }
 }

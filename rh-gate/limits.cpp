@@ -28,15 +28,14 @@ void Limits::apply(std::vector<const policy::Grant*> grants, bool count) const {
     std::erase_if(recent, [&](const json::Value& time) { return time.integer() < second - window; });
     if (recent.size() >= grant->limit->count) {
       const std::int64_t free_at = recent[recent.size() - grant->limit->count].integer().value() + window + 1;
-      fail(ErrorKind::refused,
-           "grant '{}' has reached its limit of {} writes in {}; the next is possible at {}", grant->name,
-           grant->limit->count, format_duration(grant->limit->per),
-           format_time(Time(std::chrono::seconds(free_at))));
+      fail(error(ErrorKind::refused, "grant '{}' has reached its limit of {} writes in {}", grant->name,
+                 grant->limit->count, format_duration(grant->limit->per))
+               .advise("the next is possible at {}", format_time(Time(std::chrono::seconds(free_at)))));
     }
     recent.emplace_back(second);
     dispatches.set(text::lower(grant->name), std::move(recent));
   }
-  if (count) replace_file(path, dispatches.dump()).value();
+  if (count) replace_file(path, dispatches.dump()).or_throw();
 }
 
 }  // namespace rh::gate

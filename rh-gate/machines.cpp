@@ -27,11 +27,12 @@ json::Value load_history(const std::string& path) {
 }  // namespace
 
 Fd lock_against_writes(const std::string& path, int operation, const std::string& target) {
-  Fd file = open_file(path, O_RDWR | O_CREAT | O_APPEND).value();
+  Fd file = open_file(path, O_RDWR | O_CREAT | O_APPEND).or_throw();
   if (flock(file.get(), operation | LOCK_NB) == 0) return file;
   if (errno != EWOULDBLOCK)
-    fail(ErrorKind::refused, "cannot lock {}: {}; check its disk", path, errno_text());
-  fail(ErrorKind::refused, "another write to {} is in flight; look at the machine once it has ended", target);
+    fail(error(ErrorKind::refused, "cannot lock {}: {}", path, errno_text()).advise("check its disk"));
+  fail(error(ErrorKind::refused, "another write to {} is in flight", target)
+           .advise(Remedy::by_caller, "look at the machine once it has ended"));
 }
 
 targets::Target machine_affected(const targets::Target& target, plan::Action action) {
@@ -72,7 +73,7 @@ void History::set(const targets::Target& target, plan::Action action, std::optio
     json::Value actions = systems[target.system_key()];
     actions.erase(name_of(action));
     if (time) actions.set(name_of(action), time->time_since_epoch().count());
-    replace_file(path, systems.set(target.system_key(), std::move(actions)).dump()).value();
+    replace_file(path, systems.set(target.system_key(), std::move(actions)).dump()).or_throw();
   }
 }
 

@@ -51,11 +51,11 @@ void load_policy(const Service& service, const std::string& path, Rules& rules) 
   const Result<std::string> text = read_file(path, yaml::kFileBytes);
   if (text) service.check_trusted(path);
   rules.files.set("policy", service::describe_file(path, text ? std::optional(*text) : std::nullopt));
-  const Status loaded = attempt([&] { return rules.policy = policy::Policy::parse(*text, path), kOk; });
+  const Status loaded = attempt([&] { rules.policy = policy::Policy::parse(text.or_throw(), path); });
   if (loaded) return warn_of_unknown_names(rules.policy, path);
   rules.policy_error =
-      error(ErrorKind::config, "no write is possible until the policy loads: {}", loaded.error().message);
-  if (service.mode == Mode::system) report("ERROR " + rules.policy_error->message);
+      error(ErrorKind::config, "no write is possible until the policy loads: {}", loaded.error().message());
+  if (service.mode == Mode::system) report("ERROR " + rules.policy_error->message());
 }
 
 // Local mode has no approvals, and most machines that use it have no such group.
@@ -64,7 +64,7 @@ std::vector<policy::Principal> agents_of(const Service& service) {
   const policy::Principal group{policy::Principal::Kind::group, name, gid_named(name)};
   if (group.id) return {group};
   if (service.options.has("agents-group"))
-    fail(ErrorKind::config, "the group in --agents-group does not exist; create it");
+    fail(error(ErrorKind::config, "the group in --agents-group does not exist").advise("create it"));
   if (service.mode == Mode::local) return {};
   report(fmt::format("WARN  there is no group {}, so only root can approve; create it, and restart", name));
   return {group};
@@ -88,9 +88,9 @@ Rules load_rules(const Service& service) {
   return rules;
 }
 
-wire::Door door_to(wire::Daemon daemon, const Service& service, const std::string& flag) {
+wire::DaemonClient door_to(wire::Daemon daemon, const Service& service, const std::string& flag) {
   const auto passed = service.options.descriptor(flag);
-  return passed ? wire::Door(daemon, Fd(*passed)) : wire::Door(daemon, service.socket_dir);
+  return passed ? wire::DaemonClient(daemon, Fd(*passed)) : wire::DaemonClient(daemon, service.socket_dir);
 }
 
 plansig::Key plan_key(const Service& service, secret::Vault& vault) {
@@ -104,7 +104,8 @@ Books open_books(const Service& service, sandbox::Files& files) {
       service.options.get("audit-log").value_or(service.fleet.audit_log().value_or(places::kSystemAuditLog));
   if (log == "off") {
     if (service.mode == Mode::system)
-      fail(ErrorKind::config, "system mode always keeps an audit log; give a file in place of 'off'");
+      fail(error(ErrorKind::config, "system mode always keeps an audit log")
+               .advise("give a file in place of 'off'"));
     report("WARN  the audit log is off: no write will be recorded");
     log.reset();
   }
@@ -113,11 +114,11 @@ Books open_books(const Service& service, sandbox::Files& files) {
           .value_or(log ? *log + ".d" : folder_of(resolve_path(places::kLocalAuditLog)) + "/unaudited.d");
   Books books{AuditLog(log, state_dir, service.mode), Limits(state_dir), History(state_dir), state_dir};
   // Landlock needs them to be there. A failure shows at the first record, which then refuses the write.
-  if (attempt([&] { return books.log.create(), kOk; })) std::ignore = make_folders(state_dir);
+  if (attempt([&] { books.log.create(); })) std::ignore = make_folders(state_dir);
   files.write.push_back(state_dir);
   if (service.mode == Mode::system) {
     for (const std::string& path : {*log, state_dir})
-      targets::check_not_writable_by_others(file_exists(path) ? path : folder_of(path), geteuid()).value();
+      targets::check_not_writable_by_others(file_exists(path) ? path : folder_of(path), geteuid()).or_throw();
     files.for_user_names().write.push_back(folder_of(*log));  // so that it can follow a rotation
   }
   if (log) {  // in local mode, passwords may lie in the same folder

@@ -12,12 +12,13 @@ json::Value load_state(const std::string& path, std::string_view loss,
   if (!file_exists(path)) return json::Object{};
   const Result<std::string> bytes = read_file(path, kFileBytes);
   if (!bytes)
-    fail(ErrorKind::refused, "{}, so {}; check its disk and its owner", bytes.error().message, loss);
+    fail(error(ErrorKind::refused, "{}, so {}", bytes.error().message(), loss)
+             .advise("check its disk and its owner"));
   Result<json::Value> state = json::parse(*bytes);
   if (!state || !state->is_object() ||
       !std::ranges::all_of(state->members(), is_sound, &json::Member::second))
-    fail(ErrorKind::refused, "{} is damaged, so {}; an administrator can remove it to begin anew", path,
-         loss);
+    fail(error(ErrorKind::refused, "{} is damaged, so {}", path, loss)
+             .advise("an administrator can remove it to begin anew"));
   return std::move(*state);
 }
 

@@ -42,10 +42,7 @@ struct Ticket {
 json::Value record_of(audit::Phase phase, const Asker& asker);
 json::Value record_of(audit::Phase phase, const Asker& asker, const Ticket& ticket);
 
-enum class Stage { planned, confirmation_required, approval_required, denied, done };
-constexpr auto names_of(Stage /*tag*/) {
-  return name_list("planned", "confirmation_required", "approval_required", "denied", "done");
-}
+BOOST_DEFINE_ENUM_CLASS(Stage, planned, confirmation_required, approval_required, denied, done)
 
 // Of a prepared ticket. It holds no token.
 json::Value view_of(const Ticket& ticket, std::optional<Stage> stage = std::nullopt);

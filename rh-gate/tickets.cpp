@@ -21,8 +21,8 @@ void Tickets::add(Ticket& ticket) {
   tickets_.remove_if([](const Ticket& other) { return uptime() > other.created + kKeptFor; });
   if (std::count_if(tickets_.begin(), tickets_.end(),
                     [&](const Ticket& other) { return own(other) && other.is_open(); }) >= kOpenPerUid) {
-    fail(ErrorKind::limit, "this user has {} plans open; confirm some, or wait for them to expire",
-         kOpenPerUid);
+    fail(error(ErrorKind::limit, "this user has {} plans open", kOpenPerUid)
+             .advise("confirm some, or wait for them to expire"));
   }
   if (std::count_if(tickets_.begin(), tickets_.end(), own) >= kKeptPerUid) {
     tickets_.erase(std::find_if(tickets_.begin(), tickets_.end(),

@@ -10,7 +10,8 @@ namespace rh::mcp {
 class Alarm {
  public:
   Alarm() : event_(eventfd(0, EFD_CLOEXEC)) {
-    if (!event_) fail(ErrorKind::limit, "cannot make a descriptor: {}; raise `ulimit -n`", errno_text());
+    if (!event_)
+      fail(error(ErrorKind::limit, "cannot make a descriptor: {}", errno_text()).advise("raise `ulimit -n`"));
   }
   void raise() const { eventfd_write(event_.get(), 1); }
   [[nodiscard]] int fd() const { return event_.get(); }

@@ -44,7 +44,7 @@ Duration client_timeout(const Options& options) {
 
 void print_config(const Options& options, const launch::Setup& setup) {
   const ClientConfig config = client_config(options, setup);
-  write_all(STDOUT_FILENO, config.entry.pretty() + "\n").value();
+  write_all(STDOUT_FILENO, config.entry.pretty() + "\n").or_throw();
   for (const std::string& warning : config.warnings) report("WARN  " + warning);
 }
 
@@ -86,6 +86,6 @@ int main(int argc, char** argv) {
     return rh::kOk;
   });
   if (ended) return 0;
-  rh::report("rh-mcp: " + ended.error().message);
+  rh::report("rh-mcp: " + ended.error().message());
   return rh::mcp::kExitError;
 }

@@ -101,18 +101,16 @@ Outcome Pages::next(std::string_view tool, const Value& arguments) {
   drop_old();
   const auto found = std::ranges::find(kept_, parts.front(), &Kept::handle);
   if (found == kept_.end() || parts.size() != 2 || from == 0 || from >= found->taken->snapshot.rows()) {
-    fail(ErrorKind::usage,
-         "this cursor is unknown or has expired (one lasts up to {}); call {} without it for a new reading",
-         format_duration(limits::kCursorLife), tool);
+    fail(error(ErrorKind::usage, "this cursor is unknown or has expired (one lasts up to {})",
+               format_duration(limits::kCursorLife))
+             .advise("call {} without it for a new reading", tool));
   }
   const Kept kept = *found;
   std::rotate(found, found + 1, kept_.end());
   lock.unlock();
   if (kept.taken->tool != tool || !asks_the_same(kept.taken->arguments, arguments)) {
-    fail(ErrorKind::usage,
-         "this cursor continues a call of {} with other arguments; give it alone to that tool, or leave it "
-         "out",
-         kept.taken->tool);
+    fail(error(ErrorKind::usage, "this cursor continues a call of {} with other arguments", kept.taken->tool)
+             .advise("give it alone to that tool, or leave it out"));
   }
   return page(kept, from, arguments);
 }

@@ -151,12 +151,11 @@ class Sheets {
   void take(const client::Entry& entry) {
     Sheet sheet(entry, counted_);
     if (bytes_ + sheet.bytes > limits::kReadingBytes) {
-      sheet = Sheet(
-          {.target = entry.target,
-           .via = entry.via,
-           .error = Error{ErrorKind::limit,
-                          "left out, as the reading grew too large; ask for fewer targets, or narrow it"}},
-          counted_);
+      sheet = Sheet({.target = entry.target,
+                     .via = entry.via,
+                     .error = error(ErrorKind::limit, "left out, as the reading grew too large")
+                                  .advise("ask for fewer targets, or narrow it")},
+                    counted_);
     }
     bytes_ += sheet.bytes;
     by_target_.insert_or_assign(entry.target, std::move(sheet));

@@ -35,7 +35,7 @@ json::Value parse_line(std::string_view line) {
   const bool is_json = message.error().kind == ErrorKind::limit || (wrapped && wrapped->items().size() == 1);
   throw RpcError(
       is_json ? RpcCode::invalid_request : RpcCode::parse_error,
-      fmt::format("the line is {}; send one JSON-RPC message on each line", message.error().message));
+      fmt::format("the line is {}; send one JSON-RPC message on each line", message.error().message()));
 }
 
 bool is_id(const json::Value& value) {

@@ -245,8 +245,8 @@ const Tool& Server::tool_named(const Value& name) const {
     if (name.text() == tool.name) return tool;
     if (is_listed(tool)) listed.push_back(tool.name);
   }
-  throw RpcError(RpcCode::invalid_params,
-                 fmt::format("no tool {}{}", quoted(*name.text()), text::did_you_mean(*name.text(), listed)));
+  const Error unknown = error(ErrorKind::usage, "no tool {}", quoted(*name.text()));
+  throw RpcError(RpcCode::invalid_params, unknown.suggest(*name.text(), listed).message());
 }
 
 void Server::start_call(const Value& request, Client client, const Send& respond) {

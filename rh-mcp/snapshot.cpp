@@ -20,7 +20,7 @@ constexpr std::size_t kFirstCut = 4096;
 constexpr std::size_t kCharactersPerItem = 16;
 
 Value parsed(const std::string& text) {
-  return json::parse("[" + text + "]").value().items().at(0);
+  return json::parse("[" + text + "]").or_throw().items().at(0);
 }
 
 // Unknown is no concern here: many parts have no health at all.

@@ -84,8 +84,9 @@ Value fit(const Parameter& parameter, const Value& value) {
                  : parameter.type == Type::array   ? fit_array(value)
                                                    : Value(value.boolean());
   if (fitted.is_null()) {
-    fail(ErrorKind::usage, "{} must be {}, not {}{}", parameter.name, wanted(parameter), quoted(value.dump()),
-         text::did_you_mean(value.text_or(), parameter.choices));
+    fail(error(ErrorKind::usage, "{} must be {}, not {}", parameter.name, wanted(parameter),
+               quoted(value.dump()))
+             .suggest(value.text_or(), parameter.choices));
   }
   return fitted;
 }
@@ -93,7 +94,7 @@ Value fit(const Parameter& parameter, const Value& value) {
 }  // namespace
 
 Outcome Outcome::failed(const Error& error, std::string_view next) {
-  Value body = Object{{"error", error.message}, {"error_kind", error.kind}};
+  Value body = Object{{"error", error.message()}, {"error_kind", error.kind}};
   if (!next.empty()) body.set("next", next);
   return {Kind::failed, std::move(body)};
 }
@@ -132,16 +133,17 @@ Value Tool::listing(Revision revision) const {
 
 Value Tool::checked(const Value& arguments) const {
   if (arguments.dump().size() > limits::kArgumentBytes) {
-    fail(ErrorKind::usage, "the arguments are over {} bytes; name many targets by tag:NAME or by a range",
-         limits::kArgumentBytes);
+    fail(error(ErrorKind::usage, "the arguments are over {} bytes", limits::kArgumentBytes)
+             .advise("name many targets by tag:NAME or by a range"));
   }
   std::vector<std::string> names;
   names.reserve(parameters.size());
   for (const Parameter& parameter : parameters) names.push_back(parameter.name);
   for (const auto& [key, value] : arguments.members()) {
     if (std::ranges::find(names, key) == names.end()) {
-      fail(ErrorKind::usage, "{} has no argument {} (it takes {}){}", name, quoted(key), text::join(names),
-           text::did_you_mean(key, names));
+      fail(
+          error(ErrorKind::usage, "{} has no argument {} (it takes {})", name, quoted(key), text::join(names))
+              .suggest(key, names));
     }
   }
   Value out = Object{};
@@ -157,7 +159,7 @@ Value Tool::checked(const Value& arguments) const {
   // A name that came out empty must not turn into a read of the whole fleet.
   if ((arguments["target"].text() || arguments["targets"].is_array()) && target_words(out).empty() &&
       !out.has("cursor"))
-    fail(ErrorKind::usage, "the target is empty; give a name, tag:NAME or all");
+    fail(error(ErrorKind::usage, "the target is empty").advise("give a name, tag:NAME or all"));
   return out;
 }
 

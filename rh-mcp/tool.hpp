@@ -7,10 +7,7 @@
 namespace rh::mcp {
 
 // The few types that every client's model accepts.
-enum class Type { string, integer, boolean, array };
-constexpr auto names_of(Type /*tag*/) {
-  return name_list("string", "integer", "boolean", "array");
-}
+BOOST_DEFINE_ENUM_CLASS(Type, string, integer, boolean, array)
 
 struct Parameter {
   std::string name;

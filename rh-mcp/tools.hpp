@@ -1,15 +1,15 @@
 // The tools, in the order in which they are listed.
 #pragma once
 
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 #include "rh-mcp/tool.hpp"
 
 namespace rh::mcp {
 
 // The doors must outlive the tools.
 struct Backend {
-  const wire::Door& reader;
-  const wire::Door& gate;
+  const wire::DaemonClient& reader;
+  const wire::DaemonClient& gate;
   ClassSet allow;
 };
 

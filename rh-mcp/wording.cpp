@@ -31,11 +31,10 @@ std::string before_settings(const std::string& message) {
 
 }  // namespace
 
-Error for_model(Error error) {
-  for (const auto& [theirs, ours] : kInPlaceOf)
-    error.message = text::replace_all(error.message, theirs, ours);
-  if (is_guard(error.kind)) error.message = before_settings(error.message);
-  return error;
+Error for_model(const Error& error) {
+  std::string words = error.message();
+  for (const auto& [theirs, ours] : kInPlaceOf) words = text::replace_all(words, theirs, ours);
+  return {error.kind, is_guard(error.kind) ? before_settings(words) : words};
 }
 
 }  // namespace rh::mcp

@@ -115,7 +115,7 @@ Outcome Writer::confirm(const plan::Operation& operation, const std::string& tok
     const Status given_up = gate_.abandon(token, verdict.withheld, Deadline(limits::kAbandonWait));
     if (!given_up)
       report(fmt::format("WARN  plan {} was not confirmed, and that could not be audited: {}", shown->id,
-                         given_up.error().message));
+                         given_up.error().message()));
     return not_sent(error(ErrorKind::refused, "not confirmed: {}", verdict.withheld));
   }
   const Result<View> view = gate_.confirm(operation, token, *shown, call.deadline());
@@ -127,7 +127,7 @@ Outcome Writer::sent(const plan::Operation& operation, const View& view, const C
   client::Settled settled = client::Watch(backend_.reader, operation, view)
                                 .settle(view.result, call.deadline().at_most(kReadBackWait));
   if (settled.outcome == client::Outcome::refused)
-    settled.message = for_model({ErrorKind::refused, settled.message}).message;
+    settled.message = for_model({ErrorKind::refused, settled.message}).message();
   const bool taken =
       settled.outcome == client::Outcome::accepted || settled.outcome == client::Outcome::observed;
   Value body = facts_of(view).set("result", settled.to_json());

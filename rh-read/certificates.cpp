@@ -19,7 +19,7 @@ std::optional<Fingerprint> Certificates::known_pin(const targets::Target& target
 https::Trust Certificates::trust_for(const targets::Target& target, const Call& call) {
   if (target.unverified()) return {.anything = true};
   if (target.tls_fingerprint) return {.pin = target.tls_fingerprint};
-  if (target.ca_file) return {.authorities = authorities_.at(*target.ca_file).value()};
+  if (target.ca_file) return {.authorities = authorities_.at(*target.ca_file).or_throw()};
   https::Trust trust{.pin = known_pin(target)};
   if (mode_ == Mode::local) {
     trust.first_use = [this, &target, &call](const Fingerprint& shown) {

@@ -13,7 +13,8 @@ void clean_counting(json::Value& value, std::size_t& bytes) {
   if (const auto text = value.text()) value = clean(*text);
   bytes += kBytesPerValue + value.text().value_or("").size();
   if (bytes > kMostBytes)
-    fail(ErrorKind::limit, "the answer is over the limit of {} bytes; ask for less", kMostBytes);
+    fail(error(ErrorKind::limit, "the answer is over the limit of {} bytes", kMostBytes)
+             .advise("ask for less"));
   if (value.is_array()) {
     for (json::Value& item : value.edit_items()) clean_counting(item, bytes);
   } else if (value.is_object()) {

@@ -9,7 +9,7 @@
 #include "common/plan/plan.hpp"
 #include "common/readings/checks.hpp"
 #include "rh-read/reads.hpp"
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::reader {
 namespace {
@@ -22,8 +22,8 @@ std::string look_up(const std::string& host) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int code = getaddrinfo(host.c_str(), nullptr, &hints, &found)) {
-    fail(ErrorKind::unreachable, "cannot look up the name {} ({}); check its spelling and DNS", host,
-         gai_strerror(code));
+    fail(error(ErrorKind::unreachable, "cannot look up the name {} ({})", host, gai_strerror(code))
+             .advise("check its spelling and DNS"));
   }
   std::array<char, NI_MAXHOST> address{};
   getnameinfo(found->ai_addr, found->ai_addrlen, address.data(), address.size(), nullptr, 0, NI_NUMERICHOST);
@@ -59,8 +59,8 @@ std::string why_no_privileges(const Value& inventory) {
 
 class Examination {
  public:
-  Examination(Station& station, Certificates& certificates)
-      : station_(station), target_(station.target()), certificates_(certificates) {}
+  Examination(TargetReader& reader, Certificates& certificates)
+      : reader_(reader), target_(reader.target()), certificates_(certificates) {}
 
   json::Array run(std::optional<Protocol> only, const Call& call) {
     const bool redfish = target_.redfish && only != Protocol::ipmi;
@@ -83,10 +83,10 @@ class Examination {
   // Runs steps until one throws, and gives that one.
   std::optional<Check> over(std::optional<Protocol> via, const std::function<void()>& steps) {
     via_ = via;
-    const Status ended = attempt([&] { return steps(), kOk; });
+    const Status ended = attempt([&] { steps(); });
     if (ended) return std::nullopt;
-    if (ended.error().kind == ErrorKind::cancelled) throw Failure(ended.error());
-    add(step_, Verdict::failed, ended.error().message);
+    if (ended.error().kind == ErrorKind::cancelled) fail(ended.error());
+    add(step_, Verdict::failed, ended.error().message());
     return step_;
   }
 
@@ -98,10 +98,11 @@ class Examination {
 
   void check_settings(bool has_address) {
     step_ = Check::configuration;
-    for (const std::string& warning : station_.warnings()) add(step_, Verdict::warning, warning);
-    std::ignore = station_.password();
+    for (const std::string& warning : reader_.warnings()) add(step_, Verdict::warning, warning);
+    std::ignore = reader_.password();
     if (!has_address)
-      fail(ErrorKind::config, "it has no address for that protocol; give it one, or leave out --via");
+      fail(error(ErrorKind::config, "it has no address for that protocol")
+               .advise("give it one, or leave out --via"));
   }
 
   void check_redfish(const Call& call) {
@@ -110,14 +111,14 @@ class Examination {
     pass(look_up(origin.endpoint.host));
     step_ = Check::port;
     Fd socket =
-        net::dial(origin.endpoint, net::Transport::tcp, call.deadline.at_most(target_.timeout)).value();
+        net::dial(origin.endpoint, net::Transport::tcp, call.deadline.at_most(target_.timeout)).or_throw();
     pass(origin.endpoint.text() + " takes connections");
     check_certificate(std::move(socket), call);
 
     on_driver(call, [&](Driver& /*driver*/, const Call& own) {
       redfish::Layout layout;
-      redfish::Walk walk(station_.redfish_client(), layout, own, target_);
-      const std::string version = walk.settle([&] { return walk.root()["RedfishVersion"].text_or(); });
+      redfish::ResourceTree tree(reader_.redfish_client(), layout, own, target_);
+      const std::string version = tree.settle([&] { return tree.root()["RedfishVersion"].text_or(); });
       add(Check::redfish, Verdict::ok, fmt::format("it speaks {}", text::trim("Redfish " + version)));
     });
     check_account(call);
@@ -131,7 +132,7 @@ class Examination {
     const auto versions = target_.tls_legacy ? https::TlsVersions::legacy : https::TlsVersions::current;
     const https::Connection connection = https::Connection::open(std::move(socket), origin, versions, trust,
                                                                  call.deadline.at_most(target_.timeout))
-                                             .value();
+                                             .or_throw();
     if (target_.unverified())
       return add(step_, Verdict::skipped, origin.tls ? "`insecure` is set" : "plain HTTP has none");
     pass(fmt::format("it {}", voucher_of(trust, target_, certificates_.known_pin(target_).has_value())));
@@ -144,11 +145,11 @@ class Examination {
     if (!clock_seen_) check_clock(call);
   }
 
-  void on_driver(const Call& call, const Station::Work& work) {
-    const std::optional<Error> problem = station_.run(via_, call, work).error;
+  void on_driver(const Call& call, const TargetReader::Work& work) {
+    const std::optional<Error> problem = reader_.run(via_, call, work).error;
     if (!problem) return;
     step_ = check_behind(problem->kind, via_.value());
-    throw Failure(*problem);
+    fail(*problem);
   }
 
   void check_account(const Call& call) {
@@ -190,14 +191,14 @@ class Examination {
   void check_clock(const Call& call) {
     readings::Text fault;
     const Outcome asked =
-        station_.run(via_, call, [&](Driver& driver, const Call& own) { fault = driver.clock_fault(own); });
-    if (asked.error) return add(Check::clock, Verdict::unknown, asked.error->message);
+        reader_.run(via_, call, [&](Driver& driver, const Call& own) { fault = driver.clock_fault(own); });
+    if (asked.error) return add(Check::clock, Verdict::unknown, asked.error->message());
     clock_seen_ = true;
     if (!fault) return add(Check::clock, Verdict::ok, "it agrees with this machine's");
     add(Check::clock, Verdict::failed, *fault + "; set it or turn on NTP, or its log's times will mislead");
   }
 
-  Station& station_;
+  TargetReader& reader_;
   const targets::Target& target_;
   Certificates& certificates_;
   json::Array checks_;
@@ -217,10 +218,10 @@ json::Array protocols_for_writes(const targets::Target& target, Mode mode) {
 
 }  // namespace
 
-Value examine(Station& station, Certificates& certificates, Mode mode, std::optional<Protocol> only,
+Value examine(TargetReader& reader, Certificates& certificates, Mode mode, std::optional<Protocol> only,
               const Call& call) {
-  return json::Object{{"checks", Examination(station, certificates).run(only, call)},
-                      {"writes_over", protocols_for_writes(station.target(), mode)}};
+  return json::Object{{"checks", Examination(reader, certificates).run(only, call)},
+                      {"writes_over", protocols_for_writes(reader.target(), mode)}};
 }
 
 }  // namespace rh::reader

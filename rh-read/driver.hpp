@@ -82,7 +82,7 @@ class Driver {
 
  private:
   [[noreturn]] static void lacks(std::string_view what) {
-    fail(ErrorKind::unsupported, "IPMI does not show {}; that needs Redfish", what);
+    fail(error(ErrorKind::unsupported, "IPMI does not show {}", what).advise("that needs Redfish"));
   }
 };
 

@@ -30,7 +30,7 @@ Value entry_of(const std::string& name, const Outcome& outcome, Value data) {
   if (!outcome.fallback_reason.empty())
     entry.set("via", "ipmi (fallback)").set("fallback_reason", outcome.fallback_reason);
   if (outcome.error) {
-    entry.set("error", outcome.error->message).set("error_kind", outcome.error->kind);
+    entry.set("error", outcome.error->message()).set("error_kind", outcome.error->kind);
   } else {
     entry.set("data", std::move(data));
   }
@@ -51,7 +51,7 @@ Call call_for(wire::Call& caller, const Target& target, const Deadline& deadline
 }
 
 void throw_if_failed(const Outcome& outcome) {
-  if (outcome.error) throw Failure({outcome.error->kind, clean(outcome.error->message)});
+  if (outcome.error) fail({outcome.error->kind, clean(outcome.error->message())});
 }
 
 }  // namespace
@@ -63,30 +63,29 @@ Reader::Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_p
       certificates_(fleet, mode, pins_path),
       bmcs_(certificates_) {
   for (const Target& target : fleet.all())
-    stations_.emplace_back(target, vault_.password_of(target.account, mode), bmcs_);
+    target_readers_.emplace_back(target, vault_.password_of(target.account, mode), bmcs_);
 }
 
 Reader::~Reader() {
-  for_those_in_use(&Station::close, kDefaultParallel);
+  for_those_in_use(&TargetReader::close, kDefaultParallel);
 }
 
 void Reader::tidy() {
   constexpr std::size_t kAtOnce = 16;
-  for_those_in_use(&Station::tidy, kAtOnce);
+  for_those_in_use(&TargetReader::tidy, kAtOnce);
 }
 
-void Reader::for_those_in_use(void (Station::*chore)(), std::size_t width) {
-  std::vector<Station*> used;
-  for (Station& station : stations_) {
-    if (station.in_use()) used.push_back(&station);
+void Reader::for_those_in_use(void (TargetReader::*chore)(), std::size_t width) {
+  std::vector<TargetReader*> used;
+  for (TargetReader& reader : target_readers_) {
+    if (reader.in_use()) used.push_back(&reader);
   }
-  side_by_side(used.size(), width, [&](std::size_t index) {
-    std::ignore = attempt([&] { return (used[index]->*chore)(), kOk; });
-  });
+  side_by_side(used.size(), width,
+               [&](std::size_t index) { std::ignore = attempt([&] { (used[index]->*chore)(); }); });
 }
 
-Station& Reader::station_of(const Target& target) {
-  return stations_.at(static_cast<std::size_t>(&target - fleet_.all().data()));
+TargetReader& Reader::reader_of(const Target& target) {
+  return target_readers_.at(static_cast<std::size_t>(&target - fleet_.all().data()));
 }
 
 Value Reader::answer(wire::Call& call) {
@@ -112,30 +111,30 @@ Value Reader::certificate_of(const Target& target, const Call& call) {
       {"pinned_in", pin ? Value(target.tls_fingerprint ? "tls_fingerprint" : "known_bmcs") : Value()}};
 }
 
-Reader::Visit Reader::visit_for(const Value& request) {
+Reader::ReadOfOne Reader::read_for(const Value& request) {
   const std::string what = request["what"].text_or();
   if (what == "tls-fingerprint") {
-    return [this](Station& station, const Call& call) {
-      return entry_of(station.target().name, {}, certificate_of(station.target(), call));
+    return [this](TargetReader& reader, const Call& call) {
+      return entry_of(reader.target().name, {}, certificate_of(reader.target(), call));
     };
   }
   if (what == "doctor") {
-    return [this, via = plan::enum_field<Protocol>(request, "via")](Station& station, const Call& call) {
-      return entry_of(station.target().name, {}, examine(station, certificates_, mode_, via, call));
+    return [this, via = plan::enum_field<Protocol>(request, "via")](TargetReader& reader, const Call& call) {
+      return entry_of(reader.target().name, {}, examine(reader, certificates_, mode_, via, call));
     };
   }
   return [read = read_named(what, request["options"]), via = plan::enum_field<Protocol>(request, "via")](
-             Station& station, const Call& call) {
+             TargetReader& reader, const Call& call) {
     Value data;
-    const Outcome outcome = station.run(
-        via, call, [&](Driver& driver, const Call& own) { data = read(driver, own, station.target()); });
-    return entry_of(station.target().name, outcome, std::move(data));
+    const Outcome outcome = reader.run(
+        via, call, [&](Driver& driver, const Call& own) { data = read(driver, own, reader.target()); });
+    return entry_of(reader.target().name, outcome, std::move(data));
   };
 }
 
 Value Reader::read(wire::Call& caller) {
   const Value& request = caller.request();
-  const Visit visit = visit_for(request);
+  const ReadOfOne read_of_one = read_for(request);
   const auto parallel = static_cast<std::size_t>(positive(request, "parallel", kDefaultParallel));
   const Deadline budget =
       caller.deadline(std::min(kNoBudget, Duration(positive(request, "budget_ms", kNoBudget.count()))));
@@ -154,16 +153,17 @@ Value Reader::read(wire::Call& caller) {
 
   const auto read_one = [&](std::size_t index) {
     const Target& target = *chosen.targets[index];
-    Station& station = station_of(target);
+    TargetReader& reader = reader_of(target);
     const auto warn = [&](const std::string& text) {
       caller.emit(Object{{"warning", clean(text)}, {"target", target.name}});
     };
-    for (const std::string& warning : station.warnings()) warn(warning);
+    for (const std::string& warning : reader.warnings()) warn(warning);
     const Duration started = uptime();
     Result<Value> entry = attempt([&] {
       if (budget.over())
-        fail(ErrorKind::timeout, "the time ran out before this target's turn; read fewer at once");
-      return visit(station, call_for(caller, target, budget));
+        fail(error(ErrorKind::timeout, "the time ran out before this target's turn")
+                 .advise("read fewer at once"));
+      return read_of_one(reader, call_for(caller, target, budget));
     });
     if (!entry)
       entry =
@@ -177,7 +177,7 @@ Value Reader::read(wire::Call& caller) {
   };
   const Allowance::Share share(allowance_, caller.peer().uid, std::min(parallel, chosen.targets.size()));
   side_by_side(chosen.targets.size(), share.size(), [&](std::size_t index) {
-    if (!budget.aborted()) std::ignore = attempt([&] { return read_one(index), kOk; });
+    if (!budget.aborted()) std::ignore = attempt([&] { read_one(index); });
   });
   if (budget.aborted()) fail(ErrorKind::cancelled, "interrupted");
   return Object{};
@@ -185,47 +185,49 @@ Value Reader::read(wire::Call& caller) {
 
 Value Reader::prepare(wire::Call& caller) {
   const plan::Operation operation = plan::Operation::from_json(caller.request()["operation"]);
-  const Target& target = *fleet_.find(operation.target).value();
-  Station& station = station_of(target);
+  const Target& target = *fleet_.find(operation.target).or_throw();
+  TargetReader& reader = reader_of(target);
   const Call call = call_for(caller, target, caller.deadline(kNoBudget));
   // IPMI cannot address one of several systems.
   const bool only_redfish = target.redfish && (target.system || target.manager);
   plan::Prepared prepared;
   const Duration started = uptime();
   const Outcome outcome =
-      station.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via, call,
-                  [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, operation); });
+      reader.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via, call,
+                 [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, operation); });
   throw_if_failed(outcome);
   prepared.fallback_reason = outcome.fallback_reason;
   if (outcome.via == Protocol::ipmi && target.redfish && plan::endangers_update(operation.action))
-    station.add_redfish_updates(prepared.updates, call, started, !outcome.fallback_reason.empty());
+    reader.add_redfish_updates(prepared.updates, call, started, !outcome.fallback_reason.empty());
   if (mode_ == Mode::local && outcome.via == Protocol::redfish)
     prepared.pin = certificates_.known_pin(target);
-  std::ranges::move(station.warnings(), std::back_inserter(prepared.warnings));
+  std::ranges::move(reader.warnings(), std::back_inserter(prepared.warnings));
   Value answer = prepared.to_json();
   clean(answer);
   return answer;
 }
 
 Value Reader::capture(wire::Call& caller) {
-  const Target& target = *fleet_.find(caller.request()["target"].text_or()).value();
+  const Target& target = *fleet_.find(caller.request()["target"].text_or()).or_throw();
   Call call = call_for(caller, target, caller.deadline(kNoBudget));
   call.deadline = caller.deadline(capture::kLongestCapture);
   const std::unique_lock turn(capturing_, std::try_to_lock);
-  if (!turn) fail(ErrorKind::limit, "the reader is taking another capture; try again when that has ended");
-  return capture::take(station_of(target), call, [&](Value event) { caller.emit(std::move(event)); });
+  if (!turn)
+    fail(error(ErrorKind::limit, "the reader is taking another capture")
+             .advise("try again when that has ended"));
+  return capture::take(reader_of(target), call, [&](Value event) { caller.emit(std::move(event)); });
 }
 
 Value Reader::observe(wire::Call& caller) {
   const Value& request = caller.request();
-  const Target& target = *fleet_.find(request["target"].text_or()).value();
+  const Target& target = *fleet_.find(request["target"].text_or()).or_throw();
   const std::optional<plan::Action> action = plan::enum_field<plan::Action>(request, "action");
   if (!action) fail(ErrorKind::usage, "observe needs an action");
   const Watch watch{*action, plan::text_field(request, "path", kLongestPath),
                     plan::text_field(request, "task_uri", kLongestPath)};
   const Protocol via = request["via"].text_or().starts_with("ipmi") ? Protocol::ipmi : Protocol::redfish;
   Value seen;
-  throw_if_failed(station_of(target).run(
+  throw_if_failed(reader_of(target).run(
       via, call_for(caller, target, caller.deadline(kNoBudget)),
       [&](Driver& driver, const Call& own) { seen = to_json(driver.observe(own, watch)); }));
   clean(seen);

@@ -5,7 +5,7 @@
 
 #include "common/wire/server.hpp"
 #include "rh-read/reads.hpp"
-#include "rh-read/station.hpp"
+#include "rh-read/target_reader.hpp"
 #include "rh-read/workers.hpp"
 
 namespace rh::reader {
@@ -22,16 +22,16 @@ class Reader {
   void tidy();
 
  private:
-  using Visit = std::function<json::Value(Station&, const Call&)>;  // gives the entry
+  using ReadOfOne = std::function<json::Value(TargetReader&, const Call&)>;  // gives the entry
 
   json::Value read(wire::Call& caller);
   json::Value prepare(wire::Call& caller);
   json::Value observe(wire::Call& caller);
   json::Value capture(wire::Call& caller);
-  Visit visit_for(const json::Value& request);
+  ReadOfOne read_for(const json::Value& request);
   json::Value certificate_of(const targets::Target& target, const Call& call);
-  Station& station_of(const targets::Target& target);
-  void for_those_in_use(void (Station::*chore)(), std::size_t width);
+  TargetReader& reader_of(const targets::Target& target);
+  void for_those_in_use(void (TargetReader::*chore)(), std::size_t width);
 
   const targets::Fleet& fleet_;
   Mode mode_;
@@ -39,7 +39,7 @@ class Reader {
   secret::Vault vault_;
   Certificates certificates_;
   redfish::Bmcs bmcs_;
-  std::deque<Station> stations_;  // in the fleet's order
+  std::deque<TargetReader> target_readers_;  // in the fleet's order
   Allowance allowance_;
   std::mutex capturing_;  // a whole tree is held in memory
 };

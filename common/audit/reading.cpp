@@ -41,7 +41,8 @@ bool visit_lines(std::istream& in, const std::string& file, const std::function<
     }
     if (!visit({file, number, {buffer.data(), size}, in.good()})) return false;
   }
-  if (in.bad()) fail(ErrorKind::config, "cannot read {} to its end; it is damaged, or not a file", file);
+  if (in.bad())
+    fail(error(ErrorKind::config, "cannot read {} to its end", file).advise("it is damaged, or not a file"));
   return true;
 }
 
@@ -135,12 +136,13 @@ std::vector<std::string> files_of(const std::string& path) {
   for (auto& [seq, file] : rotated) files.push_back(std::move(file));
   if (file_exists(path)) files.push_back(path);
   if (unreadable == std::errc::permission_denied)
-    fail(ErrorKind::config, "you may not read {}; it is open to the group rackhands-audit", path);
+    fail(error(ErrorKind::config, "you may not read {}", path)
+             .advise("it is open to the group rackhands-audit"));
   if (unreadable && unreadable != std::errc::no_such_file_or_directory)
     fail(ErrorKind::config, "cannot list the rotated files beside {}: {}", path, unreadable.message());
   if (files.empty())
-    fail(ErrorKind::config,
-         "there is no audit log at {}; no write has been asked for yet, or it is elsewhere", path);
+    fail(error(ErrorKind::config, "there is no audit log at {}", path)
+             .advise("no write has been asked for yet, or it is elsewhere"));
   return files;
 }
 

@@ -1,1 +1,1 @@
-rh_library(base fmt::fmt Poco::Foundation)
+rh_library(base Boost::headers fmt::fmt Poco::Foundation)

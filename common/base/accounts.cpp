@@ -70,7 +70,7 @@ std::string user_name(uid_t uid) {
 bool is_subordinate(uid_t uid) {
   const std::string path = "/etc/subuid";
   if (!file_exists(path)) return false;
-  for (const std::string& line : text::split(read_file(path, kSubuidBytes).value(), '\n')) {
+  for (const std::string& line : text::split(read_file(path, kSubuidBytes).or_throw(), '\n')) {
     const std::vector<std::string> fields = text::split(text::trim(line), ':');
     const auto first = fields.size() == 3 ? as_number(fields[1]) : std::nullopt;
     if (first && uid >= *first && uid - *first < as_number(fields[2])) return true;

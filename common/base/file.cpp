@@ -76,7 +76,7 @@ Result<std::string> read_file(const std::string& path, std::size_t max_bytes) {
   const Result<Fd> file = open_to_read(path);
   if (!file) return file.error();
   Result<std::string> bytes = read_all(*file, max_bytes);
-  if (!bytes) return error(ErrorKind::config, "cannot read {}: {}", path, bytes.error().message);
+  if (!bytes) return bytes.error().within("cannot read " + path);
   return bytes;
 }
 

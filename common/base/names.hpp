@@ -1,8 +1,11 @@
-// The words for an enum's values. An enum gets them from one function beside it, in the values' order:
-//   constexpr auto names_of(Colour) { return name_list("red", "green"); }
+// The words for an enum's values. BOOST_DEFINE_ENUM_CLASS makes them the values' own names. An enum that is
+// spelt otherwise gets them from a function beside it, in the values' order:
+//   constexpr auto names_of(Health) { return name_list("OK", "Unknown"); }
 #pragma once
 
 #include <array>
+#include <boost/describe/enum.hpp>
+#include <boost/describe/enumerators.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +18,13 @@ namespace rh {
 template <typename... Words>
 constexpr std::array<std::string_view, sizeof...(Words)> name_list(Words... words) {
   return {words...};
+}
+
+template <typename E, typename Values = boost::describe::describe_enumerators<E>>
+constexpr auto names_of(E /*tag*/) {
+  return []<template <typename...> typename List, typename... Value>(List<Value...>) {
+    return name_list(Value::name...);
+  }(Values{});
 }
 
 template <typename E>

@@ -15,58 +15,70 @@
 namespace rh {
 
 // Users see these as `error_kind`.
-enum class ErrorKind {
-  usage,
-  config,
-  daemon,
-  unknown_target,
-  unreachable,
-  timeout,
-  tls,          // no handshake
-  certificate,  // a handshake, but the certificate was not accepted
-  auth,         // the password was rejected
-  forbidden,    // logged in, but lacking a privilege or a licence
-  not_found,
-  unsupported,
-  unavailable,  // busy or starting
-  protocol,     // an answer that makes no sense
-  limit,
-  cancelled,
-  refused,
-  internal,
-};
-constexpr auto names_of(ErrorKind /*tag*/) {
-  return name_list("usage", "config", "daemon", "unknown_target", "unreachable", "timeout", "tls",
-                   "certificate", "auth", "forbidden", "not_found", "unsupported", "unavailable", "protocol",
-                   "limit", "cancelled", "refused", "internal");
-}
+BOOST_DEFINE_ENUM_CLASS(ErrorKind, usage, config, daemon, unknown_target, unreachable, timeout,
+                        tls,          // no handshake
+                        certificate,  // a handshake, but the certificate was not accepted
+                        auth,         // the password was rejected
+                        forbidden,    // logged in, but lacking a privilege or a licence
+                        not_found, unsupported,
+                        unavailable,  // busy or starting
+                        protocol,     // an answer that makes no sense
+                        limit, cancelled, refused, internal)
 
-struct Error {
+// What sort of step an error's advice is. The advice is written for a terminal, and rh-mcp words it anew
+// by this. It keeps `by_operator` from an agent whom a guard has stopped, as that may say how to lift it.
+BOOST_DEFINE_ENUM_CLASS(Remedy, by_operator, by_caller, list_targets, restart_program, use_ipmi, other_token)
+
+struct [[nodiscard]] Error {
   ErrorKind kind = ErrorKind::internal;
-  std::string message;  // one sentence: the cause, then the next step
+  std::string cause;   // it names no flag or setting that would lift a guard
+  std::string advice;  // the next step; may be empty
+  Remedy remedy = Remedy::by_operator;
+
+  [[nodiscard]] std::string message() const { return advice.empty() ? cause : cause + "; " + advice; }
+
+  template <typename... Args>
+  Error advise(Remedy sort, fmt::format_string<Args...> format, Args&&... args) const {
+    return {kind, cause, fmt::format(format, std::forward<Args>(args)...), sort};
+  }
+  template <typename... Args>
+  Error advise(fmt::format_string<Args...> format, Args&&... args) const {
+    return advise(Remedy::by_operator, format, std::forward<Args>(args)...);
+  }
+  // If `word` looks like a misspelt candidate, saying so replaces the advice.
+  Error suggest(std::string_view word, const std::vector<std::string>& candidates) const {
+    const std::string guess = text::did_you_mean(word, candidates);
+    return guess.empty() ? *this : advise(Remedy::by_caller, "{}", guess);
+  }
+  // With "CONTEXT: " before the cause.
+  Error within(const std::string& context) const { return {kind, context + ": " + cause, advice, remedy}; }
+  Error as(ErrorKind other) const { return {other, cause, advice, remedy}; }
 };
 
 class Failure : public std::exception {
  public:
   explicit Failure(Error error) : error_(std::move(error)) {}
   [[nodiscard]] const Error& error() const { return error_; }
-  [[nodiscard]] const char* what() const noexcept override { return error_.message.c_str(); }
+  [[nodiscard]] const char* what() const noexcept override { return error_.cause.c_str(); }
 
  private:
   Error error_;
 };
 
 template <typename... Args>
-[[nodiscard]] Error error(ErrorKind kind, fmt::format_string<Args...> format, Args&&... args) {
-  return {kind, fmt::format(format, std::forward<Args>(args)...)};
+Error error(ErrorKind kind, fmt::format_string<Args...> cause, Args&&... args) {
+  return {kind, fmt::format(cause, std::forward<Args>(args)...)};
+}
+
+[[noreturn]] inline void fail(Error error) {
+  throw Failure(std::move(error));
 }
 
 template <typename... Args>
-[[noreturn]] void fail(ErrorKind kind, fmt::format_string<Args...> format, Args&&... args) {
-  throw Failure(error(kind, format, std::forward<Args>(args)...));
+[[noreturn]] void fail(ErrorKind kind, fmt::format_string<Args...> cause, Args&&... args) {
+  fail(error(kind, cause, std::forward<Args>(args)...));
 }
 
-// Taking the value of a Result that holds an error throws that error as a Failure.
 template <typename T>
 class [[nodiscard]] Result {
  public:
@@ -76,17 +88,21 @@ class [[nodiscard]] Result {
   explicit operator bool() const { return state_.index() == 0; }
   [[nodiscard]] const Error& error() const { return std::get<Error>(state_); }
 
-  T& value() & { return check(), std::get<0>(state_); }
-  const T& value() const& { return check(), std::get<0>(state_); }
-  T value() && { return check(), std::move(std::get<0>(state_)); }
-  T& operator*() { return value(); }
-  const T& operator*() const { return value(); }
-  T* operator->() { return &value(); }
-  const T* operator->() const { return &value(); }
+  // The value. If there is an error, it is thrown as a Failure.
+  const T& or_throw() const& { return throw_any_error(), std::get<0>(state_); }
+  T or_throw() && { return throw_any_error(), std::move(std::get<0>(state_)); }
+
+  // For a Result that was tested first, which a temporary cannot have been.
+  T& operator*() & { return std::get<0>(state_); }
+  const T& operator*() const& { return std::get<0>(state_); }
+  T* operator->() & { return &**this; }
+  const T* operator->() const& { return &**this; }
+  void operator*() && = delete;
+  void operator->() && = delete;
 
  private:
-  void check() const {
-    if (!*this) throw Failure(error());
+  void throw_any_error() const {
+    if (!*this) fail(error());
   }
   std::variant<T, Error> state_;
 };
@@ -94,11 +110,16 @@ class [[nodiscard]] Result {
 using Status = Result<std::monostate>;
 inline constexpr std::monostate kOk;
 
-// Runs `work` and returns what it threw as an error.
-template <typename Work>
-auto attempt(Work&& work) -> Result<decltype(work())> {
+// Runs `work`, and returns its value or what it threw.
+template <typename Work, typename T = std::invoke_result_t<Work>>
+std::conditional_t<std::is_void_v<T>, Status, Result<T>> attempt(const Work& work) {
   try {
-    return work();
+    if constexpr (std::is_void_v<T>) {
+      work();
+      return kOk;
+    } else {
+      return work();
+    }
   } catch (const Failure& failure) {
     return failure.error();
   } catch (const std::exception& other) {

@@ -13,8 +13,9 @@ ClassSet parse_classes(const std::vector<std::string>& words) {
     } else if (text::iequals(text::trim(word), "all")) {
       classes.insert(kAll.begin(), kAll.end());
     } else if (!text::trim(word).empty()) {
-      fail(ErrorKind::usage, "'{}' is not a write class ({} or all){}", text::printable(word, 40),
-           text::join(choices_of<WriteClass>()), text::did_you_mean(word, choices_of<WriteClass>()));
+      fail(error(ErrorKind::usage, "'{}' is not a write class ({} or all)", text::printable(word, 40),
+                 text::join(choices_of<WriteClass>()))
+               .suggest(word, choices_of<WriteClass>()));
     }
   }
   return classes;

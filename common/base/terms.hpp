@@ -7,44 +7,17 @@
 
 namespace rh {
 
-enum class Mode { local, system };
-constexpr auto names_of(Mode /*tag*/) {
-  return name_list("local", "system");
-}
+BOOST_DEFINE_ENUM_CLASS(Mode, local, system)
 
-enum class Protocol { redfish, ipmi };
-constexpr auto names_of(Protocol /*tag*/) {
-  return name_list("redfish", "ipmi");
-}
+BOOST_DEFINE_ENUM_CLASS(Protocol, redfish, ipmi)
 
-enum class Vendor { generic, dell, hpe, lenovo, supermicro };
-constexpr auto names_of(Vendor /*tag*/) {
-  return name_list("generic", "dell", "hpe", "lenovo", "supermicro");
-}
+BOOST_DEFINE_ENUM_CLASS(Vendor, generic, dell, hpe, lenovo, supermicro)
 
-enum class BootMode { uefi, legacy };
-constexpr auto names_of(BootMode /*tag*/) {
-  return name_list("uefi", "legacy");
-}
+BOOST_DEFINE_ENUM_CLASS(BootMode, uefi, legacy)
 
 // What a target's `ignore:` can name.
-enum class HealthPart {
-  system,
-  chassis,
-  fans,
-  temperatures,
-  voltages,
-  power,
-  leaks,
-  storage,
-  processors,
-  memory,
-  faults
-};
-constexpr auto names_of(HealthPart /*tag*/) {
-  return name_list("system", "chassis", "fans", "temperatures", "voltages", "power", "leaks", "storage",
-                   "processors", "memory", "faults");
-}
+BOOST_DEFINE_ENUM_CLASS(HealthPart, system, chassis, fans, temperatures, voltages, power, leaks, storage,
+                        processors, memory, faults)
 
 enum class WriteClass { power, boot, bmc_reset, firmware, virtual_media };
 constexpr auto names_of(WriteClass /*tag*/) {

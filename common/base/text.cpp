@@ -203,7 +203,7 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string>& 
     best = distance;
     if (nearest.size() < kSuggestions) nearest.push_back("'" + printable(candidate) + "'");
   }
-  return nearest.empty() ? "" : fmt::format("; did you mean {}?", join(nearest, " or "));
+  return nearest.empty() ? "" : fmt::format("did you mean {}?", join(nearest, " or "));
 }
 
 }  // namespace rh::text

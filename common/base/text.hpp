@@ -31,7 +31,7 @@ bool is_visible_ascii(std::string_view text);
 // Hides the user info and the query values of every URL inside `text`.
 std::string mask_url_secrets(std::string_view text);
 
-// "; did you mean 'x'?" for up to three candidates close to `word`, or "".
+// "did you mean 'x'?" for up to three candidates close to `word`, or "".
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace rh::text

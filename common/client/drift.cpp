@@ -87,7 +87,7 @@ json::Value firmware_drift(const std::vector<Entry>& inventory, const std::vecto
       models[*model].add(entry);
     } else {
       skipped.emplace_back(json::Object{
-          {"target", entry.target}, {"error", model.error().message}, {"error_kind", model.error().kind}});
+          {"target", entry.target}, {"error", model.error().message()}, {"error_kind", model.error().kind}});
     }
   }
   json::Array described;

@@ -14,7 +14,7 @@ View with_lost_answer(View shown, const Error& cause) {
   shown.status = PlanStatus::done;
   shown.result = {plan::Delivery::unknown, cause.kind == ErrorKind::cancelled
                                                ? "interrupted before the gate's answer came"
-                                               : "the gate's answer was lost: " + cause.message};
+                                               : "the gate's answer was lost: " + cause.message()};
   return shown;
 }
 
@@ -24,7 +24,8 @@ Result<View> View::from_json(const json::Value& value) {
   json::Value fields = json::printable(value, kLongestPlanText);
   const auto status = fields["status"].as<PlanStatus>();
   if (!status)
-    return Error{ErrorKind::daemon, "rh-gate's answer is no plan; install all programs from one build"};
+    return error(ErrorKind::daemon, "rh-gate's answer is no plan")
+        .advise("install all programs from one build");
   View view{
       .status = *status,
       .id = fields["id"].text_or(),
@@ -87,10 +88,10 @@ Status Gate::abandon(const std::string& token, const std::string& why, Deadline 
 
 Result<Pending> Gate::pending(Deadline deadline) const {
   return attempt([&] {
-    const json::Value answer = door_.call(request("pending"), deadline).value();
+    const json::Value answer = door_.call(request("pending"), deadline).or_throw();
     Pending pending{.doubt = text::printable(answer["doubt"].text_or())};
     for (const json::Value& item : answer["plans"].items())
-      pending.plans.push_back(View::from_json(item).value());
+      pending.plans.push_back(View::from_json(item).or_throw());
     return pending;
   });
 }

@@ -7,22 +7,16 @@
 
 #include "common/plan/operation.hpp"
 #include "common/plan/receipt.hpp"
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 namespace rh::client {
 
 // The gate bounds its own work. This only ends the wait for one that hangs.
 inline constexpr Duration kGateWait = std::chrono::minutes(15);
 
-enum class Actor { cli, mcp };
-constexpr auto names_of(Actor /*tag*/) {
-  return name_list("cli", "mcp");
-}
+BOOST_DEFINE_ENUM_CLASS(Actor, cli, mcp)
 
-enum class PlanStatus { planned, confirmation_required, approval_required, denied, done };
-constexpr auto names_of(PlanStatus /*tag*/) {
-  return name_list("planned", "confirmation_required", "approval_required", "denied", "done");
-}
+BOOST_DEFINE_ENUM_CLASS(PlanStatus, planned, confirmation_required, approval_required, denied, done)
 
 // A plan as the gate shows it.
 struct View {
@@ -59,7 +53,7 @@ struct Pending {
 
 class Gate {
  public:
-  Gate(const wire::Door& door, Actor actor, ClassSet allow)
+  Gate(const wire::DaemonClient& door, Actor actor, ClassSet allow)
       : door_(door), actor_(actor), allow_(std::move(allow)) {}
 
   [[nodiscard]] Result<View> plan(const plan::Operation& operation, const std::string& reason, bool dry_run,
@@ -84,7 +78,7 @@ class Gate {
   [[nodiscard]] json::Value request(std::string_view call, const plan::Operation& operation) const;
   [[nodiscard]] Result<View> ask(const json::Value& request, Deadline deadline) const;
 
-  const wire::Door& door_;
+  const wire::DaemonClient& door_;
   Actor actor_;
   ClassSet allow_;
 };

@@ -14,12 +14,12 @@ class Collector {
  public:
   explicit Collector(const ReadListener& listener) : listener_(listener) {}
 
-  Reading run(const wire::Door& door, const json::Value& request, Deadline deadline) {
+  Reading run(const wire::DaemonClient& door, const json::Value& request, Deadline deadline) {
     const auto answer = door.call(request, deadline, [this](const json::Value& event) { take(event); });
     if (!answer) {
       reading_.cut_short = answer.error();
     } else if (!started_ || count_ != arrived_.size()) {
-      reading_.cut_short = Error{ErrorKind::daemon, "the daemon ended without an answer; try again"};
+      reading_.cut_short = error(ErrorKind::daemon, "the daemon ended without an answer").advise("try again");
     }
     for (std::size_t i = 0; i < arrived_.size(); ++i) {
       if (!arrived_[i]) reading_.entries[i].error = reading_.cut_short;
@@ -60,7 +60,7 @@ class Collector {
       entry.error =
           Error{given["error_kind"].as<ErrorKind>().value_or(ErrorKind::internal), clean(given["error"])};
     } else if (!entry.data.is_object()) {
-      entry.error = Error{ErrorKind::daemon, "the daemon sent neither data nor an error; try again"};
+      entry.error = error(ErrorKind::daemon, "the daemon sent neither data nor an error").advise("try again");
     }
     ++count_;
     if (listener_.on_entry) listener_.on_entry(entry, count_, arrived_.size());
@@ -85,7 +85,7 @@ json::Value Entry::to_json() const {
   json::Value value = json::Object{{"target", target}, {"via", via.empty() ? json::Value() : via}};
   if (!fallback_reason.empty()) value.set("fallback_reason", fallback_reason);
   if (!data.is_null()) value.set("data", data);
-  if (error) value.set("error", error->message).set("error_kind", error->kind);
+  if (error) value.set("error", error->message()).set("error_kind", error->kind);
   return value;
 }
 
@@ -93,7 +93,7 @@ std::string Remark::line() const {
   return target.empty() || text.starts_with(target + ":") ? text : target + ": " + text;
 }
 
-Reading read(const wire::Door& reader, const ReadRequest& request, Deadline deadline,
+Reading read(const wire::DaemonClient& reader, const ReadRequest& request, Deadline deadline,
              const ReadListener& listener) {
   json::Value call = json::Object{
       {"call", "read"}, {"what", request.what}, {"targets", request.targets}, {"options", request.options}};
@@ -104,17 +104,19 @@ Reading read(const wire::Door& reader, const ReadRequest& request, Deadline dead
   return Collector(listener).run(reader, call, deadline);
 }
 
-Result<json::Value> read_one(const wire::Door& reader, const ReadRequest& request, Deadline deadline) {
+Result<json::Value> read_one(const wire::DaemonClient& reader, const ReadRequest& request,
+                             Deadline deadline) {
   Reading reading = read(reader, request, deadline);
   if (reading.cut_short) return *reading.cut_short;
   if (reading.entries.size() != 1)
-    return error(ErrorKind::usage, "this takes one target, not {}; give one name", reading.entries.size());
+    return error(ErrorKind::usage, "this takes one target, not {}", reading.entries.size())
+        .advise("give one name");
   if (reading.entries[0].error) return *reading.entries[0].error;
   return std::move(reading.entries[0].data);
 }
 
-Reading list_targets(const wire::Door& gate, const std::vector<std::string>& targets, const ClassSet& allow,
-                     Deadline deadline, const ReadListener& listener) {
+Reading list_targets(const wire::DaemonClient& gate, const std::vector<std::string>& targets,
+                     const ClassSet& allow, Deadline deadline, const ReadListener& listener) {
   return Collector(listener).run(
       gate, json::Object{{"call", "targets"}, {"targets", targets}, {"allow", class_names(allow)}}, deadline);
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/base/terms.hpp"
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 namespace rh::client {
 
@@ -58,11 +58,11 @@ struct ReadListener {
   bool keep_data = true;  // false: only on_entry sees `data`, so that a large fleet is never held whole
 };
 
-Reading read(const wire::Door& reader, const ReadRequest& request, Deadline deadline,
+Reading read(const wire::DaemonClient& reader, const ReadRequest& request, Deadline deadline,
              const ReadListener& listener = {});
 // The data of a read of exactly one target.
-Result<json::Value> read_one(const wire::Door& reader, const ReadRequest& request, Deadline deadline);
-Reading list_targets(const wire::Door& gate, const std::vector<std::string>& targets, const ClassSet& allow,
-                     Deadline deadline, const ReadListener& listener = {});
+Result<json::Value> read_one(const wire::DaemonClient& reader, const ReadRequest& request, Deadline deadline);
+Reading list_targets(const wire::DaemonClient& gate, const std::vector<std::string>& targets,
+                     const ClassSet& allow, Deadline deadline, const ReadListener& listener = {});
 
 }  // namespace rh::client

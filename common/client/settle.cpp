@@ -87,8 +87,8 @@ Settled from_receipt(const plan::Receipt& receipt, Action action) {
   return settled;
 }
 
-Result<json::Value> read_task(const wire::Door& reader, const std::string& target, const std::string& id,
-                              Deadline deadline) {
+Result<json::Value> read_task(const wire::DaemonClient& reader, const std::string& target,
+                              const std::string& id, Deadline deadline) {
   const auto data = read_one(reader, {"task", {target}, json::Object{{"id", id}}}, deadline);
   if (!data) return data.error();
   return (*data)["task"];
@@ -116,7 +116,7 @@ json::Value Settled::to_json() const {
   return value;
 }
 
-Watch::Watch(const wire::Door& reader, plan::Operation operation, const View& plan)
+Watch::Watch(const wire::DaemonClient& reader, plan::Operation operation, const View& plan)
     : reader_(reader),
       operation_(std::move(operation)),
       via_(plan.protocol()),
@@ -161,7 +161,7 @@ Settled Watch::settle(const plan::Receipt& receipt, Deadline deadline) const {
   auto seen = observe(deadline);
   if (seen && should_show) seen = await_effect(*seen, deadline);
   if (!seen) {
-    if (!deadline.aborted()) settled.state = "the state could not be read: " + seen.error().message;
+    if (!deadline.aborted()) settled.state = "the state could not be read: " + seen.error().message();
     return settled;
   }
   settled.state = describe_state(action, *seen);
@@ -205,7 +205,7 @@ Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, con
   do {
     const auto seen = observe(deadline);
     if (!seen && deadline.over()) break;
-    settled.state = seen ? describe_state(operation_.action, *seen) : seen.error().message;
+    settled.state = seen ? describe_state(operation_.action, *seen) : seen.error().message();
     if (const auto proof = evidence.take(seen)) return concluded(settled, Outcome::observed, *proof);
     if (!reader.is_back_in_time(seen) || (!seen && is_final(seen.error().kind))) break;
     if (seen && !receipt.task_uri.empty()) {
@@ -233,7 +233,7 @@ Settled Watch::wait_for_update(Settled settled, const plan::Receipt& receipt, co
   return followed;
 }
 
-Settled follow_task(const wire::Door& reader, const std::string& target, const std::string& id,
+Settled follow_task(const wire::DaemonClient& reader, const std::string& target, const std::string& id,
                     Deadline deadline, const OnProgress& on_progress) {
   Settled settled{.outcome = Outcome::accepted, .message = "the task was not seen to end", .task_id = id};
   // Short waits leave time to compare versions once the task is given up.
@@ -245,7 +245,7 @@ Settled follow_task(const wire::Door& reader, const std::string& target, const s
     const auto task = read_task(reader, target, id, deadline);
     if (!task && deadline.over()) break;
     if (task) settled.task = *task;
-    settled.state = task ? describe_task(*task) : task.error().message;
+    settled.state = task ? describe_task(*task) : task.error().message();
     const std::string phase = task ? (*task)["phase"].text_or("unknown") : "";
     if (phase == "completed") return concluded(settled, Outcome::observed, "the task completed");
     if (phase == "failed") return concluded(settled, Outcome::failed, "the task failed");

@@ -8,10 +8,7 @@
 
 namespace rh::client {
 
-enum class Outcome { planned, refused, accepted, observed, staged, rejected, failed, unknown };
-constexpr auto names_of(Outcome /*tag*/) {
-  return name_list("planned", "refused", "accepted", "observed", "staged", "rejected", "failed", "unknown");
-}
+BOOST_DEFINE_ENUM_CLASS(Outcome, planned, refused, accepted, observed, staged, rejected, failed, unknown)
 
 struct Settled {
   Outcome outcome = Outcome::unknown;
@@ -36,7 +33,7 @@ using OnProgress = std::function<void(const std::string& words)>;
 // The reader's view of one write. A deadline that is over or aborted leaves the outcome as it was.
 class Watch {
  public:
-  Watch(const wire::Door& reader, plan::Operation operation, const View& plan);
+  Watch(const wire::DaemonClient& reader, plan::Operation operation, const View& plan);
 
   // Reads back: a rejected write that asked for what already holds is `observed`, as is a boot override or a
   // slot that reads as asked. One that was accepted, and goes on reading otherwise, has `failed`. An unknown
@@ -60,7 +57,7 @@ class Watch {
                                         const Baseline& baseline, Deadline deadline,
                                         const OnProgress& on_progress) const;
 
-  const wire::Door& reader_;
+  const wire::DaemonClient& reader_;
   plan::Operation operation_;
   Protocol via_;
   std::string path_;
@@ -69,7 +66,7 @@ class Watch {
 
 // Follows a task, by id or path: `observed` when it completed, else `staged`, `failed`, `unknown` when the
 // BMC lost it, or `accepted` when it was still running at the deadline.
-Settled follow_task(const wire::Door& reader, const std::string& target, const std::string& id,
+Settled follow_task(const wire::DaemonClient& reader, const std::string& target, const std::string& id,
                     Deadline deadline, const OnProgress& on_progress = {});
 
 }  // namespace rh::client

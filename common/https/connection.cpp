@@ -149,7 +149,7 @@ Result<Connection> Connection::open(Fd socket, const Origin& origin, TlsVersions
     if (origin.tls) {
       state->stream->bound(deadline, 0);
       const Chain chain = state->stream->start_tls(versions);
-      trust.check(chain, origin.endpoint).value();
+      trust.check(chain, origin.endpoint).or_throw();
       state->fingerprint = fingerprint_of(chain);
     }
     return Connection(std::move(state));
@@ -178,11 +178,11 @@ Result<Response> Connection::exchange(const Request& request, Deadline deadline)
     const bool garbled = dynamic_cast<const Poco::Net::MessageException*>(&problem) != nullptr ||
                          dynamic_cast<const Poco::SyntaxException*>(&problem) != nullptr;
     if (garbled)
-      return error(ErrorKind::protocol, "{} did not answer in HTTP; check the port and the scheme",
-                   state.origin.endpoint.text());
-    return error(ErrorKind::unreachable,
-                 "{} closed the connection without an answer; check that the BMC is up",
-                 state.origin.endpoint.text());
+      return error(ErrorKind::protocol, "{} did not answer in HTTP", state.origin.endpoint.text())
+          .advise("check the port and the scheme");
+    return error(ErrorKind::unreachable, "{} closed the connection without an answer",
+                 state.origin.endpoint.text())
+        .advise("check that the BMC is up");
   }
 }
 

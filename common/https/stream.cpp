@@ -78,7 +78,7 @@ void BoundedStream::bound(Deadline deadline, std::size_t budget) {
 
 void BoundedStream::give_up(Error problem) {
   if (!failure_) failure_ = std::move(problem);
-  throw Poco::IOException(failure_->message);
+  throw Poco::IOException(failure_->cause);
 }
 
 template <typename Step>
@@ -91,9 +91,8 @@ int BoundedStream::until_done(short plain_event, const Step& step) {
     if (!deadline_.wait_for(socket_.impl()->sockfd(), socket_.secure() ? tls_event : plain_event)) break;
   }
   if (deadline_.aborted()) give_up({ErrorKind::cancelled, "interrupted"});
-  give_up(rh::error(ErrorKind::timeout,
-                    "{} did not answer in time; check that the BMC is up, or raise its `timeout`",
-                    peer_.text()));
+  give_up(rh::error(ErrorKind::timeout, "{} did not answer in time", peer_.text())
+              .advise("check that the BMC is up, or raise its `timeout`"));
 }
 
 Chain BoundedStream::start_tls(TlsVersions versions) {
@@ -110,13 +109,13 @@ Chain BoundedStream::start_tls(TlsVersions versions) {
       return std::exchange(shown_chain, {});
     }
   } catch (const Poco::Exception& thrown) {
-    if (failure_) throw Failure(*failure_);
+    if (failure_) fail(*failure_);
     if (thrown.message().find("SSL routines") != std::string::npos)
       problem = {ErrorKind::tls, thrown.message().substr(thrown.message().rfind(':') + 1)};
   }
-  fail(problem.kind, "no TLS connection to {} ({}); check that this port speaks HTTPS{}", peer_.text(),
-       text::trim(problem.message),
-       versions == TlsVersions::legacy ? "" : ", and for a BMC with only old TLS set `tls_legacy: true`");
+  const std::string_view old_tls = ", and for a BMC with only old TLS set `tls_legacy: true`";
+  fail(rh::error(problem.kind, "no TLS connection to {} ({})", peer_.text(), text::trim(problem.cause))
+           .advise("check that this port speaks HTTPS{}", versions == TlsVersions::legacy ? "" : old_tls));
 }
 
 int BoundedStream::sendBytes(const void* buffer, int length, int /*flags*/) {

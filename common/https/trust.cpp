@@ -12,11 +12,9 @@ namespace {
 
 Status compare(const Fingerprint& shown, const Fingerprint& pin, const Endpoint& bmc) {
   if (shown == pin) return kOk;
-  return error(
-      ErrorKind::certificate,
-      "the certificate of {} has changed: it is {}, but the pin is {}; if it was replaced on purpose, "
-      "update tls_fingerprint or run `rackhands pin NAME --replace`",
-      bmc.text(), shown.text(), pin.text());
+  return error(ErrorKind::certificate, "the certificate of {} has changed: it is {}, but the pin is {}",
+               bmc.text(), shown.text(), pin.text())
+      .advise("if it was replaced on purpose, update tls_fingerprint or run `rackhands pin NAME --replace`");
 }
 
 }  // namespace
@@ -38,8 +36,8 @@ Result<Authorities> Authorities::from_file(const std::string& path) {
       X509_STORE_load_file(authorities.store_.get(), path.c_str()) == 1)
     return authorities;
   ERR_clear_error();
-  return error(ErrorKind::config,
-               "cannot load the ca_file {}; it must be a readable file of PEM certificates", path);
+  return error(ErrorKind::config, "cannot load the ca_file {}", path)
+      .advise("it must be a readable file of PEM certificates");
 }
 
 const Authorities& Authorities::system() {
@@ -80,11 +78,10 @@ Status Trust::check(const Chain& chain, const Endpoint& bmc) const {
     const Result<Fingerprint> remembered = first_use(shown);
     return remembered ? compare(shown, *remembered, bmc) : remembered.error();
   }
-  return error(ErrorKind::certificate,
-               "the certificate of {} is not trusted ({}); if {} is the BMC's own, pin it with "
-               "tls_fingerprint or in known_bmcs, "
-               "or name its CA with ca_file",
-               bmc.text(), *objection, shown.text());
+  return error(ErrorKind::certificate, "the certificate of {} is not trusted ({})", bmc.text(), *objection)
+      .advise(
+          "if {} is the BMC's own, pin it with tls_fingerprint or in known_bmcs, or name its CA with ca_file",
+          shown.text());
 }
 
 }  // namespace rh::https

@@ -80,8 +80,8 @@ void spawn(Child child, const Setup& setup, const std::string& targets_text) {
   posix_spawnattr_destroy(&attributes);
   errno = problem;
   if (problem != 0)
-    fail(ErrorKind::daemon, "cannot start {}: {}; install all of rackhands' programs in one folder",
-         arguments[0], errno_text());
+    fail(error(ErrorKind::daemon, "cannot start {}: {}", arguments[0], errno_text())
+             .advise("install all of rackhands' programs in one folder"));
 }
 
 void wipe(const Variables& variables) {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "common/launch/setup.hpp"
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 namespace rh::launch {
 
@@ -24,8 +24,8 @@ class Daemons {
   // The doors that reexecute() left open, if this is the process that it started.
   static std::optional<Daemons> inherited(const Options& options);
 
-  [[nodiscard]] const wire::Door& reader() const { return *reader_; }
-  [[nodiscard]] const wire::Door& gate() const { return *gate_; }
+  [[nodiscard]] const wire::DaemonClient& reader() const { return *reader_; }
+  [[nodiscard]] const wire::DaemonClient& gate() const { return *gate_; }
 
   // Local mode: starts this program again with an empty environment and fresh memory. The new process gets
   // `options`, the doors, and the classes of `setup` as --allow.
@@ -40,8 +40,8 @@ class Daemons {
     ~WaitsForChildren();
   };
   std::unique_ptr<WaitsForChildren> children_;
-  std::optional<wire::Door> reader_;
-  std::optional<wire::Door> gate_;
+  std::optional<wire::DaemonClient> reader_;
+  std::optional<wire::DaemonClient> gate_;
 };
 
 }  // namespace rh::launch

@@ -69,8 +69,8 @@ Setup Setup::choose(const Options& options) {
       options.has("allow") ? options.all("allow") : std::vector{environment("RACKHANDS_ALLOW").value_or("")});
   for (const std::string_view flag : kOneOffFlags) {
     if (!setup.one_off && options.has(std::string(flag))) {
-      fail(ErrorKind::usage, "--{} goes with --host or --ipmi; for a target in targets.yaml, set `{}` there",
-           flag, text::replace_all(flag, "-", "_"));
+      fail(error(ErrorKind::usage, "--{} goes with --host or --ipmi", flag)
+               .advise("for a target in targets.yaml, set `{}` there", text::replace_all(flag, "-", "_")));
     }
   }
   if (setup.mode == Mode::system && (setup.policy_path || setup.audit_log || setup.token_lifetime)) {
@@ -83,7 +83,7 @@ Setup Setup::choose(const Options& options) {
 }
 
 std::string Setup::targets_text() const {
-  return one_off ? *one_off : targets::read_targets_file(config_path).value();
+  return one_off ? *one_off : targets::read_targets_file(config_path).or_throw();
 }
 
 std::string Setup::known_bmcs_path() const {

@@ -38,8 +38,8 @@ Result<Fd> dial(const Endpoint& endpoint, Transport transport, Deadline deadline
   addrinfo* found = nullptr;
   if (const int code =
           getaddrinfo(endpoint.host.c_str(), std::to_string(endpoint.port).c_str(), &hints, &found)) {
-    return error(ErrorKind::unreachable, "cannot look up the name {} ({}); check its spelling and DNS",
-                 endpoint.host, gai_strerror(code));
+    return error(ErrorKind::unreachable, "cannot look up the name {} ({})", endpoint.host, gai_strerror(code))
+        .advise("check its spelling and DNS");
   }
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   // UDP cannot tell which address answers, and BMCs that speak IPMI nearly always do so on IPv4.
@@ -55,13 +55,11 @@ Result<Fd> dial(const Endpoint& endpoint, Transport transport, Deadline deadline
   const std::string cause = errno_text();
   if (deadline.aborted()) return Error{ErrorKind::cancelled, "interrupted"};
   if (problem == ETIMEDOUT) {
-    return error(ErrorKind::timeout,
-                 "{} did not answer in time; check the address and the way to the management network",
-                 endpoint.text());
+    return error(ErrorKind::timeout, "{} did not answer in time", endpoint.text())
+        .advise("check the address and the way to the management network");
   }
-  return error(ErrorKind::unreachable,
-               "cannot connect to {} ({}); check the address, the port and that the BMC is up",
-               endpoint.text(), text::lower(cause));
+  return error(ErrorKind::unreachable, "cannot connect to {} ({})", endpoint.text(), text::lower(cause))
+      .advise("check the address, the port and that the BMC is up");
 }
 
 }  // namespace rh::net

@@ -38,12 +38,12 @@ Options Options::parse(std::span<char*> argv, std::string_view about, std::span<
       std::string name;
       std::string value;
       if (!processor.process(argument, name, value))
-        fail(ErrorKind::usage, "unexpected '{}'; see --help", argument);
+        fail(error(ErrorKind::usage, "unexpected '{}'", argument).advise("see --help"));
       if (!name.empty()) options.add(name, value);
     }
     processor.checkRequired();
   } catch (const Poco::Exception& problem) {
-    fail(ErrorKind::usage, "{}; see --help", problem.displayText());
+    fail(error(ErrorKind::usage, "{}", problem.displayText()).advise("see --help"));
   }
   if (options.has("help")) print_help(about, flags);
   if (options.has("version")) fmt::print("rackhands {}\n", RACKHANDS_VERSION);

@@ -56,10 +56,9 @@ bool path_fits(std::string_view path, const std::vector<std::string>& patterns, 
 }
 
 Error misfit(const Plan& plan, std::string_view what, std::string_view value) {
-  return error(
-      ErrorKind::refused,
-      "the reader proposed the {} '{}', which does not fit {}; report this if the BMC really offers it", what,
-      text::printable(value, 160), plan.operation.text());
+  return error(ErrorKind::refused, "the reader proposed the {} '{}', which does not fit {}", what,
+               text::printable(value, 160), plan.operation.text())
+      .advise("report this if the BMC really offers it");
 }
 
 Error unverified(const Target& target) {
@@ -102,20 +101,19 @@ Status check_ipmi(const Plan& plan, const Target& target, Mode mode) {
     return misfit(plan, "protocol", "ipmi");
   if (takes_image(operation.action) || operation.action == Action::eject ||
       operation.action == Action::restart) {
-    return error(ErrorKind::unsupported, "IPMI has no command for {}; it needs Redfish", operation.text());
+    return error(ErrorKind::unsupported, "IPMI has no command for {}", operation.text())
+        .advise("it needs Redfish");
   }
   if (mode == Mode::system && !target.ipmi_writes) return no_ipmi_writes(target);
   if (target.system || target.manager) {
-    return error(ErrorKind::refused,
-                 "{} names a system or manager, which IPMI cannot address; it needs Redfish", target.name);
+    return error(ErrorKind::refused, "{} names a system or manager, which IPMI cannot address", target.name)
+        .advise("it needs Redfish");
   }
   if (!sets_boot_device(operation.action)) return kOk;
   const auto wanted = operation.mode ? operation.mode : target.boot_mode;
   if (!wanted) {
-    return error(ErrorKind::refused,
-                 "over IPMI a boot override would assume legacy boot; give the mode, uefi or legacy, or set "
-                 "boot_mode for {}",
-                 target.name);
+    return error(ErrorKind::refused, "over IPMI a boot override would assume legacy boot")
+        .advise(Remedy::by_caller, "give the mode, uefi or legacy, or set boot_mode for {}", target.name);
   }
   return plan.route.mode == wanted ? Status(kOk) : misfit(plan, "boot mode", "");
 }

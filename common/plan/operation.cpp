@@ -47,9 +47,9 @@ std::vector<std::string> action_names(WriteClass write_class) {
 Result<Action> parse_action(WriteClass write_class, std::string_view word) {
   const auto action = parse_enum<Action>(word);
   if (action && class_of(*action) == write_class) return *action;
-  return error(ErrorKind::usage, "'{}' is not an action of {} ({}){}", text::printable(word, 40),
-               name_of(write_class), text::join(action_names(write_class)),
-               text::did_you_mean(word, action_names(write_class)));
+  return error(ErrorKind::usage, "'{}' is not an action of {} ({})", text::printable(word, 40),
+               name_of(write_class), text::join(action_names(write_class)))
+      .suggest(word, action_names(write_class));
 }
 
 bool Operation::is_despite(std::string_view task_id) const {
@@ -88,7 +88,7 @@ Operation Operation::from_json(const json::Value& value) {
                       text_field(value, "despite_task", kLongestTaskId),
                       enum_field<Protocol>(value, "via")};
   if ((operation.persistent || operation.mode) && !sets_boot_device(*action)) {
-    fail(ErrorKind::usage, "persistent and mode go only with a boot device; leave them out");
+    fail(error(ErrorKind::usage, "persistent and mode go only with a boot device").advise("leave them out"));
   }
   if (operation.image.empty() == takes_image(*action)) {
     fail(ErrorKind::usage, "{} {} image URL", name_of(*action),

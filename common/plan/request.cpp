@@ -28,7 +28,7 @@ json::Value image_body(const Plan& plan) {
   if (!update && (route.by_patch || route.send_write_protected)) body.set("WriteProtected", true);
   if (route.send_protocol) {
     body.set(update ? "TransferProtocol" : "TransferProtocolType",
-             ImageUrl::parse(plan.operation.image)->transfer_protocol());
+             ImageUrl::parse(plan.operation.image).or_throw().transfer_protocol());
   }
   return body;
 }

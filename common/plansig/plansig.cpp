@@ -25,8 +25,8 @@ Duration worker_lifetime(const targets::Target& target) {
 
 Key::Key(secret::Secret secret) : secret_(secret) {
   if (secret.reveal().size() < kShortestKey) {
-    fail(ErrorKind::config,
-         "the plan key is shorter than {} characters; make one with `openssl rand -hex 32`", kShortestKey);
+    fail(error(ErrorKind::config, "the plan key is shorter than {} characters", kShortestKey)
+             .advise("make one with `openssl rand -hex 32`"));
   }
   std::ignore = mac("");  // OpenSSL reads its configuration now, while files can still be opened
 }
@@ -34,10 +34,10 @@ Key::Key(secret::Secret secret) : secret_(secret) {
 Key Key::from_file(secret::Vault& vault, const std::string& path) {
   // systemd hands over a private copy, which says nothing of who can read the original.
   if (environment("CREDENTIALS_DIRECTORY") && file_exists(places::kSystemPlanKey)) {
-    targets::check_private(places::kSystemPlanKey, 0).value();
-    targets::check_not_writable_by_others(places::kSystemPlanKey, 0).value();
+    targets::check_private(places::kSystemPlanKey, 0).or_throw();
+    targets::check_not_writable_by_others(places::kSystemPlanKey, 0).or_throw();
   }
-  return Key(vault.read_file(path, Mode::system)->secret);
+  return Key(vault.read_file(path, Mode::system).or_throw().secret);
 }
 
 Key Key::make_and_send(secret::Vault& vault, Fd to_actor) {
@@ -48,7 +48,7 @@ Key Key::make_and_send(secret::Vault& vault, Fd to_actor) {
 }
 
 Key Key::receive(secret::Vault& vault, Fd from_gate) {
-  return Key(vault.read(from_gate).value());
+  return Key(vault.read(from_gate).or_throw());
 }
 
 std::string Key::mac(std::string_view bytes) const {
@@ -76,15 +76,17 @@ Result<Order> Key::verify(std::string_view message, std::string_view challenge, 
   const std::string_view signature = message.substr(0, SHA256_DIGEST_LENGTH);
   const std::string_view body = message.substr(signature.size());
   if (!equal_in_constant_time(signature, mac(body))) {
-    return Error{ErrorKind::refused,
-                 "the plan's signature is wrong; give rh-gate and rh-act the same plan key"};
+    return error(ErrorKind::refused, "the plan's signature is wrong")
+        .advise("give rh-gate and rh-act the same plan key");
   }
   return attempt([&] {
-    const json::Value fields = json::parse(body).value();
+    const json::Value fields = json::parse(body).or_throw();
     const Time expires{std::chrono::seconds(fields["expires"].integer().value_or(0))};
     if (fields["challenge"].text() != text::hex(challenge))
       fail(ErrorKind::refused, "the plan was signed for another challenge, so it is a replay");
-    if (now > expires) fail(ErrorKind::refused, "the signed plan has expired; plan it again");
+    if (now > expires)
+      fail(error(ErrorKind::refused, "the signed plan has expired")
+               .advise(Remedy::by_caller, "plan it again"));
     return Order{plan::Plan::from_json(fields["plan"]), std::string(challenge), expires,
                  fields["target_digest"].text_or(), Fingerprint::parse(fields["pin"].text_or())};
   });

@@ -5,27 +5,9 @@
 
 namespace rh::readings {
 
-enum class Check {
-  configuration,
-  daemons,
-  name,
-  port,
-  certificate,
-  redfish,
-  ipmi,
-  login,
-  privilege,
-  clock,
-  control
-};
-constexpr auto names_of(Check /*tag*/) {
-  return name_list("configuration", "daemons", "name", "port", "certificate", "redfish", "ipmi", "login",
-                   "privilege", "clock", "control");
-}
+BOOST_DEFINE_ENUM_CLASS(Check, configuration, daemons, name, port, certificate, redfish, ipmi, login,
+                        privilege, clock, control)
 
-enum class Verdict { ok, skipped, unknown, warning, failed };
-constexpr auto names_of(Verdict /*tag*/) {
-  return name_list("ok", "skipped", "unknown", "warning", "failed");
-}
+BOOST_DEFINE_ENUM_CLASS(Verdict, ok, skipped, unknown, warning, failed)
 
 }  // namespace rh::readings

@@ -101,10 +101,7 @@ struct Storage {
   Notes notes;
 };
 
-enum class SensorKind { temperature, fan, voltage, psu, power, current, other };
-constexpr auto names_of(SensorKind /*tag*/) {
-  return name_list("temperature", "fan", "voltage", "psu", "power", "current", "other");
-}
+BOOST_DEFINE_ENUM_CLASS(SensorKind, temperature, fan, voltage, psu, power, current, other)
 
 struct Sensor {
   std::string name;
@@ -179,10 +176,7 @@ struct VirtualMedia {
 };
 
 // `staged`: it waits for a restart, which rackhands never makes by itself.
-enum class TaskPhase { running, completed, staged, failed, unknown };
-constexpr auto names_of(TaskPhase /*tag*/) {
-  return name_list("running", "completed", "staged", "failed", "unknown");
-}
+BOOST_DEFINE_ENUM_CLASS(TaskPhase, running, completed, staged, failed, unknown)
 
 struct Task {
   std::string id;

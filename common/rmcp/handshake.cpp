@@ -82,28 +82,26 @@ class Handshake {
 
   // It says nothing of the password, but is not repeated, as a BMC may count each login that fails.
   [[nodiscard]] Setback cut_short() const {
-    return {Next::stop,
-            error(ErrorKind::protocol, "{} cut its answer to the IPMI login short; try again", link_.peer())};
+    return {Next::stop, error(ErrorKind::protocol, "{} cut its answer to the IPMI login short", link_.peer())
+                            .advise("try again")};
   }
 
   [[nodiscard]] Setback refusal(Byte status) const {
     const std::string& peer = link_.peer();
     if (status == kNoResources || status == kNoResourcesAtRole) {
-      return {Next::repeat, error(ErrorKind::unavailable,
-                                  "{} has no free IPMI session; idle ones end within a minute or so", peer)};
+      return {Next::repeat, error(ErrorKind::unavailable, "{} has no free IPMI session", peer)
+                                .advise("idle ones end within a minute or so")};
     }
     if (status == kBadRole || status == kRoleNotAllowed) {
-      return {
-          Next::ask_for_less,
-          error(ErrorKind::forbidden, "{} refuses user '{}' the {} level; raise the account's IPMI privilege",
-                peer, login_.user, name_of(level_))};
+      return {Next::ask_for_less, error(ErrorKind::forbidden, "{} refuses user '{}' the {} level", peer,
+                                        login_.user, name_of(level_))
+                                      .advise("raise the account's IPMI privilege")};
     }
     if (status == kNameNotAllowed || status == kBadNameLength) {  // some BMCs say this of a level too high
-      return {
-          Next::ask_for_less,
-          error(ErrorKind::auth, "{} knows no IPMI user '{}'{}; check the name, and that it has IPMI access",
-                peer, login_.user,
-                level_ > Privilege::user ? fmt::format(" with the {} level", name_of(level_)) : "")};
+      return {Next::ask_for_less,
+              error(ErrorKind::auth, "{} knows no IPMI user '{}'{}", peer, login_.user,
+                    level_ > Privilege::user ? fmt::format(" with the {} level", name_of(level_)) : "")
+                  .advise("check the name, and that it has IPMI access")};
     }
     return {Next::repeat,
             error(ErrorKind::protocol, "{} ended the IPMI login with status 0x{:02X}", peer, status)};
@@ -148,10 +146,11 @@ class Handshake {
         break;
       }
     }
-    return Setback{Next::ask_for_less,  // a BMC can limit each suite to a level
-                   error(ErrorKind::unsupported,
-                         "{} takes neither IPMI cipher suite 17 nor 3 at the {} level; enable one on the BMC",
-                         link_.peer(), name_of(level_))};
+    return Setback{
+        Next::ask_for_less,  // a BMC can limit each suite to a level
+        error(ErrorKind::unsupported, "{} takes neither IPMI cipher suite 17 nor 3 at the {} level",
+              link_.peer(), name_of(level_))
+            .advise("enable one on the BMC")};
   }
 
   std::optional<Setback> check_password() {
@@ -166,11 +165,12 @@ class Handshake {
     keys_ = Keys::derive(exchange_, login_.password);
     if (reply->size() < 40 + keys_.rakp2.size()) return cut_short();
     if (same_proof(keys_.rakp2, slice(*reply, 40, keys_.rakp2.size()))) return std::nullopt;
-    return Setback{Next::stop, error(ErrorKind::auth, "{} rejected the IPMI password of user '{}'; {}",
-                                     link_.peer(), login_.user,
-                                     login_.password.size() > kOldLongestPassword
-                                         ? "check it, and whether the BMC kept only its first 16 bytes"
-                                         : "check it before trying again, as BMCs lock accounts")};
+    return Setback{
+        Next::stop,
+        error(ErrorKind::auth, "{} rejected the IPMI password of user '{}'", link_.peer(), login_.user)
+            .advise("{}", login_.password.size() > kOldLongestPassword
+                              ? "check it, and whether the BMC kept only its first 16 bytes"
+                              : "check it before trying again, as BMCs lock accounts")};
   }
 
   // The password is right by now. A refusal means that a repeated RAKP 1 changed the BMC's random number.
@@ -180,11 +180,11 @@ class Handshake {
     if ((*reply)[1] != 0) return refusal((*reply)[1]);
     if (reply->size() < 8 + keys_.rakp4.size()) return cut_short();
     if (same_proof(keys_.rakp4, slice(*reply, 8, keys_.rakp4.size()))) return std::nullopt;
-    return Setback{Next::stop,
-                   error(ErrorKind::auth,
-                         "{} took the password, but its session key differs: it probably has a BMC "
-                         "key (Kg), which rackhands cannot use; clear that key or use Redfish",
-                         link_.peer())};
+    return Setback{Next::stop, error(ErrorKind::auth,
+                                     "{} took the password, but its session key differs: it probably has a "
+                                     "BMC key (Kg), which rackhands cannot use",
+                                     link_.peer())
+                                   .advise("clear that key or use Redfish")};
   }
 
   Link& link_;
@@ -199,11 +199,11 @@ class Handshake {
 
 Result<Admitted> shake_hands(Link& link, const Login& login, const Deadline& deadline) {
   if (login.user.size() > kLongestName)
-    return error(ErrorKind::config, "an IPMI user name has at most {} bytes; use a shorter one",
-                 kLongestName);
+    return error(ErrorKind::config, "an IPMI user name has at most {} bytes", kLongestName)
+        .advise("use a shorter one");
   if (login.password.size() > kLongestPassword)
-    return error(ErrorKind::config, "an IPMI password has at most {} bytes; set a shorter one",
-                 kLongestPassword);
+    return error(ErrorKind::config, "an IPMI password has at most {} bytes", kLongestPassword)
+        .advise("set a shorter one");
   Privilege level = login.wanted;
   std::optional<Error> doubt;
   for (int round = 1;; ++round) {

@@ -37,17 +37,13 @@ std::optional<Bytes> Link::receive(const Deadline& deadline) {
 Error Link::silence(const Deadline& deadline) const {
   if (deadline.aborted()) return {ErrorKind::cancelled, "interrupted"};
   if (broken()) {
-    return error(
-        ErrorKind::unreachable,
-        "cannot reach IPMI at {} ({}); check the address, the port and that IPMI over LAN is enabled", peer_,
-        problem_);
+    return error(ErrorKind::unreachable, "cannot reach IPMI at {} ({})", peer_, problem_)
+        .advise("check the address, the port and that IPMI over LAN is enabled");
   }
   if (round_trip_)
     return error(ErrorKind::timeout, "{} stopped answering over IPMI, or is too slow for `timeout`", peer_);
-  return error(ErrorKind::timeout,
-               "{} did not answer over IPMI; check the address, that IPMI 2.0 over LAN is enabled, and that "
-               "UDP gets through",
-               peer_);
+  return error(ErrorKind::timeout, "{} did not answer over IPMI", peer_)
+      .advise("check the address, that IPMI 2.0 over LAN is enabled, and that UDP gets through");
 }
 
 void Link::measured(Duration round_trip) {

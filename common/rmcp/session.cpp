@@ -24,14 +24,15 @@ Result<Session> Session::open(Link link, const Login& login, const Deadline& dea
     session.privilege_ = level;
   } else if (reply->code != kLevelNotForUser && reply->code != kLevelOverLimit &&
              reply->code != kPrivilegeTooLow) {
-    session.doubt_ =
-        error(ErrorKind::unavailable, "{} answered the request for the {} level with: {}; try again shortly",
-              session.link_.peer(), name_of(level), describe_code(reply->code));
+    session.doubt_ = error(ErrorKind::unavailable, "{} answered the request for the {} level with: {}",
+                           session.link_.peer(), name_of(level), describe_code(reply->code))
+                         .advise("try again shortly");
   }
   if (session.privilege_ >= login.least) return session;
   if (session.doubt_) return *session.doubt_;
-  return error(ErrorKind::forbidden, "{} refuses user '{}' the {} level; raise the account's IPMI privilege",
-               session.link_.peer(), login.user, name_of(level));
+  return error(ErrorKind::forbidden, "{} refuses user '{}' the {} level", session.link_.peer(), login.user,
+               name_of(level))
+      .advise("raise the account's IPMI privilege");
 }
 
 Session::~Session() {

@@ -60,10 +60,10 @@ void load_filter(Role role, Mode mode) {
   const auto must = [&](int result, std::string_view step) {
     errno = -result;
     if (result != 0)
-      fail(ErrorKind::config,
-           "cannot load the {}'s seccomp filter ({}: {}), and will not run without it; use a kernel that "
-           "allows seccomp filters",
-           name_of(role), step, errno_text());
+      fail(error(ErrorKind::config,
+                 "cannot load the {}'s seccomp filter ({}: {}), and will not run without it", name_of(role),
+                 step, errno_text())
+               .advise("use a kernel that allows seccomp filters"));
   };
   must(seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS), "setting up");
   for (const std::string& line : text::split(kLists.at(static_cast<std::size_t>(role)), '\n')) {

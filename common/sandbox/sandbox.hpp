@@ -8,10 +8,7 @@
 namespace rh::sandbox {
 
 // Each has its list in policy/syscalls/.
-enum class Role { reader, gate, actor, worker, mcp };
-constexpr auto names_of(Role /*tag*/) {
-  return name_list("reader", "gate", "actor", "worker", "mcp");
-}
+BOOST_DEFINE_ENUM_CLASS(Role, reader, gate, actor, worker, mcp)
 
 // Files, or folders with all that is below them. One that does not exist is skipped.
 struct Files {

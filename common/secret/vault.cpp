@@ -29,8 +29,8 @@ std::span<char> Vault::room() {
     if (block == MAP_FAILED || mlock(block, kBlockBytes) != 0 ||
         madvise(block, kBlockBytes, MADV_DONTDUMP) != 0 ||
         (in_child_ == InChild::wiped && madvise(block, kBlockBytes, MADV_WIPEONFORK) != 0)) {
-      fail(ErrorKind::config, "cannot lock memory for secrets: {}; raise the limit with `ulimit -l`",
-           errno_text());
+      fail(error(ErrorKind::config, "cannot lock memory for secrets: {}", errno_text())
+               .advise("raise the limit with `ulimit -l`"));
     }
     free_ = blocks_.emplace_back(static_cast<char*>(block), kBlockBytes);
   }
@@ -82,24 +82,22 @@ Result<Secret> Vault::read(const Fd& file) {
 
 Result<Password> Vault::read_file(const std::string& path, Mode mode) {
   const Result<Fd> file = open_to_read(path, for_writers_);
-  if (!file)
-    return error(ErrorKind::config, "{}; create it, or correct its path or owner", file.error().message);
+  if (!file) return file.error().advise("create it, or correct its path or owner");
   const Status is_private = targets::check_private(path, geteuid());
   if (mode == Mode::system) {
-    is_private.value();
-    targets::check_not_writable_by_others(path, geteuid()).value();
+    is_private.or_throw();
+    targets::check_not_writable_by_others(path, geteuid()).or_throw();
   }
   const Result<Secret> secret = read(*file);
   if (!secret)
-    return error(ErrorKind::config, "cannot use {}: {}; put the secret alone on its first line", path,
-                 secret.error().message);
-  return Password{*secret, is_private ? std::nullopt : std::optional(is_private.error().message)};
+    return secret.error().within("cannot use " + path).advise("put the secret alone on its first line");
+  return Password{*secret, is_private ? std::nullopt : std::optional(is_private.error())};
 }
 
 Result<Password> Vault::take_variable(const std::string& name) {
   char* value = std::getenv(name.c_str());
   if (value == nullptr || *value == '\0') {
-    return error(ErrorKind::config, "the variable {} is not set; export it with the password", name);
+    return error(ErrorKind::config, "the variable {} is not set", name).advise("export it with the password");
   }
   const Secret secret = copy(value);
   explicit_bzero(value, secret.reveal().size());
@@ -111,8 +109,8 @@ Result<Password> Vault::password_of(const targets::Account& account, Mode mode) 
   if (account.username.empty()) return Password{};
   if (account.from == PasswordFrom::text) return Password{copy(account.source), std::nullopt};
   if (account.from == PasswordFrom::nowhere) {
-    return error(ErrorKind::config, "{}: the user {} has no password; add password_env or password_file",
-                 account.where, account.username);
+    return error(ErrorKind::config, "{}: the user {} has no password", account.where, account.username)
+        .advise("add password_env or password_file");
   }
   auto known = loaded_.find({account.from, account.source});
   if (known == loaded_.end()) {
@@ -123,7 +121,7 @@ Result<Password> Vault::password_of(const targets::Account& account, Mode mode) 
                 .first;
   }
   if (known->second) return known->second;
-  return error(ErrorKind::config, "{}: {}", account.where, known->second.error().message);
+  return known->second.error().within(account.where);
 }
 
 }  // namespace rh::secret

@@ -28,8 +28,8 @@ class Secret {
 };
 
 struct Password {
-  Secret secret;                       // empty for an account with no user name
-  std::optional<std::string> warning;  // local mode: others can read its file
+  Secret secret;                 // empty for an account with no user name
+  std::optional<Error> warning;  // local mode: others can read its file
 };
 
 // For the start of a program, before it has threads.

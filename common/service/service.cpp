@@ -58,7 +58,7 @@ void load_targets(Service& service) {
   const std::string path = targets_path(service.options);
   const auto passed = service.options.descriptor("config-fd");
   service.targets_text =
-      (passed ? read_all(Fd(*passed), SIZE_MAX) : read_file(path, yaml::kFileBytes)).value();
+      (passed ? read_all(Fd(*passed), SIZE_MAX) : read_file(path, yaml::kFileBytes)).or_throw();
   service.check_trusted(path);
   service.fleet = targets::Fleet::parse(service.targets_text, path, service.mode);
 }
@@ -80,7 +80,7 @@ json::Value describe_file(const std::string& path, const std::optional<std::stri
 }
 
 void Service::check_trusted(const std::string& path) const {
-  if (mode == Mode::system) targets::check_not_writable_by_others(path, geteuid()).value();
+  if (mode == Mode::system) targets::check_not_writable_by_others(path, geteuid()).or_throw();
 }
 
 std::string Service::known_bmcs_path() const {
@@ -93,7 +93,7 @@ json::Value Service::files_in_force() const {
   if (mode == Mode::local) return json::Object{};  // each command reads them anew
   const std::string pins = known_bmcs_path();
   const auto pins_text =
-      file_exists(pins) ? std::optional(read_file(pins, yaml::kFileBytes).value()) : std::nullopt;
+      file_exists(pins) ? std::optional(read_file(pins, yaml::kFileBytes).or_throw()) : std::nullopt;
   return json::Object{{"targets", describe_file(targets_path(options), targets_text)},
                       {"pins", describe_file(pins, pins_text)}};
 }
@@ -114,7 +114,8 @@ const wire::Listener& Service::listen() {
   const auto group = options.get("socket-group");
   const auto gid = group ? gid_named(*group) : std::nullopt;
   if (group && !gid)
-    fail(ErrorKind::config, "there is no group '{}'; create it, or correct --socket-group", *group);
+    fail(error(ErrorKind::config, "there is no group '{}'", *group)
+             .advise("create it, or correct --socket-group"));
   door = wire::Listener::system(wire::socket_path(socket_dir, daemon), gid);
   wire::tell_systemd_ready();
   return *door;
@@ -138,7 +139,7 @@ int run(wire::Daemon daemon, std::span<char*> argv, std::string_view about, std:
   });
   if (ended) return 0;
   service.mode == Mode::local ? tell_every_caller(service, ended.error())
-                              : report(fmt::format("{}: {}", name_of(daemon), ended.error().message));
+                              : report(fmt::format("{}: {}", name_of(daemon), ended.error().message()));
   return kExitCannotStart;
 }
 

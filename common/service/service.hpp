@@ -6,7 +6,7 @@
 
 #include "common/options/options.hpp"
 #include "common/targets/targets.hpp"
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 namespace rh::service {
 

@@ -20,12 +20,12 @@ std::pair<std::string_view, std::string_view> fields(std::string_view line) {
 }
 
 std::string text_of(const std::string& path) {
-  return file_exists(path) ? read_file(path, kFileBytes).value() : "";
+  return file_exists(path) ? read_file(path, kFileBytes).or_throw() : "";
 }
 
 Fd lock(const std::string& path) {
-  make_folders(folder_of(path)).value();
-  return lock_file(path + ".lock").value();
+  make_folders(folder_of(path)).or_throw();
+  return lock_file(path + ".lock").or_throw();
 }
 
 }  // namespace
@@ -51,11 +51,11 @@ void KnownBmcs::take_in(std::string_view lines) {
     const auto bmc = Origin::parse(address);
     const auto pin = Fingerprint::parse(digest);
     if (!bmc || !pin)
-      fail(ErrorKind::config, "{}:{}: expected 'HOST:PORT sha256:HEX'; correct or remove this line", path_,
-           number);
+      fail(error(ErrorKind::config, "{}:{}: expected 'HOST:PORT sha256:HEX'", path_, number)
+               .advise("correct or remove this line"));
     if (pins_.emplace(bmc->endpoint.text(), *pin).first->second != *pin) {
-      fail(ErrorKind::config, "{}:{}: {} already has another pin; remove the old line", path_, number,
-           bmc->endpoint.text());
+      fail(error(ErrorKind::config, "{}:{}: {} already has another pin", path_, number, bmc->endpoint.text())
+               .advise("remove the old line"));
     }
   }
   seen_ = lines;
@@ -77,9 +77,9 @@ Result<Fingerprint> KnownBmcs::remember(const Endpoint& bmc, const Fingerprint& 
     if (const auto earlier = find(bmc)) return *earlier;
     const std::string added = (seen_.empty() || seen_.ends_with('\n') ? "" : "\n") + line(bmc, pin) + "\n";
     if (const Status written =
-            write_all(open_file(path_, O_WRONLY | O_CREAT | O_APPEND, 0644).value().get(), added);
+            write_all(open_file(path_, O_WRONLY | O_CREAT | O_APPEND, 0644).or_throw().get(), added);
         !written) {
-      fail(ErrorKind::config, "cannot save a pin in {}: {}", path_, written.error().message);
+      fail(written.error().within("cannot save a pin in " + path_));
     }
     seen_ += added;
     pins_.emplace(bmc.text(), pin);
@@ -95,7 +95,7 @@ Status KnownBmcs::replace(const Endpoint& bmc, const Fingerprint& pin) {
     std::erase_if(
         lines, [&](const std::string& entry) { return Origin::parse(fields(entry).first) == Origin{bmc}; });
     lines.push_back(line(bmc, pin) + "\n");
-    replace_file(path_, text::join(lines, "\n"), 0644).value();
+    replace_file(path_, text::join(lines, "\n"), 0644).or_throw();
     take_in(text_of(path_));
     return kOk;
   });

@@ -49,7 +49,7 @@ const Node* password_key(const Node* map) {
   for (const std::string_view key : kPasswordKeys) {
     const Node* node = map != nullptr ? map->find(key) : nullptr;
     if (node != nullptr && found != nullptr)
-      node->reject("both {} and {} are set; keep one", found->key, key);
+      fail(node->mistake("both {} and {} are set", found->key, key).advise("keep one"));
     if (node != nullptr) found = node;
   }
   return found;
@@ -59,12 +59,14 @@ Account parse_account(Layers keys, const Node& entry, bool inline_allowed) {
   Account account{.where = entry.where()};
   if (const Node* username = keys.find("username")) {
     account.username = username->text();
-    if (account.username.find(':') != std::string::npos) username->reject("a user name cannot hold a colon");
+    if (account.username.find(':') != std::string::npos)
+      fail(username->mistake("a user name cannot hold a colon"));
   }
   const Node* password = password_key(keys.own);
   if (password == nullptr) password = password_key(keys.defaults);
   if (password == nullptr) return account;
-  if (account.username.empty()) entry.reject("there is a password but no user; add 'username:'");
+  if (account.username.empty())
+    fail(entry.mistake("there is a password but no user").advise("add 'username:'"));
   account.where = password->where();
   account.source = password->text();
   if (password->key == "password_file") {
@@ -75,11 +77,13 @@ Account parse_account(Layers keys, const Node& entry, bool inline_allowed) {
     // The value is not quoted back: it may be a password in the wrong place.
     if (text::lower(account.source).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") !=
         std::string::npos) {
-      password->reject("password_env takes only the name of a variable, such as BMC_PASSWORD, with no $");
+      fail(password->mistake(
+          "password_env takes only the name of a variable, such as BMC_PASSWORD, with no $"));
     }
   } else {
     if (!inline_allowed)
-      password->reject("an inline password is refused under control: and in system mode; use password_file");
+      fail(password->mistake("an inline password is refused under control: and in system mode")
+               .advise("use password_file"));
     account.from = PasswordFrom::text;
     account.source = password->scalar;
   }
@@ -96,7 +100,7 @@ std::optional<Account> parse_control(Layers keys) {
   }
   Account account = parse_account(layers, *control, false);
   if (account.from == PasswordFrom::nowhere)
-    control->reject("control needs a username, and password_file or password_env");
+    fail(control->mistake("control needs a username, and password_file or password_env"));
   return account;
 }
 
@@ -105,7 +109,7 @@ std::optional<std::string> parse_id(const Node* node) {
   std::string id = node->text();
   if (id.ends_with('/')) id.pop_back();
   id.erase(0, id.rfind('/') + 1);
-  if (id.empty()) node->reject("{} takes an id, such as Node0", node->key);
+  if (id.empty()) fail(node->mistake("{} takes an id, such as Node0", node->key));
   return id;
 }
 
@@ -113,7 +117,8 @@ void parse_tls(Layers keys, Target& target) {
   if (const Node* pin = keys.find("tls_fingerprint")) {
     target.tls_fingerprint = Fingerprint::parse(pin->text());
     if (!target.tls_fingerprint)
-      pin->reject("tls_fingerprint must be a SHA-256, 64 hex digits; `rackhands tls-fingerprint` prints it");
+      fail(pin->mistake("tls_fingerprint must be a SHA-256, 64 hex digits")
+               .advise("`rackhands tls-fingerprint` prints it"));
   }
   if (const Node* ca_file = keys.find("ca_file")) target.ca_file = path_in(*ca_file);
   // A target's own `insecure: true` is meant for that target, so it beats a CA file of the defaults.
@@ -128,14 +133,11 @@ Target parse_settings(Layers keys, Mode mode) {
   Target target{.where = keys.own->where()};
   for (const Node& tag : keys.words("tags")) {
     if (tag.text().find(' ') != std::string::npos)
-      tag.reject("the tag '{}' has a space; put commas between tags", tag.text());
+      fail(tag.mistake("the tag '{}' has a space", tag.text()).advise("put commas between tags"));
     if (!target.has_tag(tag.text())) target.tags.push_back(text::lower(tag.text()));
   }
-  for (const Node& word : keys.words("allow")) {
-    Result<ClassSet> classes = attempt([name = word.text()] { return parse_classes({name}); });
-    if (!classes) word.reject("{}", classes.error().message);
-    target.allow.merge(*classes);
-  }
+  for (const Node& word : keys.words("allow"))
+    target.allow.merge(word.or_reject(attempt([name = word.text()] { return parse_classes({name}); })));
   for (const Node& part : keys.words("ignore")) target.ignore.insert(part.choice<HealthPart>());
   target.account = parse_account(keys, *keys.own, mode == Mode::local);
   target.control = parse_control(keys);
@@ -151,21 +153,15 @@ Target parse_settings(Layers keys, Mode mode) {
   return target;
 }
 
-std::vector<std::string> expand(const Node& node, const std::string& pattern) {
-  Result<std::vector<std::string>> values = expand_range(pattern);
-  if (!values) node.reject("{}", values.error().message);
-  return std::move(*values);
-}
-
 // One address for each of `count` names, or none.
 std::vector<std::string> addresses(const Node* node, std::size_t count) {
   if (node == nullptr) return {};
   if (node->text().find('@') != std::string::npos)
-    node->reject("{} cannot hold a login; use username: and password_env:", node->key);
-  std::vector<std::string> values = expand(*node, node->text());
+    fail(node->mistake("{} cannot hold a login", node->key).advise("use username: and password_env:"));
+  std::vector<std::string> values = node->or_reject(expand_range(node->text()));
   if (values.size() != count) {
-    node->reject("{} gives {} addresses for {} names; make both ranges the same length", node->key,
-                 values.size(), count);
+    fail(node->mistake("{} gives {} addresses for {} names", node->key, values.size(), count)
+             .advise("make both ranges the same length"));
   }
   return values;
 }
@@ -174,14 +170,14 @@ void check_name(const Node& node, const std::string& name) {
   const std::string word = text::lower(name);
   if (std::find(kReservedNames.begin(), kReservedNames.end(), word) != kReservedNames.end() ||
       word.starts_with("tag:")) {
-    node.reject("'{}' has a meaning in commands, so it cannot name a target; choose another name", name);
+    fail(node.mistake("'{}' has a meaning in commands, so it cannot name a target", name)
+             .advise("choose another name"));
   }
   if (name.size() > kLongestName || name.starts_with('-') ||
       name.find_first_of(" ,/[]*") != std::string::npos) {
-    node.reject(
-        "'{}' cannot name a target; use at most {} bytes, none of , / [ ] * or a space, and no - at the "
-        "start",
-        name, kLongestName);
+    fail(node.mistake("'{}' cannot name a target", name)
+             .advise("use at most {} bytes, none of , / [ ] * or a space, and no - at the start",
+                     kLongestName));
   }
 }
 
@@ -189,11 +185,11 @@ std::vector<Target> parse_entry(const Node& entry, const Node* defaults, Mode mo
   entry.expect_keys(target_keys());
   const Layers keys{&entry, defaults};
   const Node& name = entry.required("name");
-  const std::vector<std::string> names = expand(name, name.text());
+  const std::vector<std::string> names = name.or_reject(expand_range(name.text()));
   const std::vector<std::string> redfish = addresses(keys.find("redfish"), names.size());
   const std::vector<std::string> ipmi = addresses(keys.find("ipmi"), names.size());
   if (redfish.empty() && ipmi.empty())
-    entry.reject("{} has no address; add 'redfish:' or 'ipmi:'", name.text());
+    fail(entry.mistake("{} has no address", name.text()).advise("add 'redfish:' or 'ipmi:'"));
 
   std::vector<Target> targets(names.size(), parse_settings(keys, mode));
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -202,15 +198,14 @@ std::vector<Target> parse_entry(const Node& entry, const Node* defaults, Mode mo
     if (!redfish.empty()) targets[i].redfish = Origin::parse(redfish[i]);
     if (!ipmi.empty()) targets[i].ipmi = Endpoint::parse(ipmi[i], kIpmiPort);
     if (!redfish.empty() && !targets[i].redfish) {
-      keys.find("redfish")->reject(
-          "'{}' is not a Redfish address; write https://HOST or https://HOST:PORT, with no leading zeros in "
-          "an IP address",
-          redfish[i]);
+      fail(keys.find("redfish")
+               ->mistake("'{}' is not a Redfish address", redfish[i])
+               .advise("write https://HOST or https://HOST:PORT, with no leading zeros in an IP address"));
     }
     if (!ipmi.empty() && !targets[i].ipmi) {
-      keys.find("ipmi")->reject(
-          "'{}' is not an IPMI address; write HOST or HOST:PORT, with no leading zeros in an IP address",
-          ipmi[i]);
+      fail(keys.find("ipmi")
+               ->mistake("'{}' is not an IPMI address", ipmi[i])
+               .advise("write HOST or HOST:PORT, with no leading zeros in an IP address"));
     }
   }
   return targets;
@@ -237,11 +232,13 @@ Fleet Fleet::parse(const std::string& text, const std::string& file, Mode mode) 
 void Fleet::add(Target target) {
   const auto [known, is_new] = by_name_.emplace(text::lower(target.name), targets_.size());
   if (!is_new) {
-    fail(ErrorKind::config, "{}: the name '{}' is already used at {}; give each target its own", target.where,
-         target.name, targets_[known->second].where);
+    fail(error(ErrorKind::config, "{}: the name '{}' is already used at {}", target.where, target.name,
+               targets_[known->second].where)
+             .advise("give each target its own"));
   }
   if (targets_.size() == kMostTargets)
-    fail(ErrorKind::config, "{}: over {} targets; split the fleet", target.where, kMostTargets);
+    fail(error(ErrorKind::config, "{}: over {} targets", target.where, kMostTargets)
+             .advise("split the fleet"));
   for (const std::string& tag : target.tags) by_tag_[tag].push_back(targets_.size());
   targets_.push_back(std::move(target));
 }
@@ -249,8 +246,8 @@ void Fleet::add(Target target) {
 Result<std::string> read_targets_file(const std::string& path) {
   Result<std::string> text = read_file(path, yaml::kFileBytes);
   if (text || file_exists(path)) return text;
-  return error(ErrorKind::config,
-               "there is no {}; list your BMCs there, or name one with --host URL --user NAME", path);
+  return error(ErrorKind::config, "there is no {}", path)
+      .advise("list your BMCs there, or name one with --host URL --user NAME");
 }
 
 }  // namespace rh::targets

@@ -26,8 +26,8 @@ Result<struct stat> owned_status(const std::string& path, uid_t user) {
   if (stat(path.c_str(), &status) != 0)
     return error(ErrorKind::config, "cannot check {}: {}", path, errno_text());
   if (status.st_uid != 0 && status.st_uid != user) {
-    return error(ErrorKind::config, "{0} belongs to uid {1}, who can read and change it; run: chown root {0}",
-                 path, status.st_uid);
+    return error(ErrorKind::config, "{} belongs to uid {}, who can read and change it", path, status.st_uid)
+        .advise("run: chown root {}", path);
   }
   return status;
 }
@@ -43,7 +43,7 @@ Status check_not_writable_by_others(const std::string& path, uid_t user) {
       if (!status) return status.error();
       const bool sticky_folder = S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX) != 0;
       if ((status->st_mode & (S_IWGRP | S_IWOTH)) != 0 && !sticky_folder) {
-        return error(ErrorKind::config, "other users can change {}; run: chmod go-w {}", path, step);
+        return error(ErrorKind::config, "other users can change {}", path).advise("run: chmod go-w {}", step);
       }
     }
   }
@@ -55,8 +55,9 @@ Status check_private(const std::string& path, uid_t user) {
   if (!status) return status.error();
   if ((status->st_mode & S_IROTH) != 0 ||
       ((status->st_mode & S_IRGRP) != 0 && !is_private_group(status->st_gid, user))) {
-    return error(ErrorKind::config, "other users can read {0}; run: chmod 600 {0}{1}", path,
-                 status->st_uid == user ? "" : fmt::format(" && chown {} {}", user_name(user), path));
+    return error(ErrorKind::config, "other users can read {}", path)
+        .advise("run: chmod 600 {}{}", path,
+                status->st_uid == user ? "" : fmt::format(" && chown {} {}", user_name(user), path));
   }
   return kOk;
 }

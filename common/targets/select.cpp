@@ -20,9 +20,9 @@ std::size_t find_range(std::string_view pattern) {
   return std::string_view::npos;
 }
 
-Error no_such_target(std::string_view name, const std::string& hint) {
-  return error(ErrorKind::unknown_target, "no target is named '{}'{}", text::printable(name, 80),
-               hint.empty() ? "; `rackhands targets` lists them" : hint);
+Error no_such_target(std::string_view name) {
+  return error(ErrorKind::unknown_target, "no target is named '{}'", text::printable(name, 80))
+      .advise(Remedy::list_targets, "`rackhands targets` lists them");
 }
 
 // One name at a time, as a few bytes can stand for many megabytes of them.
@@ -31,8 +31,8 @@ Status for_each_in_range(std::string_view pattern, const std::function<void(std:
   if (open == std::string_view::npos) return visit(std::string(pattern)), kOk;
   const std::size_t close = pattern.find(']', open);
   const auto bad = [&](std::string_view why) {
-    return error(ErrorKind::usage, "'{}' {}; write a range as in db-[01-12]", text::printable(pattern, 80),
-                 why);
+    return error(ErrorKind::usage, "'{}' {}", text::printable(pattern, 80), why)
+        .advise("write a range as in db-[01-12]");
   };
   if (pattern.size() > 4 * kLongestName) return bad("is too long");
   if (find_range(pattern.substr(close)) != std::string_view::npos) return bad("has more than one range");
@@ -67,9 +67,9 @@ Result<std::vector<std::string>> expand_range(std::string_view pattern) {
 Error Fleet::no_such_tag(const std::string& tag, bool suggest) const {
   std::vector<std::string> tags;
   for (auto one = by_tag_.begin(); suggest && one != by_tag_.end(); ++one) tags.push_back(one->first);
-  const std::string hint = text::did_you_mean(tag, tags);
-  return error(ErrorKind::unknown_target, "no target has the tag '{}'{}", text::printable(tag, 80),
-               hint.empty() ? "; `rackhands targets` lists the tags" : hint);
+  return error(ErrorKind::unknown_target, "no target has the tag '{}'", text::printable(tag, 80))
+      .advise(Remedy::list_targets, "`rackhands targets` lists the tags")
+      .suggest(tag, tags);
 }
 
 Result<const Target*> Fleet::find(std::string_view name) const {
@@ -78,7 +78,7 @@ Result<const Target*> Fleet::find(std::string_view name) const {
   std::vector<std::string> names;
   names.reserve(targets_.size());
   for (const Target& target : targets_) names.push_back(target.name);
-  return no_such_target(name, text::did_you_mean(name, names));
+  return no_such_target(name).suggest(name, names);
 }
 
 Selection Fleet::select(const std::vector<std::string>& words) const {
@@ -93,11 +93,11 @@ Selection Fleet::select(const std::vector<std::string>& words) const {
   };
   const auto choose_name = [&](const std::string& name) {
     if (++expanded > 2 * kMostTargets)
-      fail(ErrorKind::limit, "over {} names in one read; use a tag or all", 2 * kMostTargets);
+      fail(error(ErrorKind::limit, "over {} names in one read", 2 * kMostTargets).advise("use a tag or all"));
     if (const auto found = by_name_.find(text::lower(name)); found != by_name_.end()) {
       chosen.insert(&targets_[found->second]);
     } else {
-      miss(name, [&](bool suggest) { return suggest ? find(name).error() : no_such_target(name, ""); });
+      miss(name, [&](bool suggest) { return suggest ? find(name).error() : no_such_target(name); });
     }
   };
   const auto choose_tag = [&](const std::string& word, const std::string& tag) {
@@ -114,13 +114,13 @@ Selection Fleet::select(const std::vector<std::string>& words) const {
     } else if (text::lower(word).starts_with("tag:")) {
       choose_tag(word, std::string(text::trim(word.substr(4))));
     } else {
-      for_each_in_range(word, choose_name).value();
+      for_each_in_range(word, choose_name).or_throw();
     }
   }
   if (missed > kMissesListed) {
-    selection.misses.push_back({"…", error(ErrorKind::unknown_target,
-                                           "{} more names match no target; `rackhands targets` lists them",
-                                           missed - kMissesListed)});
+    selection.misses.push_back(
+        {"…", error(ErrorKind::unknown_target, "{} more names match no target", missed - kMissesListed)
+                  .advise(Remedy::list_targets, "`rackhands targets` lists them")});
   }
   selection.targets.assign(chosen.begin(), chosen.end());
   return selection;

@@ -65,12 +65,12 @@ Result<json::Value> receive_json(const Fd& socket, std::size_t max_bytes, Deadli
   const Result<std::string> frame = receive_frame(socket, max_bytes, deadline);
   if (!frame) return frame.error();
   Result<json::Value> value = json::parse(*frame);
-  if (!value) return error(ErrorKind::daemon, "a message was {}", value.error().message);
+  if (!value) return error(ErrorKind::daemon, "a message was {}", value.error().message());
   return value;
 }
 
 json::Value to_json(const Error& error) {
-  return json::Object{{"kind", error.kind}, {"message", error.message}};
+  return json::Object{{"kind", error.kind}, {"message", error.message()}};
 }
 
 Error error_from(const json::Value& value) {

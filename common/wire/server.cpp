@@ -40,16 +40,17 @@ class Server {
                                    [&](const Running& call) { return call.uid == peer->uid; });
     if (static_cast<std::size_t>(own) >= bounds_.calls_per_uid || calls_.size() >= bounds_.calls) {
       return reply(connection,
-                   error(ErrorKind::limit,
-                         "too many calls at once (the limit is {} for one user); wait for some to end",
-                         bounds_.calls_per_uid),
+                   error(ErrorKind::limit, "too many calls at once (the limit is {} for one user)",
+                         bounds_.calls_per_uid)
+                       .advise("wait for some to end"),
                    {});
     }
     Running& call = calls_.emplace_back(Running{std::move(connection), peer->uid, {}});
     try {
       call.thread = std::jthread([this, &call, who = std::move(*peer)] { run(call, who); });
     } catch (const std::system_error&) {
-      reply(call.connection, Error{ErrorKind::limit, "the daemon has run out of threads; try again"}, {});
+      reply(call.connection, error(ErrorKind::limit, "the daemon has run out of threads").advise("try again"),
+            {});
       calls_.pop_back();
     }
   }
@@ -65,7 +66,7 @@ class Server {
     const Fd& connection = running.connection;
     reply(connection, attempt([&] {
             Call call(connection, peer,
-                      receive_json(connection, bounds_.request_bytes, Deadline(kRequestWait)).value());
+                      receive_json(connection, bounds_.request_bytes, Deadline(kRequestWait)).or_throw());
             return handler_(call);
           }),
           kSendWait);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 namespace rh::wire {
 

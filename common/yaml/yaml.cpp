@@ -27,18 +27,22 @@ class Builder final : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (std::exchange(started_, true))
-      at(mark).reject("a second document or stray text starts here; keep one document in the file");
+      fail(at(mark)
+               .mistake("a second document or stray text starts here")
+               .advise("keep one document in the file"));
   }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override { add(at(mark)); }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override {
-    at(mark).reject("aliases (*name) are not supported; write the value out, or quote it if it is text");
+    fail(at(mark)
+             .mistake("aliases (*name) are not supported")
+             .advise("write the value out, or quote it if it is text"));
   }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     Node node = at(mark, Node::Kind::scalar);
     if (anchor != YAML::NullAnchor || (tag != "?" && tag != "!"))
-      node.reject("a value that starts with ! or & must be quoted");
+      fail(node.mistake("a value that starts with ! or & must be quoted"));
     node.scalar = value;
     add(std::move(node));
   }
@@ -55,12 +59,14 @@ class Builder final : public YAML::EventHandler {
 
  private:
   void open(Node node) {
-    if (open_.size() == kDepth) node.reject("this is nested over {} levels deep; check the brackets", kDepth);
+    if (open_.size() == kDepth)
+      fail(node.mistake("this is nested over {} levels deep", kDepth).advise("check the brackets"));
     open_.push_back(add(std::move(node)));
   }
 
   Node* add(Node node) {
-    if (++count_ > kNodes) node.reject("the file has over {} values; split the fleet", kNodes);
+    if (++count_ > kNodes)
+      fail(node.mistake("the file has over {} values", kNodes).advise("split the fleet"));
     if (open_.empty()) return &(root_ = std::move(node));
     Node& parent = *open_.back();
     if (parent.kind == Node::Kind::list) {
@@ -70,14 +76,14 @@ class Builder final : public YAML::EventHandler {
       node.line = key_->line;
       key_.reset();
       if (const Node* first = parent.find(node.key)) {
-        node.reject("the key '{}' is already on line {}; keep one, or start a new entry with '- '", node.key,
-                    first->line);
+        fail(node.mistake("the key '{}' is already on line {}", node.key, first->line)
+                 .advise("keep one, or start a new entry with '- '"));
       }
       if (parent.children.size() == kKeysInOneMap)
-        node.reject("over {} keys in one place; check the indentation", kKeysInOneMap);
+        fail(node.mistake("over {} keys in one place", kKeysInOneMap).advise("check the indentation"));
     } else {
       if (node.kind != Node::Kind::scalar)
-        node.reject("a key must be a plain word; check the indentation and the colons");
+        fail(node.mistake("a key must be a plain word").advise("check the indentation and the colons"));
       key_ = std::move(node);
       return nullptr;
     }
@@ -101,12 +107,12 @@ std::string without_traps(const std::string& text, const std::string& file) {
     if (start == std::string::npos || line[start] == '#') {
       line.erase(0, start);
     } else if (line.find('\t') < start) {
-      fail(ErrorKind::config, "{}:{}: this line is indented with a tab; YAML needs spaces", file,
-           &line - lines.data() + 1);
+      fail(error(ErrorKind::config, "{}:{}: this line is indented with a tab", file, &line - lines.data() + 1)
+               .advise("YAML needs spaces"));
     } else if (line.find("\u00A0") < line.find('#')) {
-      fail(ErrorKind::config,
-           "{}:{}: this line has a no-break space, as pasted text often does; type a plain one", file,
-           &line - lines.data() + 1);
+      fail(error(ErrorKind::config, "{}:{}: this line has a no-break space, as pasted text often does", file,
+                 &line - lines.data() + 1)
+               .advise("type a plain one"));
     }
   }
   std::string cleaned = text::join(lines, "\n");
@@ -123,25 +129,25 @@ Node parse(const std::string& text, const std::string& file, Lines lines) {
     }
   } catch (const YAML::Exception& problem) {
     if (const auto& key = builder.waiting_key(); key && problem.msg == YAML::ErrorMsg::EOF_IN_SCALAR)
-      key->reject("a quote that opens here is never closed; close it");
-    builder.at(problem.mark)
-        .reject("this is not valid YAML ({}); check the indentation, colons and quotes here and just above",
-                problem.msg);
+      fail(key->mistake("a quote that opens here is never closed").advise("close it"));
+    fail(builder.at(problem.mark)
+             .mistake("this is not valid YAML ({})", problem.msg)
+             .advise("check the indentation, colons and quotes here and just above"));
   }
   return builder.take();
 }
 
 void Node::expect_keys(const std::vector<std::string>& known) const {
   if (kind != Kind::map)
-    reject("expected lines of 'key: value' here, with keys among: {}", text::join(known));
+    fail(mistake("expected lines of 'key: value' here, with keys among: {}", text::join(known)));
   for (const Node& child : children) {
     if (std::find(known.begin(), known.end(), child.key) != known.end()) continue;
     // Only up to a colon: "password:secret" with no space reads as one key.
     const std::string word = child.key.substr(0, child.key.find(':'));
-    if (word != child.key) child.reject("put a space after '{}:'", word);
-    const std::string hint = text::did_you_mean(word, known);
-    child.reject("unknown key '{}'{}", word,
-                 hint.empty() ? "; the keys here are: " + text::join(known) : hint);
+    if (word != child.key) fail(child.mistake("put a space after '{}:'", word));
+    fail(child.mistake("unknown key '{}'", word)
+             .advise("the keys here are: {}", text::join(known))
+             .suggest(word, known));
   }
 }
 
@@ -153,12 +159,13 @@ const Node* Node::find(std::string_view name) const {
 
 const Node& Node::required(std::string_view name) const {
   const Node* child = find(name);
-  if (child == nullptr) reject("'{}:' is missing here; add it", name);
+  if (child == nullptr) fail(mistake("'{}:' is missing here", name).advise("add it"));
   return *child;
 }
 
 const std::vector<Node>& Node::list() const {
-  if (kind != Kind::list && kind != Kind::empty) reject("{} must be a list; start each entry with '- '", key);
+  if (kind != Kind::list && kind != Kind::empty)
+    fail(mistake("{} must be a list", key).advise("start each entry with '- '"));
   return children;
 }
 
@@ -171,13 +178,14 @@ std::vector<Node> Node::words() const {
 
 std::string Node::text() const {
   if (kind == Kind::list || kind == Kind::map)
-    reject("{} takes plain text; quote it if it has brackets or ': '", key);
+    fail(mistake("{} takes plain text", key).advise("quote it if it has brackets or ': '"));
   std::string value(text::trim(scalar));
-  if (value.empty()) reject("{} has no value; give it one, or remove the line", key);
-  if (text::repair_utf8(value) != value) reject("the value of {} is not UTF-8; save the file as UTF-8", key);
+  if (value.empty()) fail(mistake("{} has no value", key).advise("give it one, or remove the line"));
+  if (text::repair_utf8(value) != value)
+    fail(mistake("the value of {} is not UTF-8", key).advise("save the file as UTF-8"));
   if (text::printable(value) != value)
-    reject("the value of {} holds a line break or an invisible character; check its quotes, or type it again",
-           key);
+    fail(mistake("the value of {} holds a line break or an invisible character", key)
+             .advise("check its quotes, or type it again"));
   return value;
 }
 
@@ -185,14 +193,15 @@ bool Node::boolean() const {
   const std::string word = text::lower(text());
   if (word == "true" || word == "yes" || word == "on") return true;
   if (word == "false" || word == "no" || word == "off") return false;
-  reject("{} must be true or false, not '{}'", key, text());
+  fail(mistake("{} must be true or false, not '{}'", key, text()));
 }
 
 Duration Node::duration(Duration longest) const {
   const auto value = parse_duration(text());
   if (!value || *value <= Duration::zero() || *value > longest) {
-    reject("{} must be a time with a unit, such as 20s, 30m or 1h, of at most {}; '{}' is not", key,
-           format_duration(longest), text());
+    fail(mistake("{} must be a time with a unit, such as 20s, 30m or 1h, of at most {}", key,
+                 format_duration(longest))
+             .advise("'{}' is not", text()));
   }
   return *value;
 }

@@ -25,10 +25,17 @@ struct Node {
   int line = 1;  // 0 in text that no person wrote
 
   [[nodiscard]] std::string where() const { return line > 0 ? fmt::format("{}:{}", *file, line) : *file; }
+  // An error that names this node's file and line.
   template <typename... Args>
-  [[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) const {
-    fail(ErrorKind::config, "{}: {}", where(),
-         text::printable(fmt::format(format, std::forward<Args>(args)...), 600));
+  Error mistake(fmt::format_string<Args...> cause, Args&&... args) const {
+    return Error{ErrorKind::config, text::printable(fmt::format(cause, std::forward<Args>(args)...), 600)}
+        .within(where());
+  }
+  // The result's value, or else its error as a mistake here.
+  template <typename T>
+  T or_reject(Result<T> result) const {
+    if (!result) fail(result.error().as(ErrorKind::config).within(where()));
+    return std::move(*result);
   }
 
   // Requires a map with no key but these.
@@ -44,8 +51,8 @@ struct Node {
   template <NamedEnum E>
   [[nodiscard]] E choice() const {
     if (const auto value = parse_enum<E>(text())) return *value;
-    reject("'{}' is not a value of {} ({}){}", text(), key, text::join(choices_of<E>()),
-           text::did_you_mean(text(), choices_of<E>()));
+    fail(mistake("'{}' is not a value of {} ({})", text(), key, text::join(choices_of<E>()))
+             .suggest(text(), choices_of<E>()));
   }
 };
 

@@ -174,7 +174,7 @@ std::string take_hex(Fields& fields, const char* key) {
 }
 
 Contents Contents::take(Fields& fields) {
-  json::Value sensors = json::parse(kHealthySensors).value(), sdr_links, sel_links;
+  json::Value sensors = json::parse(kHealthySensors).or_throw(), sdr_links, sel_links;
   std::size_t extra_sensors = 0, events = 2, stride = 1;
   fields.take("sensors", sensors);
   fields.take("extra_sensors", extra_sensors);

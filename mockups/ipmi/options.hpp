@@ -19,20 +19,14 @@ constexpr auto names_of(SuiteRefusal /*tag*/) {
   return name_list("status", "short", "silence", "suite-0");
 }
 
-enum class LevelRefusal { role, name, late };
-constexpr auto names_of(LevelRefusal /*tag*/) {
-  return name_list("role", "name", "late");
-}
+BOOST_DEFINE_ENUM_CLASS(LevelRefusal, role, name, late)
 
 enum class Dcmi { on, inactive, operator_only, off };
 constexpr auto names_of(Dcmi /*tag*/) {
   return name_list("on", "inactive", "operator-only", "off");
 }
 
-enum class Drop { never, before, after };
-constexpr auto names_of(Drop /*tag*/) {
-  return name_list("never", "before", "after");
-}
+BOOST_DEFINE_ENUM_CLASS(Drop, never, before, after)
 
 // A false answer, sent ahead of the true one.
 enum class Decoy { none, bad_mac, unauthenticated, other_session, old_sequence, other_tag, other_command };

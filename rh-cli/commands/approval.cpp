@@ -44,7 +44,7 @@ Exit report(const Call& call, const Result<View>& view, std::string_view verb) {
 Exit run_pending(Call& call) {
   call.expect_words(0, 0);
   const client::Gate gate = gate_of(call);
-  const auto [views, doubt] = gate.pending(gate_wait()).value();
+  const auto [views, doubt] = gate.pending(gate_wait()).or_throw();
   if (!doubt.empty()) say(Label::warn, "you cannot approve, and see only your own plans, as " + doubt);
   json::Array list;
   Table table({"ID", "ASKED BY", "AGE", "PLAN", "WAITS FOR", "THEIR REASON"});
@@ -73,10 +73,10 @@ Exit run_approve(Call& call) {
   call.expect_words(1, 1);
   const client::Gate gate = gate_of(call);
   const auto approved = attempt([&] {
-    const View view = gate.review(call.words[0], gate_wait()).value();
+    const View view = gate.review(call.words[0], gate_wait()).or_throw();
     for (const std::string& warning : view.warnings) say(Label::warn, warning);
-    const std::string name = ask_for_name(call, lines_for_approver(view), view.target).value();
-    return gate.approve(view.id, name, gate_wait()).value();
+    const std::string name = ask_for_name(call, lines_for_approver(view), view.target).or_throw();
+    return gate.approve(view.id, name, gate_wait()).or_throw();
   });
   return report(call, approved, "approved");
 }

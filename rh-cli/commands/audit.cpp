@@ -19,7 +19,7 @@ std::vector<std::string> log_files(Call& call) {
   if (!call.words.empty()) return audit::files_of(call.words[0]);
   const std::string path =
       call.options.has("audit-log") ? *call.options.get("audit-log") : call.setup().audit_log_path();
-  if (path == "off") fail(ErrorKind::config, "the audit log is off; name a file to read");
+  if (path == "off") fail(error(ErrorKind::config, "the audit log is off").advise("name a file to read"));
   return audit::files_of(resolve_path(path));
 }
 
@@ -27,7 +27,7 @@ std::vector<std::string> log_files(Call& call) {
 std::optional<std::string> filter_value(const Call& call, const std::string& flag) {
   const auto value = call.options.get(flag);
   if (value && text::trim(*value).empty())
-    fail(ErrorKind::usage, "--{} is empty; give it a value, or leave it out", flag);
+    fail(error(ErrorKind::usage, "--{} is empty", flag).advise("give it a value, or leave it out"));
   return value ? std::optional<std::string>(text::trim(*value)) : std::nullopt;
 }
 
@@ -45,7 +45,7 @@ class Filter {
         since_(call.time("since")),
         until_(call.time("until")) {
     if (const auto pattern = filter_value(call, "target")) {
-      const auto names = targets::expand_range(text::lower(*pattern)).value();
+      const auto names = targets::expand_range(text::lower(*pattern)).or_throw();
       expect_plain_name(names.front());
       targets_.insert(names.begin(), names.end());
     }
@@ -141,7 +141,7 @@ Exit run_audit_show(Call& call) {
     if (last && std::ssize(kept) > *last) kept.pop_front();
     return !output_closed();
   });
-  for (const std::string& line : kept) printer.add(json::parse(line).value());
+  for (const std::string& line : kept) printer.add(json::parse(line).or_throw());
   printer.finish();
   if (unsound > 0) {
     say(Label::warn,

@@ -18,18 +18,21 @@ void expect_room_for(const std::string& path, bool force) {
   struct stat status {};
   if (lstat(path.c_str(), &status) == 0) {
     if (!S_ISREG(status.st_mode))
-      fail(ErrorKind::usage, "{} is no plain file; give -o the name of a new one", path);
-    if (!force) fail(ErrorKind::usage, "{} exists; choose another name, or replace it with --force", path);
+      fail(error(ErrorKind::usage, "{} is no plain file", path).advise("give -o the name of a new one"));
+    if (!force)
+      fail(error(ErrorKind::usage, "{} exists", path)
+               .advise("choose another name, or replace it with --force"));
   }
   if (access(folder_of(path).c_str(), W_OK) != 0)
-    fail(ErrorKind::usage, "cannot write into {} ({}); choose another folder", folder_of(path), errno_text());
+    fail(error(ErrorKind::usage, "cannot write into {} ({})", folder_of(path), errno_text())
+             .advise("choose another folder"));
 }
 
 void save(const std::string& path, const std::string& bytes, bool force) {
-  if (!force) open_file(path, O_WRONLY | O_CREAT | O_EXCL).value();  // one may have appeared meanwhile
+  if (!force) open_file(path, O_WRONLY | O_CREAT | O_EXCL).or_throw();  // one may have appeared meanwhile
   const Status saved = replace_file(path, bytes);
   if (!saved && !force) unlink(path.c_str());
-  saved.value();
+  saved.or_throw();
 }
 
 std::string target_of(Call& call) {
@@ -41,7 +44,7 @@ std::string target_of(Call& call) {
 }
 
 json::Value receive(Call& call, const std::string& target, json::Object& tree) {
-  const wire::Door& reader = call.daemons(launch::Need::reads).reader();
+  const wire::DaemonClient& reader = call.daemons(launch::Need::reads).reader();
   Progress progress("reading");
   const auto take = [&](const json::Value& event) {
     if (event.has("path")) tree.emplace_back(event["path"].text_or(), event["body"]);
@@ -52,7 +55,7 @@ json::Value receive(Call& call, const std::string& target, json::Object& tree) {
   };
   const json::Value request =
       json::Object{{"call", "capture"}, {"target", target}, {"trace", call.verbose()}};
-  return json::printable(reader.call(request, until_interrupted(), take).value());
+  return json::printable(reader.call(request, until_interrupted(), take).or_throw());
 }
 
 }  // namespace

@@ -40,10 +40,10 @@ class ConfigCheck {
     checked_.push_back(path);
     const Status loaded = attempt([&] {
       load();
-      return system_ && file_exists(path) ? targets::check_not_writable_by_others(path, geteuid()).value()
+      return system_ && file_exists(path) ? targets::check_not_writable_by_others(path, geteuid()).or_throw()
                                           : kOk;
     });
-    if (!loaded) findings_.error(loaded.error().message);
+    if (!loaded) findings_.error(loaded.error().message());
   }
 
   void check_fleet(const targets::Fleet& fleet) {
@@ -131,7 +131,7 @@ class ConfigCheck {
     Status safe = targets::check_private(path, reader);
     if (safe && system_) safe = targets::check_not_writable_by_others(path, reader);
     if (safe) return;
-    const std::string message = where + ": " + safe.error().message;
+    const std::string message = where + ": " + safe.error().message();
     system_ ? findings_.error(message) : findings_.warn(message);
   }
 

@@ -76,9 +76,10 @@ class Doctor {
     daemons_ = &call_.daemons(control_ ? launch::Need::writes : launch::Need::reads_and_listing);
     const client::Reading listed =
         client::list_targets(daemons_->gate(), call_.words, setup.allow, until_interrupted(kDaemonWait));
-    if (listed.cut_short) throw Failure(*listed.cut_short);
+    if (listed.cut_short) fail(*listed.cut_short);
     if (listed.entries.empty())
-      fail(ErrorKind::config, "{} lists no target; add one under `targets:`", setup.config_path);
+      fail(error(ErrorKind::config, "{} lists no target", setup.config_path)
+               .advise("add one under `targets:`"));
     if (control_) expect_one_name(listed);
     check_files_in_force();
     client::Reading reading = fetch(call_, "doctor");
@@ -93,8 +94,8 @@ class Doctor {
 
   void check_files_in_force() {
     std::set<std::string> reported;
-    for (const wire::Door* daemon : {&daemons_->gate(), &daemons_->reader()}) {
-      const FilesInForce files = FilesInForce::of(*daemon, until_interrupted(kDaemonWait)).value();
+    for (const wire::DaemonClient* daemon : {&daemons_->gate(), &daemons_->reader()}) {
+      const FilesInForce files = FilesInForce::of(*daemon, until_interrupted(kDaemonWait)).or_throw();
       if (files.policy_error)
         add({.check = Check::configuration, .verdict = Verdict::failed}, *files.policy_error);
       for (const std::optional<FileInForce>& file : {files.targets, files.policy, files.pins}) {
@@ -105,7 +106,7 @@ class Doctor {
             same ? file->path +
                        " has changed since the daemons read it, and is not in force; run `rackhands config "
                        "check`, and restart rackhands"
-                 : file->path + " may have changed since the daemons read it: " + same.error().message);
+                 : file->path + " may have changed since the daemons read it: " + same.error().message());
       }
     }
   }
@@ -118,10 +119,10 @@ class Doctor {
   }
 
   void stop(const Error& cause, const std::string& target = "") {
-    if (cause.kind == ErrorKind::usage) throw Failure(cause);
+    if (cause.kind == ErrorKind::usage) fail(cause);
     const bool in_files = cause.kind == ErrorKind::config || cause.kind == ErrorKind::unknown_target;
     const Verdict verdict = cause.kind == ErrorKind::cancelled ? Verdict::unknown : Verdict::failed;
-    add({target, in_files ? Check::configuration : Check::daemons, std::nullopt, verdict}, cause.message);
+    add({target, in_files ? Check::configuration : Check::daemons, std::nullopt, verdict}, cause.message());
     exit_ = Exit::error;
   }
 
@@ -173,10 +174,10 @@ class Doctor {
         add({target, Check::control, via, Verdict::skipped}, "not tried, because of the failure above");
         continue;
       }
-      const Status tried = attempt([&] { return log_in_to_write(target, via), kOk; });
+      const Status tried = attempt([&] { log_in_to_write(target, via); });
       failed = !tried;
       add({target, Check::control, via, failed ? Verdict::failed : Verdict::ok},
-          failed ? tried.error().message : "the account that writes logged in, and changed nothing");
+          failed ? tried.error().message() : "the account that writes logged in, and changed nothing");
       if (failed && tried.error().kind == ErrorKind::refused) exit_ = Exit::refused;
     }
   }
@@ -186,8 +187,9 @@ class Doctor {
     const client::Gate gate(daemons_->gate(), client::Actor::cli, call_.setup().allow);
     const plan::Operation operation{.target = target, .action = plan::Action::check_login, .via = via};
     const Deadline deadline = until_interrupted(client::kGateWait);
-    const client::View plan = gate.plan(operation, "rackhands doctor --control", false, deadline).value();
-    const plan::Receipt receipt = gate.confirm(operation, plan.confirm_token, plan, deadline).value().result;
+    const client::View plan = gate.plan(operation, "rackhands doctor --control", false, deadline).or_throw();
+    const plan::Receipt receipt =
+        gate.confirm(operation, plan.confirm_token, plan, deadline).or_throw().result;
     if (receipt.delivery == plan::Delivery::accepted) return;
     const std::string& said = receipt.message;
     const std::string_view fix = receipt.delivery == plan::Delivery::unknown

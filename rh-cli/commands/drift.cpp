@@ -51,8 +51,8 @@ void print_drift_csv(const json::Value& drift) {
 
 Exit run_drift(Call& call) {
   if (call.format() == Format::prometheus)
-    fail(ErrorKind::usage,
-         "--drift has no metrics; leave it out, and compare rackhands_firmware_info in a query");
+    fail(error(ErrorKind::usage, "--drift has no metrics")
+             .advise("leave it out, and compare rackhands_firmware_info in a query"));
   const client::Reading inventory = fetch(call, "inventory");
   client::Reading firmware = fetch(call, "firmware");
   const json::Value drift = client::firmware_drift(inventory.entries, firmware.entries);

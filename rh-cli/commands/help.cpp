@@ -85,7 +85,7 @@ Exit print_help(const Command* command, const std::vector<std::string>& words) {
     const bool in_family = command == nullptr && words.size() == 1 && one.name.starts_with(words[0] + " ");
     if (&one == command || in_family) pages.push_back(help_of(one));
   }
-  if (pages.empty() && !words.empty()) throw Failure(no_such_command(words));
+  if (pages.empty() && !words.empty()) fail(no_such_command(words));
   print(pages.empty() ? overview() : text::join(pages, "\n"));
   return Exit::done;
 }

@@ -13,8 +13,8 @@ Exit run_mcp(Call& call) {
   arguments.push_back(nullptr);
   std::signal(SIGPIPE, SIG_DFL);
   execv(program.c_str(), arguments.data());
-  fail(ErrorKind::daemon, "cannot start {}: {}; install all of rackhands' programs in one folder", program,
-       errno_text());
+  fail(error(ErrorKind::daemon, "cannot start {}: {}", program, errno_text())
+           .advise("install all of rackhands' programs in one folder"));
 }
 
 }  // namespace rh::cli

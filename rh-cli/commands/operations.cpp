@@ -48,7 +48,8 @@ Exit write_action(Call& call, WriteClass write_class) {
   const auto word = find_action(words, write_class);
   if (word == words.end() && words.size() < 2) call.reject("the action is missing");
   const Action action =
-      plan::parse_action(write_class, word == words.end() ? text::mask_url_secrets(words[1]) : *word).value();
+      plan::parse_action(write_class, word == words.end() ? text::mask_url_secrets(words[1]) : *word)
+          .or_throw();
   const std::ptrdiff_t following = words.end() - word - 1;
   if (following < (plan::takes_image(action) ? 1 : 0)) call.reject("the image's URL is missing");
   if (following > (plan::takes_image(action) ? 1 : 0))
@@ -98,7 +99,7 @@ Exit run_boot(Call& call) {
   if (!is_write(call)) return read_state(call, "boot", WriteClass::boot);
   const auto device = call.options.get("override");
   if (!device) call.reject("--override is missing");
-  return write(call, {.action = plan::parse_action(WriteClass::boot, *device).value(),
+  return write(call, {.action = plan::parse_action(WriteClass::boot, *device).or_throw(),
                       .persistent = call.options.has("persistent"),
                       .mode = call.choice<BootMode>("mode")});
 }

@@ -18,7 +18,7 @@ Shown shown_by(const client::Entry& entry) {
   const auto origin = Origin::parse(entry.data["address"].text_or());
   const auto certificate = Fingerprint::parse(entry.data["fingerprint"].text_or());
   if (!origin || !certificate)
-    fail(ErrorKind::daemon, "rh-read gave no fingerprint for {}; try again", entry.target);
+    fail(error(ErrorKind::daemon, "rh-read gave no fingerprint for {}", entry.target).advise("try again"));
   return {origin->endpoint, *certificate};
 }
 
@@ -37,16 +37,17 @@ Exit print_known_bmcs(Call& call) {
 // A pin in known_bmcs counts only where targets.yaml says nothing about the certificate.
 void expect_pin_to_decide(const targets::Target& target, const Fingerprint& shown) {
   if (target.tls_fingerprint) {
-    fail(ErrorKind::refused, "`tls_fingerprint` in {} decides for {}, so no pin was saved; {}", target.where,
-         target.name,
-         target.tls_fingerprint == shown
-             ? "it already matches the certificate"
-             : fmt::format("if you trust the new certificate, change it from {} to {}",
-                           target.tls_fingerprint->text(), shown.text()));
+    fail(error(ErrorKind::refused, "`tls_fingerprint` in {} decides for {}, so no pin was saved",
+               target.where, target.name)
+             .advise("{}", target.tls_fingerprint == shown
+                               ? "it already matches the certificate"
+                               : fmt::format("if you trust the new certificate, change it from {} to {}",
+                                             target.tls_fingerprint->text(), shown.text())));
   }
   if (target.ca_file || target.insecure) {
-    fail(ErrorKind::refused, "`{}` in {} decides for {}, so no pin was saved; remove that key first",
-         target.ca_file ? "ca_file" : "insecure", target.where, target.name);
+    fail(error(ErrorKind::refused, "`{}` in {} decides for {}, so no pin was saved",
+               target.ca_file ? "ca_file" : "insecure", target.where, target.name)
+             .advise("remove that key first"));
   }
 }
 
@@ -54,19 +55,21 @@ Exit replace_pin(Call& call) {
   const launch::Setup& setup = call.setup();
   const bool system = setup.mode == Mode::system;
   const std::string path = setup.known_bmcs_path();
-  if (system && geteuid() != 0) fail(ErrorKind::refused, "only root can change {}; run this with sudo", path);
+  if (system && geteuid() != 0)
+    fail(error(ErrorKind::refused, "only root can change {}", path).advise("run this with sudo"));
   const auto fleet = targets::Fleet::parse(setup.targets_text(), setup.config_path, setup.mode);
   if (call.words.empty() && setup.one_off) call.words.push_back(fleet.all().at(0).name);
   if (call.words.size() != 1) fail(ErrorKind::refused, "--replace takes the name of one machine");
-  const targets::Target& target = *fleet.find(call.words[0]).value();
+  const targets::Target& target = *fleet.find(call.words[0]).or_throw();
 
   const client::Reading reading = fetch(call, "tls-fingerprint");
-  if (const auto& problem = reading.entries.at(0).error) throw Failure(*problem);
+  if (const auto& problem = reading.entries.at(0).error) fail(*problem);
   const Shown shown = shown_by(reading.entries[0]);
   // The file says whose pin changes, not the reader.
   if (!target.redfish || target.redfish->endpoint != shown.bmc)
-    fail(ErrorKind::config, "rh-read knows {} by another address than {} does; restart rackhands first",
-         target.name, setup.config_path);
+    fail(error(ErrorKind::config, "rh-read knows {} by another address than {} does", target.name,
+               setup.config_path)
+             .advise("restart rackhands first"));
   expect_pin_to_decide(target, shown.certificate);
 
   auto known = targets::KnownBmcs::load(path);
@@ -79,8 +82,8 @@ Exit replace_pin(Call& call) {
          "old " + (old ? old->text() : "none"), "new " + shown.certificate.text(),
          "Compare it with the BMC's own console: whoever holds this certificate will get the passwords."},
         target.name)
-        .value();
-    known.replace(shown.bmc, shown.certificate).value();
+        .or_throw();
+    known.replace(shown.bmc, shown.certificate).or_throw();
   }
   if (call.json()) {
     print_json(json::Object{{"target", target.name},

@@ -29,7 +29,7 @@ Exit run_inventory(Call& call) {
 Exit run_health(Call& call) {
   const client::Reading reading = fetch(call, "health");
   if (reading.entries.empty())
-    fail(ErrorKind::config, "there are no targets to check; add one to targets.yaml");
+    fail(error(ErrorKind::config, "there are no targets to check").advise("add one to targets.yaml"));
   const Exit exit = present(call, "health", reading);
   const bool all_ok = std::ranges::all_of(reading.entries, [](const client::Entry& entry) {
     return entry.data["overall"].as<Health>() == Health::ok;

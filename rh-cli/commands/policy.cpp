@@ -35,7 +35,7 @@ std::vector<Operation> operations_named(const Call& call, const policy::Policy& 
     return devices;
   }
   const Operation operation{
-      .action = parts.size() == 1 ? actions[0] : plan::parse_action(*write_class, parts[1]).value(),
+      .action = parts.size() == 1 ? actions[0] : plan::parse_action(*write_class, parts[1]).or_throw(),
       .persistent = call.options.has("persistent"),
       .image = call.options.get("image").value_or("")};
   std::vector<Operation> samples = samples_of(operation, policy);
@@ -189,8 +189,8 @@ Exit run_policy_check(Call& call) {
   std::optional<targets::Fleet> fleet;
   if (call.options.has("config") || file_exists(files.setup.config_path)) {
     checked.push_back(files.setup.config_path);
-    if (const Status loaded = attempt([&] { return fleet = files.fleet(), kOk; }); !loaded)
-      findings.error(loaded.error().message);
+    if (const Status loaded = attempt([&] { fleet = files.fleet(); }); !loaded)
+      findings.error(loaded.error().message());
   } else {
     say(Label::note, "there is no targets.yaml, so names and tags are not checked; give one with --config");
   }
@@ -208,7 +208,7 @@ Exit run_policy_explain(Call& call) {
   const policy::Policy policy = files.policy(accounts);
   warn_of_unknown_names(files, policy);
   const targets::Fleet fleet = files.fleet();
-  const targets::Target& target = *fleet.find(call.words[0]).value();
+  const targets::Target& target = *fleet.find(call.words[0]).or_throw();
   const std::string user = call.options.get("user").value_or(user_name(geteuid()));
   const policy::Caller caller = caller_named(call, user, accounts);
   const auto ask = [&](const Operation& operation) {
@@ -230,7 +230,7 @@ Exit run_policy_matrix(Call& call) {
   warn_of_unknown_names(files, policy);
   const targets::Fleet fleet = files.fleet();
   const targets::Selection chosen = fleet.select(call.words);
-  if (!chosen.misses.empty()) throw Failure(chosen.misses.front().error);
+  if (!chosen.misses.empty()) fail(chosen.misses.front().error);
   json::Array rows;
   Table table({"WHO", "MAY", "TARGETS", "APPROVERS", "LIMIT", "GRANTS"});
   for (const Subject& subject : subjects_of(call, policy, accounts)) {

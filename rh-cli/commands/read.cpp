@@ -42,7 +42,7 @@ void add_notes(const Entry& entry, std::vector<Remark>& remarks) {
 }
 
 bool was_cut_short(const Entry& entry, const Reading& reading) {
-  return entry.error && reading.cut_short && entry.error->message == reading.cut_short->message;
+  return entry.error && reading.cut_short && entry.error->message() == reading.cut_short->message();
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ Reading fetch(Call& call, const std::string& what, json::Value options) {
   Reading reading = lists ? client::list_targets(daemons.gate(), call.words, call.setup().allow,
                                                  until_interrupted(), listener)
                           : client::read(daemons.reader(), request, until_interrupted(), listener);
-  if (reading.cut_short && reading.entries.empty()) throw Failure(*reading.cut_short);
+  if (reading.cut_short && reading.entries.empty()) fail(*reading.cut_short);
   return reading;
 }
 
@@ -90,12 +90,12 @@ void say_asides(const Call& call, const Reading& reading) {
     if (was_cut_short(entry, reading)) {
       ++missing;
     } else if (entry.error) {
-      say(Label::error, Remark{.target = entry.target, .text = entry.error->message}.line());
+      say(Label::error, Remark{.target = entry.target, .text = entry.error->message()}.line());
     }
   }
   if (reading.cut_short) {
     say(Label::error, fmt::format("{} of {} targets were not read: {}", missing, reading.entries.size(),
-                                  reading.cut_short->message));
+                                  reading.cut_short->message()));
   }
 }
 
@@ -138,7 +138,8 @@ Exit run_read(Call& call, const std::string& what, json::Value options) {
 
 void expect_table_or_json(const Call& call) {
   if (call.format() != Format::table && call.format() != Format::json)
-    fail(ErrorKind::usage, "--format {} is for reads; use table or json here", name_of(call.format()));
+    fail(error(ErrorKind::usage, "--format {} is for reads", name_of(call.format()))
+             .advise("use table or json here"));
 }
 
 }  // namespace rh::cli

@@ -26,7 +26,7 @@ Duration wait_timeout(Call& call) {
     const launch::Setup& setup = call.setup();
     return targets::Fleet::parse(setup.targets_text(), setup.config_path, setup.mode)
         .find(call.words[0])
-        .value()
+        .or_throw()
         ->wait_timeout;
   });
   return configured ? *configured : targets::Target{}.wait_timeout;

@@ -12,7 +12,7 @@ Exit run_vendors(Call& call) {
   const launch::Daemons daemons({.config_path = std::string(targets::kCommandLine), .one_off = "targets: []"},
                                 launch::Need::reads);
   const json::Value vendors =
-      daemons.reader().call(json::Object{{"call", "vendors"}}, until_interrupted()).value()["vendors"];
+      daemons.reader().call(json::Object{{"call", "vendors"}}, until_interrupted()).or_throw()["vendors"];
   if (call.json()) {
     print_json(vendors);
     return Exit::done;

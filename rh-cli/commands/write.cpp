@@ -51,7 +51,8 @@ class Write {
     if (call_.options.has("dry-run")) return report_dry_run();
 
     if (plan_.status == PlanStatus::approval_required && call_.setup().mode == Mode::local)
-      return abandon({ErrorKind::refused, "in local mode nobody else can approve it; ask on the bastion"});
+      return abandon(
+          error(ErrorKind::refused, "in local mode nobody else can approve it").advise("ask on the bastion"));
 
     const client::Watch watch(daemons_.reader(), operation_, plan_);
     Status cleared = confirm_name(call_, plan_.lines, plan_.target);
@@ -66,12 +67,13 @@ class Write {
     if (!sent)
       return sent.error().kind == ErrorKind::cancelled ? abandon(sent.error()) : refuse(sent.error());
     if (sent->status != PlanStatus::done)
-      return abandon({ErrorKind::refused, "the plan is not approved; ask again"});
+      return abandon(
+          error(ErrorKind::refused, "the plan is not approved").advise(Remedy::by_caller, "ask again"));
     if (sent->result.delivery == plan::Delivery::not_sent)
       return refuse({ErrorKind::refused, plan_.target + ": " + sent->result.message});
     // From here on the write may stand, so no failure may pass for a refusal.
     const auto settled = attempt([&] { return settle(watch, sent->result, baseline); });
-    return report(settled ? *settled : Settled{Outcome::unknown, settled.error().message}, sent->result);
+    return report(settled ? *settled : Settled{Outcome::unknown, settled.error().message()}, sent->result);
   }
 
  private:
@@ -80,7 +82,7 @@ class Write {
     return gate_
         .plan(operation_, call_.options.get("reason").value_or(""), call_.options.has("dry-run"),
               until_interrupted(client::kGateWait))
-        .value();
+        .or_throw();
   }
 
   // `show` spends nothing, so Ctrl-C here is sure to leave the machine alone, and a baseline is taken after
@@ -127,7 +129,7 @@ class Write {
 
   Exit abandon(const Error& why) {
     // If the gate does not hear of it, the token still dies with this process.
-    std::ignore = gate_.abandon(plan_.confirm_token, why.message, Deadline(kAbandonWait));
+    std::ignore = gate_.abandon(plan_.confirm_token, why.message(), Deadline(kAbandonWait));
     return refuse(why);
   }
 
@@ -199,7 +201,7 @@ Exit run_write(Call& call, const plan::Operation& operation) {
 
 Exit report_refusal(const Call& call, json::Value result, const Error& problem) {
   const Exit exit = exit_of_unsent(problem);
-  const std::string message = text::printable(problem.message);
+  const std::string message = text::printable(problem.message());
   if (call.json()) print_json(result.set("error", message).set("error_kind", problem.kind));
   say(exit == Exit::error ? Label::error : Label::refused, message);
   if (exit == Exit::interrupted && result.has("outcome")) say(Label::note, "nothing was sent");
@@ -214,7 +216,7 @@ Exit report_unsent(const Call& call, const Error& problem) {
 
 bool wants_wait(const Call& call) {
   if (call.options.has("wait-timeout") && !call.options.has("wait"))
-    fail(ErrorKind::usage, "--wait-timeout goes with --wait; add that");
+    fail(error(ErrorKind::usage, "--wait-timeout goes with --wait").advise("add that"));
   return call.options.has("wait");
 }
 

@@ -132,7 +132,7 @@ void print_csv(const Layout& layout, const std::vector<Entry>& entries) {
     for (const json::Value& row : rows) {
       json::Array values{entry.target};
       for (const Column& column : layout.columns) values.push_back(field_of(row, column.field));
-      values.insert(values.end(), {entry.via, entry.error ? entry.error->message : ""});
+      values.insert(values.end(), {entry.via, entry.error ? entry.error->message() : ""});
       out += csv_line(values);
     }
   }

@@ -61,7 +61,7 @@ policy::Caller Accounts::anyone() {
 std::optional<std::string> Accounts::trouble() {
   const Result<std::vector<gid_t>> groups = groups_of(kAnyMember);
   if (groups) return std::nullopt;
-  return groups.error().message + ", so users and groups that exist may seem not to";
+  return groups.error().message() + ", so users and groups that exist may seem not to";
 }
 
 std::set<uid_t> Accounts::members_of(const std::vector<policy::Principal>& principals) {

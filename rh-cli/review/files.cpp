@@ -31,7 +31,7 @@ std::optional<bool> ReviewedFiles::compare_with_gate(const Call& call) {
   const auto named = call.options.get("socket-dir");
   if (!named && (setup.mode != Mode::system || !file_exists(places::kSystemSockets))) return std::nullopt;
   const auto cannot_tell = [](const Error& cause) {
-    say(Label::warn, "these files may not be the ones in force: " + cause.message);
+    say(Label::warn, "these files may not be the ones in force: " + cause.message());
     return std::nullopt;
   };
   const auto gates =
@@ -65,9 +65,10 @@ targets::Fleet ReviewedFiles::fleet() const {
 
 policy::Policy ReviewedFiles::policy(Accounts& accounts) const {
   if (!policy_path)
-    fail(ErrorKind::usage, "local mode has no policy.yaml of its own; name one with --policy FILE");
+    fail(error(ErrorKind::usage, "local mode has no policy.yaml of its own")
+             .advise("name one with --policy FILE"));
   policy::Policy policy = policy::Policy::parse(
-      read_file(*policy_path, yaml::kFileBytes).value(), *policy_path,
+      read_file(*policy_path, yaml::kFileBytes).or_throw(), *policy_path,
       [&](Accounts::Kind kind, const std::string& name) { return accounts.id_of(kind, name); });
   policy.agents = {{Accounts::Kind::group, policy::kAgentsGroup,
                     accounts.id_of(Accounts::Kind::group, policy::kAgentsGroup)}};

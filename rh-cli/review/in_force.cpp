@@ -12,7 +12,7 @@ Result<bool> FileInForce::is_same_as(const std::string& other_path) const {
   return sha256_hex(*text) == digest;
 }
 
-Result<FilesInForce> FilesInForce::of(const wire::Door& daemon, Deadline deadline) {
+Result<FilesInForce> FilesInForce::of(const wire::DaemonClient& daemon, Deadline deadline) {
   const Result<json::Value> answer = daemon.call(json::Object{{"call", "files"}}, deadline);
   if (!answer) return answer.error();
   const auto file = [&](std::string_view name) -> std::optional<FileInForce> {

@@ -1,7 +1,7 @@
 // The daemons read their files once, so those on disk may no longer be the ones that decide.
 #pragma once
 
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 namespace rh::cli {
 
@@ -14,7 +14,7 @@ struct FileInForce {
 };
 
 struct FilesInForce {
-  static Result<FilesInForce> of(const wire::Door& daemon, Deadline deadline);
+  static Result<FilesInForce> of(const wire::DaemonClient& daemon, Deadline deadline);
 
   std::optional<FileInForce> targets, pins, policy;
   std::optional<std::string> policy_error;

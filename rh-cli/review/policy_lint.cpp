@@ -119,13 +119,13 @@ class Linter {
       tags.insert(target.tags.begin(), target.tags.end());
     }
     for (const std::string& tag : grant.tags) {
-      if (!tags.contains(tag))
-        matches_nothing(grant, fmt::format("names tag:{}, which no target has{}", tag,
-                                           text::did_you_mean(tag, {tags.begin(), tags.end()})));
+      if (tags.contains(tag)) continue;
+      const Error unknown = error(ErrorKind::config, "names tag:{}, which no target has", tag);
+      matches_nothing(grant, unknown.suggest(tag, {tags.begin(), tags.end()}).message());
     }
     std::vector<std::string> unmatched, gaps_in_ranges;
     for (const std::string& selector : grant.name_selectors) {
-      std::vector<std::string> lacking = targets::expand_range(text::lower(selector)).value();
+      std::vector<std::string> lacking = targets::expand_range(text::lower(selector)).or_throw();
       const bool matches =
           std::erase_if(lacking, [&](const std::string& name) { return names.contains(name); }) > 0;
       std::ranges::move(lacking, std::back_inserter(matches ? gaps_in_ranges : unmatched));
@@ -151,7 +151,7 @@ class Linter {
       if (std::ranges::none_of(grant.actions, is_listed) || std::ranges::any_of(covered, is_open)) continue;
       warn(grant,
            fmt::format("can never match {}, which none of its targets takes: {}", name_of(write_class),
-                       plan::check_target(write_class, *covered[0], files_.setup.mode).error().message));
+                       plan::check_target(write_class, *covered[0], files_.setup.mode).error().message()));
     }
   }
 
@@ -207,8 +207,8 @@ class Linter {
 }  // namespace
 
 void lint_policy(const ReviewedFiles& files, const std::optional<targets::Fleet>& fleet, Findings& findings) {
-  const Status linted = attempt([&] { return Linter(files, findings).run(fleet), kOk; });
-  if (!linted) findings.error(linted.error().message);
+  const Status linted = attempt([&] { Linter(files, findings).run(fleet); });
+  if (!linted) findings.error(linted.error().message());
 }
 
 }  // namespace rh::cli

@@ -51,15 +51,15 @@ Result<std::string> ask_for_name(const Call& call, const std::vector<std::string
   show_plan(call, lines);
   if (given) return std::string(text::trim(*given));
   if (!prompts)
-    return error(ErrorKind::refused, "not confirmed: there is no terminal to type the name at; pass --yes {}",
-                 name);
+    return error(ErrorKind::refused, "not confirmed: there is no terminal to type the name at")
+        .advise("pass --yes {}", name);
 
   // Nobody confirms a plan that went only into a file or a pipe.
   const int terminal = isatty(STDERR_FILENO) != 0 ? STDERR_FILENO : STDIN_FILENO;
   const std::string unseen = isatty(plan_stream(call)) != 0 ? "" : plan_text(lines, terminal);
   if (!write_all(terminal, fmt::format("{}Type the target name ({}) to confirm: ", unseen, name)))
-    return error(ErrorKind::refused, "not confirmed: the terminal cannot show the prompt; pass --yes {}",
-                 name);
+    return error(ErrorKind::refused, "not confirmed: the terminal cannot show the prompt")
+        .advise("pass --yes {}", name);
   const auto line = read_line();
   if (line) return std::string(text::trim(*line));
   std::ignore = write_all(terminal, "\n");

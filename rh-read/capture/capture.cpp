@@ -4,19 +4,19 @@
 
 namespace rh::capture {
 
-json::Value take(reader::Station& station, const reader::Call& call,
+json::Value take(reader::TargetReader& reader, const reader::Call& call,
                  const std::function<void(json::Value)>& emit) {
-  const targets::Target& target = station.target();
+  const targets::Target& target = reader.target();
   if (!target.redfish)
-    fail(ErrorKind::unsupported,
-         "{} has only IPMI, and a capture holds a Redfish tree; give it a `redfish:` address", target.name);
-  for (const std::string& warning : station.warnings())
+    fail(error(ErrorKind::unsupported, "{} has only IPMI, and a capture holds a Redfish tree", target.name)
+             .advise("give it a `redfish:` address"));
+  for (const std::string& warning : reader.warnings())
     emit(json::Object{{"warning", reader::clean(warning)}});
 
-  Tree tree = crawl(station.redfish_client(), call, [&](std::size_t read) {
+  Tree tree = crawl(reader.redfish_client(), call, [&](std::size_t read) {
     emit(json::Object{{"read", read}});
   });
-  const std::size_t replaced = anonymise(tree, target, station.password().reveal());
+  const std::size_t replaced = anonymise(tree, target, reader.password().reveal());
   for (auto& [path, body] : tree.resources) {
     json::Value event = json::Object{{"path", path}};
     event.set("body", std::move(body));

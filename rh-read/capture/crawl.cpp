@@ -5,7 +5,7 @@
 
 #include "rh-read/capture/capture.hpp"
 #include "rh-read/redfish/limits.hpp"
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 #include "rh-read/workers.hpp"
 
 namespace rh::capture {
@@ -45,20 +45,20 @@ Value error_body(const Reply& reply) {
   if (cause.kind == ErrorKind::not_found) code = "ResourceMissingAtURI";
   if (cause.kind == ErrorKind::forbidden) code = "InsufficientPrivilege";
   return json::Object{
-      {"error", json::Object{{"code", fmt::format("Base.1.0.{}", code)}, {"message", cause.message}}}};
+      {"error", json::Object{{"code", fmt::format("Base.1.0.{}", code)}, {"message", cause.message()}}}};
 }
 
 class Crawl {
  public:
-  Crawl(redfish::Client& client, const reader::Call& call) : client_(client), visit_(client.begin(call)) {}
+  Crawl(redfish::Client& client, const reader::Call& call) : client_(client), read_(client.begin(call)) {}
   Crawl(const Crawl&) = delete;
   Crawl& operator=(const Crawl&) = delete;
-  ~Crawl() { client_.lanes().rest(); }
+  ~Crawl() { client_.pool().rest(); }
 
   Tree run(const std::function<void(std::size_t)>& on_progress) {
     const Request root{std::string(redfish::kRootPath)};
-    Reply first = client_.get(root.path, visit_);
-    if (first.error) throw Failure(*first.error);
+    Reply first = client_.get(root.path, read_);
+    if (first.error) fail(*first.error);
     seen_.insert(redfish::key_of(root.path));
     store(root, std::move(first));
     while (!waiting_.empty() || !logs_.empty()) {
@@ -87,7 +87,7 @@ class Crawl {
     if (tree_.resources.size() >= kMostResources) return at(kMostResources, "resources");
     if (bytes_ > limits::kBytesPerRead) return at(limits::kBytesPerRead, "bytes");
     if (values_ > limits::kValuesPerRead) return at(limits::kValuesPerRead, "JSON values");
-    if (visit_.call.deadline.remaining() == Duration::zero()) return at(kLongestCapture.count(), "minutes");
+    if (read_.call.deadline.remaining() == Duration::zero()) return at(kLongestCapture.count(), "minutes");
     if (unanswered_ >= kMostUnanswered) return "the BMC stopped answering";
     return std::nullopt;
   }
@@ -96,7 +96,7 @@ class Crawl {
     const std::size_t count = std::min({kBatch, queue.size(), kMostResources - tree_.resources.size()});
     std::vector<Reply> replies(count);
     reader::side_by_side(count, limits::kConnections,
-                         [&](std::size_t index) { replies[index] = client_.get(queue[index].path, visit_); });
+                         [&](std::size_t index) { replies[index] = client_.get(queue[index].path, read_); });
     for (Reply& reply : replies) {
       const Request request = std::move(queue.front());
       queue.pop_front();
@@ -108,7 +108,7 @@ class Crawl {
     if (reply.error) {
       const ErrorKind kind = reply.error->kind;
       if (kind == ErrorKind::auth || kind == ErrorKind::certificate || kind == ErrorKind::cancelled)
-        throw Failure(*reply.error);
+        fail(*reply.error);
       reply.body = error_body(reply);
       ++tree_.failed;
     }
@@ -151,7 +151,7 @@ class Crawl {
   }
 
   redfish::Client& client_;
-  redfish::Client::Visit visit_;
+  redfish::Client::Read read_;
   Tree tree_;
   std::deque<Request> waiting_;
   std::deque<Request> logs_;  // last, so that a limit cuts a long log and not the hardware

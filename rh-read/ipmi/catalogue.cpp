@@ -11,30 +11,30 @@ constexpr Duration kLongestKept = std::chrono::minutes(15);
 
 }  // namespace
 
-void Catalogue::refresh(Visit& visit) {
+void Catalogue::refresh(Client& client) {
   Answer device;
-  visit.ask(kDeviceId, {}, device);
-  const Answer info = visit.fetch(kSdrInfo);
+  client.ask(kDeviceId, {}, device);
+  const Answer info = client.fetch(kSdrInfo);
   // The count, the free space, the times of the last addition and erasure, and the firmware's version.
   const Bytes stamp = rmcp::join({rmcp::slice(info.data, 1, 12), device.data});
   if (info.has(13) && stamp == stamp_ && uptime() < expires_ && !failure_ && defects_.empty()) return;
 
   *this = {};
   if (!info.has(3)) {
-    failure_ = visit.why_not(info);
+    failure_ = client.why_not(info);
     return;
   }
-  load(visit, rmcp::number_at(info.data, 1, 2));
+  load(client, rmcp::number_at(info.data, 1, 2));
   stamp_ = stamp;
   expires_ = uptime() + kLongestKept;
   if (!sensors_.empty()) return;
-  failure_ = visit.cut_short().value_or(
+  failure_ = client.cut_short().value_or(
       defects_.empty() ? Error{ErrorKind::unsupported, "the BMC's SDR repository lists no sensor"}
                        : Error{ErrorKind::protocol, defects_.front()});
 }
 
-void Catalogue::load(Visit& visit, std::size_t count) {
-  Store::Chain chain = Store(visit, Store::Kind::sdr).walk(count, kMostRecords);
+void Catalogue::load(Client& client, std::size_t count) {
+  Store::Chain chain = Store(client, Store::Kind::sdr).tree(count, kMostRecords);
   std::size_t broken = 0;
   for (const Record& record : chain.records) {
     if (const auto decoded = decode_sdr(record.bytes)) {

@@ -1,14 +1,14 @@
 // A BMC's sensor records, kept between calls for as long as it says that they are unchanged.
 #pragma once
 
-#include "rh-read/ipmi/visit.hpp"
+#include "rh-read/ipmi/client.hpp"
 
 namespace rh::reader::ipmi {
 
 class Catalogue {
  public:
   // Costs one round trip when nothing has changed. Runs all else that is queued.
-  void refresh(Visit& visit);
+  void refresh(Client& client);
 
   [[nodiscard]] const std::vector<SensorRecord>& sensors() const { return sensors_; }
   // Why sensors may be missing. A catalogue with a defect is read again at the next call.
@@ -17,7 +17,7 @@ class Catalogue {
   [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
 
  private:
-  void load(Visit& visit, std::size_t count);
+  void load(Client& client, std::size_t count);
 
   std::vector<SensorRecord> sensors_;
   std::vector<std::string> defects_;

@@ -22,8 +22,8 @@ constexpr Duration kResetTimeout{1500};
 constexpr const char* kOverrideHidden =
     "the boot override is unknown: this BMC shows it only to an IPMI Operator";
 
-Answer fetch_boot_flags(Visit& visit) {
-  return visit.fetch(kBootOptions, {5, 0, 0});
+Answer fetch_boot_flags(Client& client) {
+  return client.fetch(kBootOptions, {5, 0, 0});
 }
 
 std::string describe(const BootFlags& flags) {
@@ -32,29 +32,30 @@ std::string describe(const BootFlags& flags) {
 }
 
 // IPMI has no tasks. All that it shows is a BMC that is updating itself.
-plan::Updates updates_by(const Answer& device, const Visit& visit) {
+plan::Updates updates_by(const Answer& device, const Client& client) {
   constexpr std::size_t kUpToAvailability = 3;
   plan::Updates updates{.sight = plan::Updates::Sight::hidden, .cause = "IPMI has none"};
   if (device.has(kUpToAvailability)) {
     if (is_updating(device.data))
       updates.running = {{"bmc", "the BMC is updating itself, or still starting"}};
-  } else if (const Error cause = visit.why_not(device);
+  } else if (const Error cause = client.why_not(device);
              cause.kind != ErrorKind::unsupported && cause.kind != ErrorKind::forbidden) {
-    updates.miss(plan::Updates::Sight::unread, cause.message);
+    updates.miss(plan::Updates::Sight::unread, cause.message());
   }
   return updates;
 }
 
 void refuse_what_ipmi_lacks(Action action) {
   if (action == Action::restart) {
-    fail(ErrorKind::unsupported,
-         "IPMI has no graceful restart; use `off` and then `on`, or `force-restart`, which does not ask the "
-         "OS");
+    fail(error(ErrorKind::unsupported, "IPMI has no graceful restart")
+             .advise("use `off` and then `on`, or `force-restart`, which does not ask the OS"));
   }
   if (action == Action::update)
-    fail(ErrorKind::unsupported, "IPMI has no standard way to update firmware; that needs Redfish");
+    fail(error(ErrorKind::unsupported, "IPMI has no standard way to update firmware")
+             .advise("that needs Redfish"));
   if (action == Action::insert || action == Action::eject)
-    fail(ErrorKind::unsupported, "IPMI has no standard way to handle virtual media; that needs Redfish");
+    fail(error(ErrorKind::unsupported, "IPMI has no standard way to handle virtual media")
+             .advise("that needs Redfish"));
 }
 
 // Each call has a session of its own, and calls take turns: a BMC has few sessions and one reservation.
@@ -64,42 +65,42 @@ class IpmiDriver : public Driver {
 
   readings::Inventory inventory(const Call& call) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call, Privilege::oper), call);
+    Client client(log_in(call, Privilege::oper), call);
     Answer device, status;
-    visit.ask(kDeviceId, {}, device);
-    visit.ask(kChassisStatus, {}, status);
-    Fru fru = read_fru(visit);
+    client.ask(kDeviceId, {}, device);
+    client.ask(kChassisStatus, {}, status);
+    Fru fru = read_fru(client);
     readings::Inventory out{.vendor = target_.vendor.value_or(vendor_of(device.data, fru)),
                             .manufacturer = fru.manufacturer,
                             .model = fru.model,
                             .serial = fru.serial,
                             .sku = fru.part_number,
-                            .bmc_firmware = firmware_version(visit.require(device, kDeviceIdBytes)),
+                            .bmc_firmware = firmware_version(client.require(device, kDeviceIdBytes)),
                             .notes = std::move(fru.notes)};
     if (status.has(1)) {
       out.power_state = power_state_of(status.data);
     } else {
-      out.notes.push_back("power state: " + visit.why_not(status).message);
+      out.notes.push_back("power state: " + client.why_not(status).message());
     }
     for (const readings::Problem& fault : chassis_faults(status.data))
       out.health = worst(out.health, fault.health);
-    out.account = read_account(visit, target_.account.username, out.notes);
+    out.account = read_account(client, target_.account.username, out.notes);
     return out;
   }
 
   readings::HealthReport health(const Call& call) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call), call);
+    Client client(log_in(call), call);
     Answer status;
-    visit.ask(kChassisStatus, {}, status);
-    readings::HealthReport report{sensor_problems(visit, catalogue_)};
-    if (!status.has(1) && catalogue_.failure()) throw Failure(visit.why_not(status));
+    client.ask(kChassisStatus, {}, status);
+    readings::HealthReport report{sensor_problems(client, catalogue_)};
+    if (!status.has(1) && catalogue_.failure()) fail(client.why_not(status));
     for (readings::Problem& fault : chassis_faults(status.data)) report.problems.push_back(std::move(fault));
     if (status.has(1)) report.power_state = power_state_of(status.data);
     if (!status.has(3)) {
       report.problems.push_back({.part = HealthPart::chassis,
                                  .component = "Chassis",
-                                 .detail = visit.why_not(status).message,
+                                 .detail = client.why_not(status).message(),
                                  .also_hides = {HealthPart::power, HealthPart::storage, HealthPart::fans}});
     }
     return report;
@@ -107,52 +108,52 @@ class IpmiDriver : public Driver {
 
   readings::Power power(const Call& call) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call), call);
-    return {power_state_of(visit.require(visit.fetch(kChassisStatus), 1))};
+    Client client(log_in(call), call);
+    return {power_state_of(client.require(client.fetch(kChassisStatus), 1))};
   }
 
   readings::Sensors sensors(const Call& call) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call), call);
-    return read_sensors(visit, catalogue_);
+    Client client(log_in(call), call);
+    return read_sensors(client, catalogue_);
   }
 
   readings::Events events(const Call& call, const EventQuery& query) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call), call);
-    return read_events(visit, catalogue_, query);
+    Client client(log_in(call), call);
+    return read_events(client, catalogue_, query);
   }
 
   readings::Text clock_fault(const Call& call) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call), call);
+    Client client(log_in(call), call);
     Answer offset;
-    visit.ask(kSelUtcOffset, {}, offset);
-    const Answer time = visit.fetch(kSelTime);
-    const readings::Text note = SelClock::from(visit.require(time, 4), offset.data, now()).note;
+    client.ask(kSelUtcOffset, {}, offset);
+    const Answer time = client.fetch(kSelTime);
+    const readings::Text note = SelClock::from(client.require(time, 4), offset.data, now()).note;
     return note ? readings::Text(note->substr(0, note->find(';'))) : std::nullopt;
   }
 
   readings::Firmware firmware(const Call& call) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call), call);
+    Client client(log_in(call), call);
     return {{{.name = "BMC",
-              .version = firmware_version(visit.require(visit.fetch(kDeviceId), kDeviceIdBytes)),
+              .version = firmware_version(client.require(client.fetch(kDeviceId), kDeviceIdBytes)),
               .id = "BMC"}},
             {"IPMI shows only the BMC's own firmware"}};
   }
 
   readings::Boot boot(const Call& call) override {
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call, Privilege::oper), call);
-    const Answer answer = fetch_boot_flags(visit);
+    Client client(log_in(call, Privilege::oper), call);
+    const Answer answer = fetch_boot_flags(client);
     readings::Boot out{.allowed_targets = {"None", "Pxe", "Cd", "Hdd", "Usb", "BiosSetup"},
                        .notes = {"IPMI does not show the boot order"}};
     if (answer.code == rmcp::kPrivilegeTooLow) {
       out.notes.emplace_back(kOverrideHidden);
       return out;
     }
-    const BootFlags flags(visit.require(answer, BootFlags::kReplyBytes));
+    const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
     out.override_target = flags.target;
     out.override_enabled = "Disabled";
     if (!flags.in_force()) return out;
@@ -165,23 +166,23 @@ class IpmiDriver : public Driver {
     refuse_what_ipmi_lacks(operation.action);
     const bool boot = plan::class_of(operation.action) == WriteClass::boot;
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call, boot ? Privilege::oper : Privilege::user), call);
+    Client client(log_in(call, boot ? Privilege::oper : Privilege::user), call);
     Answer device, status;
-    visit.ask(kDeviceId, {}, device);
-    visit.ask(kChassisStatus, {}, status);
-    const Fru fru = read_fru(visit);
+    client.ask(kDeviceId, {}, device);
+    client.ask(kChassisStatus, {}, status);
+    const Fru fru = read_fru(client);
 
     plan::Prepared prepared{.route = {.via = Protocol::ipmi}, .model = fru.model.value_or("unknown model")};
     if (fru.manufacturer && !text::icontains(prepared.model, *fru.manufacturer))
       prepared.model = *fru.manufacturer + " " + prepared.model;
-    prepared.updates = updates_by(device, visit);
+    prepared.updates = updates_by(device, client);
     if (boot) {
-      const Answer flags = fetch_boot_flags(visit);
-      if (!flags.code) throw Failure(visit.why_not(flags));
+      const Answer flags = fetch_boot_flags(client);
+      if (!flags.code) fail(client.why_not(flags));
       prepared.state =
           flags.has(BootFlags::kReplyBytes) ? describe(BootFlags(flags.data)) : "an unknown override";
     } else if (status.has(1) || plan::class_of(operation.action) == WriteClass::power) {
-      prepared.state = power_state_of(visit.require(status, 1));
+      prepared.state = power_state_of(client.require(status, 1));
     } else {
       prepared.state = "in an unknown power state";  // no reason to keep a sick BMC from being reset
     }
@@ -191,19 +192,19 @@ class IpmiDriver : public Driver {
   readings::Observation observe(const Call& call, const Watch& watch) override {
     const std::optional<WriteClass> write_class = plan::class_of(watch.action);
     const auto turn = wait_for_turn(call);
-    Visit visit(log_in(call, write_class == WriteClass::boot ? Privilege::oper : Privilege::user,
-                       write_class == WriteClass::bmc_reset ? kResetTimeout : target_.timeout),
-                call);
+    Client client(log_in(call, write_class == WriteClass::boot ? Privilege::oper : Privilege::user,
+                         write_class == WriteClass::bmc_reset ? kResetTimeout : target_.timeout),
+                  call);
     readings::Observation seen;
     if (write_class == WriteClass::power) {
-      seen.power_state = power_state_of(visit.require(visit.fetch(kChassisStatus), 1));
+      seen.power_state = power_state_of(client.require(client.fetch(kChassisStatus), 1));
     } else if (write_class != WriteClass::boot) {
-      visit.require(visit.fetch(kDeviceId), kDeviceIdBytes);
+      client.require(client.fetch(kDeviceId), kDeviceIdBytes);
     } else {
-      const Answer answer = fetch_boot_flags(visit);
+      const Answer answer = fetch_boot_flags(client);
       if (answer.code == rmcp::kPrivilegeTooLow) fail(ErrorKind::forbidden, "{}", kOverrideHidden);
       // Some BMCs read the device back without the bits beside it.
-      const BootFlags flags(visit.require(answer, BootFlags::kReplyBytes));
+      const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
       seen.override_target = flags.word;
       if (flags.valid) seen.persistent = flags.persistent;
       if (flags.valid) seen.boot_mode = flags.mode;
@@ -225,9 +226,9 @@ class IpmiDriver : public Driver {
   rmcp::Session log_in(const Call& call, Privilege wanted = Privilege::user,
                        Duration timeout = Duration::max()) {
     if (rejection_)
-      fail(ErrorKind::auth, "{} (not tried again until the reader restarts)", rejection_->message);
+      fail(rejection_->advise("{} (not tried again until the reader restarts)", rejection_->advice));
     const Duration start = uptime();
-    rmcp::Link link(net::dial(*target_.ipmi, net::Transport::udp, call.deadline).value(),
+    rmcp::Link link(net::dial(*target_.ipmi, net::Transport::udp, call.deadline).or_throw(),
                     target_.ipmi->text(), std::min(timeout, target_.timeout));
     Result<rmcp::Session> session = rmcp::Session::open(
         std::move(link), {target_.account.username, password_.reveal(), wanted, Privilege::user},
@@ -237,7 +238,7 @@ class IpmiDriver : public Driver {
       call.trace(fmt::format("IPMI login: suite {}, {} level in {} ms", session->suite(),
                              name_of(session->privilege()), (uptime() - start).count()));
     }
-    return std::move(session).value();
+    return std::move(session).or_throw();
   }
 
   const targets::Target& target_;

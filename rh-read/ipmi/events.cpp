@@ -18,8 +18,8 @@ RecordId id_inside(const Record& record) {
 
 class Log {
  public:
-  Log(Visit& visit, const SelDecoder& decoder, const EventQuery& query, std::size_t count)
-      : visit_(visit), store_(visit, Store::Kind::sel), decoder_(decoder), query_(query), count_(count) {}
+  Log(Client& client, const SelDecoder& decoder, const EventQuery& query, std::size_t count)
+      : client_(client), store_(client, Store::Kind::sel), decoder_(decoder), query_(query), count_(count) {}
 
   readings::Events read() {
     if (read_backward()) {
@@ -28,12 +28,12 @@ class Log {
       return std::move(report_);
     }
     const std::vector<readings::Event> newest = std::exchange(report_.events, {});
-    Store::Chain chain = store_.walk(count_, kMostEntries);
+    Store::Chain chain = store_.tree(count_, kMostEntries);
     for (const std::string& defect : chain.defects) report_.notes.push_back("SEL: " + defect);
     // A log that says it is empty may have been cleared since it was counted, so that is only a note.
     if (chain.records.empty() && newest.empty() && !chain.defects.empty() && !chain.said_empty)
-      throw Failure(visit_.cut_short().value_or(Error{ErrorKind::protocol, report_.notes.front()}));
-    // What was read from the end fills in for a walk that did not get there.
+      fail(client_.cut_short().value_or(Error{ErrorKind::protocol, report_.notes.front()}));
+    // What was read from the end fills in for a tree that did not get there.
     for (const readings::Event& event : newest) {
       const auto same = [&](const Record& record) { return std::to_string(id_of(record)) == event.id; };
       if (chain.defects.empty() || std::any_of(chain.records.rbegin(), chain.records.rend(), same)) break;
@@ -62,7 +62,7 @@ class Log {
         if (done && !record.failure) into = record;
       });
     }
-    visit_.run();
+    client_.run();
     return records;
   }
 
@@ -92,7 +92,7 @@ class Log {
     return true;
   }
 
-  Visit& visit_;
+  Client& client_;
   Store store_;
   const SelDecoder& decoder_;
   const EventQuery& query_;
@@ -103,18 +103,18 @@ class Log {
 
 }  // namespace
 
-readings::Events read_events(Visit& visit, Catalogue& catalogue, const EventQuery& query) {
+readings::Events read_events(Client& client, Catalogue& catalogue, const EventQuery& query) {
   Answer time, offset;
-  visit.ask(kSelTime, {}, time);
-  visit.ask(kSelUtcOffset, {}, offset);
-  const Answer info = visit.fetch(kSelInfo);
-  const std::size_t count = rmcp::number_at(visit.require(info, 3), 1, 2);
+  client.ask(kSelTime, {}, time);
+  client.ask(kSelUtcOffset, {}, offset);
+  const Answer info = client.fetch(kSelInfo);
+  const std::size_t count = rmcp::number_at(client.require(info, 3), 1, 2);
   if (count == 0) return {.logs = {kSelName}};
 
   const SelClock clock = SelClock::from(time.data, offset.data, now());
-  catalogue.refresh(visit);
+  catalogue.refresh(client);
   const SelDecoder decoder(catalogue.sensors(), clock);
-  readings::Events report = Log(visit, decoder, query, count).read();
+  readings::Events report = Log(client, decoder, query, count).read();
   if (clock.note) report.notes.push_back(*clock.note);
   if ((rmcp::number_at(info.data, 13) & kOverflowed) != 0)
     report.notes.emplace_back("the SEL is full, and the BMC has dropped newer events; save it and clear it");

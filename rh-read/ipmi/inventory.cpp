@@ -16,14 +16,14 @@ constexpr Byte kFruBusy = 0x81, kThisChannel = 0x0E;
 // Reads the start of the main FRU, side by side once one piece has shown how much the BMC takes.
 class FruImage {
  public:
-  FruImage(Visit& visit, bool in_words) : visit_(visit), in_words_(in_words) {}
+  FruImage(Client& client, bool in_words) : client_(client), in_words_(in_words) {}
 
   Bytes read(std::size_t size) {
     Bytes image;
     for (std::size_t end = std::min(size, piece_); image.size() < end && !failure_;) {
       for (std::size_t at = image.size(); at < end; at += piece_) ask(at, std::min(piece_, end - at));
-      visit_.run();
-      failure_ = failure_ ? failure_ : visit_.cut_short();
+      client_.run();
+      failure_ = failure_ ? failure_ : client_.cut_short();
       for (auto piece = pieces_.extract(image.size()); piece; piece = pieces_.extract(image.size()))
         image.insert(image.end(), piece.mapped().begin(), piece.mapped().end());
       end = std::min(size, fru_bytes_needed(image));
@@ -38,8 +38,8 @@ class FruImage {
     Command command = kReadFru;
     if (count > std::max(longest_received_, 2 * kSmallestPiece)) command.most_sends = kProbeSends;
     const std::size_t place = in_words_ ? offset / 2 : offset;
-    visit_.ask(command, {0, low_byte(place), low_byte(place >> 8), low_byte(count)},
-               [this, offset, count](const Answer& answer) { take(answer, offset, count); });
+    client_.ask(command, {0, low_byte(place), low_byte(place >> 8), low_byte(count)},
+                [this, offset, count](const Answer& answer) { take(answer, offset, count); });
   }
 
   void take(const Answer& answer, std::size_t offset, std::size_t count) {
@@ -52,7 +52,7 @@ class FruImage {
       longest_received_ = std::max(longest_received_, got);
       if (got < count) ask(offset + got, count - got);
     } else if (answer.code == kFruBusy && ++times_busy_ <= kMostTimesBusy) {
-      (void)visit_.deadline().sleep(Duration(30) * times_busy_);
+      (void)client_.deadline().sleep(Duration(30) * times_busy_);
       ask(offset, count);
     } else if (answer.may_mean_too_long() && count > std::max(kSmallestPiece, longest_received_)) {
       piece_ = std::min(piece_, std::bit_floor(count - 1));
@@ -62,7 +62,7 @@ class FruImage {
     }
   }
 
-  Visit& visit_;
+  Client& client_;
   bool in_words_;
   std::size_t piece_ = 32;
   std::size_t longest_received_ = 0;
@@ -73,18 +73,18 @@ class FruImage {
 
 }  // namespace
 
-Fru read_fru(Visit& visit) {
-  const Answer info = visit.fetch(kFruInfo, {0});
-  if (!info.has(3)) return {.notes = {"FRU: " + visit.why_not(info).message}};
-  FruImage image(visit, (info.data[2] & 1) != 0);
+Fru read_fru(Client& client) {
+  const Answer info = client.fetch(kFruInfo, {0});
+  if (!info.has(3)) return {.notes = {"FRU: " + client.why_not(info).message()}};
+  FruImage image(client, (info.data[2] & 1) != 0);
   const Bytes bytes = image.read(number_at(info.data, 0, 2));
   Fru fru = decode_fru(bytes);
   if (image.failure())
-    fru.notes = {fmt::format("FRU, after {} bytes: {}", bytes.size(), image.failure()->message)};
+    fru.notes = {fmt::format("FRU, after {} bytes: {}", bytes.size(), image.failure()->message())};
   return fru;
 }
 
-readings::Account read_account(Visit& visit, const std::string& user, readings::Notes& notes) {
+readings::Account read_account(Client& client, const std::string& user, readings::Notes& notes) {
   readings::Account account{.user = user};
   const auto grant = [&](Privilege level, const char* source) {
     account.role = name_of(level);
@@ -93,16 +93,16 @@ readings::Account read_account(Visit& visit, const std::string& user, readings::
     account.source = source;
     return account;
   };
-  if (const std::optional<Error>& doubt = visit.doubt()) {
-    notes.push_back("the account's privileges are unknown: " + doubt->message);
+  if (const std::optional<Error>& doubt = client.doubt()) {
+    notes.push_back("the account's privileges are unknown: " + doubt->message());
     return account;
   }
-  if (visit.privilege() < Privilege::oper)
+  if (client.privilege() < Privilege::oper)
     return grant(Privilege::user, "IPMI: the BMC refused the Operator level");
 
-  const Answer session = visit.fetch(kSessionInfo, {0});
+  const Answer session = client.fetch(kSessionInfo, {0});
   const Answer access =
-      session.has(4) ? visit.fetch(kUserAccess, {kThisChannel, low_byte(session.data[3] & 0x3F)}) : session;
+      session.has(4) ? client.fetch(kUserAccess, {kThisChannel, low_byte(session.data[3] & 0x3F)}) : session;
   const auto limit = static_cast<Privilege>(number_at(access.data, 3) & 0x0F);
   if (!access.has(4) || limit == Privilege::none || limit > Privilege::oem) {
     account.can_control = true;

@@ -1,15 +1,15 @@
 // What the machine and its BMC are, and what the account may do.
 #pragma once
 
+#include "rh-read/ipmi/client.hpp"
 #include "rh-read/ipmi/fru.hpp"
-#include "rh-read/ipmi/visit.hpp"
 
 namespace rh::reader::ipmi {
 
 // What cannot be read is left empty, with a note. Runs all else that is queued.
-Fru read_fru(Visit& visit);
+Fru read_fru(Client& client);
 // The session must have asked for the Operator level.
-readings::Account read_account(Visit& visit, const std::string& user, readings::Notes& notes);
+readings::Account read_account(Client& client, const std::string& user, readings::Notes& notes);
 
 // From the reply to Get Device ID.
 inline constexpr std::size_t kDeviceIdBytes = 4;

@@ -100,23 +100,23 @@ void judge_states(const SensorRecord& record, View reading, readings::Sensor& se
 }
 
 // Readings first; then factors, for the few sensors that need them.
-std::vector<Measured> measure(Visit& visit, const std::vector<SensorRecord>& records, bool live_limits) {
+std::vector<Measured> measure(Client& client, const std::vector<SensorRecord>& records, bool live_limits) {
   std::vector<Sample> samples(records.size());
   for (std::size_t i = 0; i < records.size(); ++i) {
     const SensorKey& key = records[i].key;
     Sample& sample = samples[i] = {{kSensorReading.name}, records[i].limits};
     if (records[i].event_only || !is_bmcs_own(key)) continue;
     const bool ask_limits = live_limits && records[i].limits_may_differ;
-    visit.ask(
+    client.ask(
         kSensorReading, {key.number}, [&sample](const Answer& answer) { sample.reading = answer; }, key.lun);
     if (!ask_limits) continue;
     const auto take_limits = [&sample](const Answer& answer) {
       if (answer.has(7)) sample.limits = CriticalLimits::from_reply(answer.data);
       if (has_failed(answer, 7)) sample.lapse = answer.error();
     };
-    visit.ask(kSensorThresholds, {key.number}, take_limits, key.lun);
+    client.ask(kSensorThresholds, {key.number}, take_limits, key.lun);
   }
-  visit.run();
+  client.run();
 
   for (std::size_t i = 0; i < records.size(); ++i) {
     Sample& sample = samples[i];
@@ -129,10 +129,10 @@ std::vector<Measured> measure(Visit& visit, const std::vector<SensorRecord>& rec
         factors = rmcp::slice(answer.data, 1, 6);
         if (has_failed(answer, 7)) sample.lapse = answer.error();
       };
-      visit.ask(kReadingFactors, {records[i].key.number, *raw}, take, records[i].key.lun);
+      client.ask(kReadingFactors, {records[i].key.number, *raw}, take, records[i].key.lun);
     }
   }
-  visit.run();
+  client.run();
 
   std::vector<Measured> measured;
   for (std::size_t i = 0; i < records.size(); ++i) {
@@ -146,7 +146,7 @@ void add_watts(const Answer& power, readings::Sensors& report) {
   if (power.code == rmcp::kPrivilegeTooLow) {
     report.notes.emplace_back("DCMI power: the BMC refused the request at the User level");
   } else if (power.code && has_failed(power, 18)) {  // silence is how some say that they have no DCMI
-    report.notes.push_back("DCMI power: " + power.error().message);
+    report.notes.push_back("DCMI power: " + power.error().message());
   }
   if (!power.has(18)) return;
   readings::Sensor sensor{.name = "DCMI Power", .kind = SensorKind::power, .unit = "W", .state = "Disabled"};
@@ -180,7 +180,7 @@ Measured interpret(const SensorRecord& record, const Sample& sample) {
     sensor.state = "Enabled";
     out.lapse = sample.lapse;
     out.unread = lacks_states(record, reading);
-    if (out.unread) sensor.detail = "not read: " + reading.error().message;
+    if (out.unread) sensor.detail = "not read: " + reading.error().message();
     // A discrete sensor's raw byte means nothing unless its record gives it a unit.
     if (record.reading_type == kThresholdType || sensor.unit) sensor.reading = value_of(reading.data[0]);
     if (record.reading_type == kThresholdType) {
@@ -194,44 +194,44 @@ Measured interpret(const SensorRecord& record, const Sample& sample) {
     sensor.state = reading.has(2) && (reading.data[1] & kScanning) == 0 ? "Disabled" : "UnavailableOffline";
   } else {
     out.unread = true;
-    sensor.detail = "not read: " + reading.error().message;
+    sensor.detail = "not read: " + reading.error().message();
   }
   return out;
 }
 
-readings::Sensors read_sensors(Visit& visit, Catalogue& catalogue) {
+readings::Sensors read_sensors(Client& client, Catalogue& catalogue) {
   Answer power;
-  visit.ask(kPowerReading, {0xDC, 0x01, 0x00, 0x00}, power);
-  catalogue.refresh(visit);
-  if (catalogue.failure() && !power.has(18)) throw Failure(*catalogue.failure());
+  client.ask(kPowerReading, {0xDC, 0x01, 0x00, 0x00}, power);
+  catalogue.refresh(client);
+  if (catalogue.failure() && !power.has(18)) fail(*catalogue.failure());
   readings::Sensors report{.notes = catalogue.defects()};
-  if (catalogue.failure()) report.notes = {"sensor records: " + catalogue.failure()->message};
+  if (catalogue.failure()) report.notes = {"sensor records: " + catalogue.failure()->message()};
   std::size_t unread = 0;
   std::vector<Error> lapses;
-  for (Measured& measured : measure(visit, catalogue.sensors(), true)) {
+  for (Measured& measured : measure(client, catalogue.sensors(), true)) {
     unread += measured.unread ? 1 : 0;
     if (measured.lapse) lapses.push_back(*measured.lapse);
     report.sensors.push_back(std::move(measured.sensor));
   }
   if (unread > 0) {
     report.notes.push_back(fmt::format("{} of {} sensors could not be read{}", unread, report.sensors.size(),
-                                       visit.cut_short() ? ": " + visit.cut_short()->message : ""));
+                                       client.cut_short() ? ": " + client.cut_short()->message() : ""));
   }
   if (!lapses.empty()) {
     report.notes.push_back(
         fmt::format("the present limits or factors of {} of {} sensors could not be read: {}", lapses.size(),
-                    report.sensors.size(), lapses.front().message));
+                    report.sensors.size(), lapses.front().message()));
   }
   add_watts(power, report);
   return report;
 }
 
-std::vector<readings::Problem> sensor_problems(Visit& visit, Catalogue& catalogue) {
-  catalogue.refresh(visit);
-  if (catalogue.failure()) return {unlisted_sensors(catalogue.failure()->message)};
+std::vector<readings::Problem> sensor_problems(Client& client, Catalogue& catalogue) {
+  catalogue.refresh(client);
+  if (catalogue.failure()) return {unlisted_sensors(catalogue.failure()->message())};
   std::vector<readings::Problem> problems;
   for (const std::string& defect : catalogue.defects()) problems.push_back(unlisted_sensors(defect));
-  for (const Measured& measured : measure(visit, catalogue.sensors(), false)) {
+  for (const Measured& measured : measure(client, catalogue.sensors(), false)) {
     const readings::Sensor& sensor = measured.sensor;
     if (!measured.unread && !is_alarm(sensor.health)) continue;
     std::string detail = sensor.detail.value_or("");

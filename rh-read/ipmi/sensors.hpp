@@ -23,8 +23,8 @@ struct Measured {
 
 Measured interpret(const SensorRecord& record, const Sample& sample);
 
-readings::Sensors read_sensors(Visit& visit, Catalogue& catalogue);
+readings::Sensors read_sensors(Client& client, Catalogue& catalogue);
 // Each sensor that is in alarm or unread, and each gap in the catalogue.
-std::vector<readings::Problem> sensor_problems(Visit& visit, Catalogue& catalogue);
+std::vector<readings::Problem> sensor_problems(Client& client, Catalogue& catalogue);
 
 }  // namespace rh::reader::ipmi

@@ -17,14 +17,14 @@ constexpr std::size_t kLongestSensorRecord = 64;  // nothing past this is decode
 constexpr int kMostRestarts = 10;
 
 // Follows the links, and asks ahead while the ids keep one stride. A guess counts only if a link names it.
-class Walk {
+class ResourceTree {
  public:
-  Walk(Visit& visit, Store& store, std::size_t expected, std::size_t most)
-      : visit_(visit), store_(store), expected_(expected), most_(most) {}
+  ResourceTree(Client& client, Store& store, std::size_t expected, std::size_t most)
+      : client_(client), store_(store), expected_(expected), most_(most) {}
 
   Store::Chain run() {
     want(kFirstRecord);
-    visit_.run();
+    client_.run();
     Store::Chain chain;
     std::size_t failed = 0;
     for (const RecordId id : order_) {
@@ -39,12 +39,12 @@ class Walk {
       } else if (!empty && (++failed == 1 || !record.next)) {
         chain.defects.push_back(fmt::format("record {}{} could not be read: {}", id,
                                             record.next ? "" : " and all after it",
-                                            record.failure->error().message));
+                                            record.failure->error().message()));
       }
     }
     if (failed > 1) chain.defects.push_back(fmt::format("{} records in all could not be read", failed));
     if (ending_) chain.defects.push_back(*ending_);
-    if (visit_.cut_short()) chain.defects.push_back(visit_.cut_short()->message);
+    if (client_.cut_short()) chain.defects.push_back(client_.cut_short()->message());
     const std::size_t found = chain.said_empty ? 0 : order_.size();
     if (chain.defects.empty() && found < expected_)
       chain.defects.push_back(fewer_than_counted(found, expected_));
@@ -84,12 +84,12 @@ class Walk {
     on_chain_.insert(next);
     want(next);
     const std::size_t left = expected_ - std::min(expected_, order_.size());
-    const auto ahead = static_cast<int>(std::min({steady_, left, 2 * (visit_.width() - 1)}));
+    const auto ahead = static_cast<int>(std::min({steady_, left, 2 * (client_.width() - 1)}));
     for (int step = 1, id = next + stride; step <= ahead && id > 0 && id < kLastRecord; ++step, id += stride)
       want(static_cast<RecordId>(id));
   }
 
-  Visit& visit_;
+  Client& client_;
   Store& store_;
   std::size_t expected_, most_;
   std::map<RecordId, Record> fetched_;
@@ -107,8 +107,8 @@ std::string fewer_than_counted(std::size_t found, std::size_t counted) {
   return fmt::format("the BMC counts {} records, but gave {}", counted, found);
 }
 
-Store::Chain Store::walk(std::size_t expected, std::size_t most) {
-  return Walk(visit_, *this, expected, most).run();
+Store::Chain Store::tree(std::size_t expected, std::size_t most) {
+  return ResourceTree(client_, *this, expected, most).run();
 }
 
 void Store::fetch(RecordId id, Handler handler) {
@@ -139,8 +139,8 @@ void Store::reserve() {
   reserving_ = true;
   // A random pause keeps two clients from cancelling each other for ever.
   const Duration pause(rmcp::random_bytes(1)[0] % 8 << std::min(waiting_.front()->restarts, 7));
-  if (contended_) (void)visit_.deadline().sleep(pause);
-  visit_.ask(kind_ == Kind::sdr ? kReserveSdr : kReserveSel, {}, [this](const Answer& answer) {
+  if (contended_) (void)client_.deadline().sleep(pause);
+  client_.ask(kind_ == Kind::sdr ? kReserveSdr : kReserveSel, {}, [this](const Answer& answer) {
     reservation_ = number_at(answer.data, 0, 2);  // 0 where the BMC has no reservations
     reserving_ = false;
     reserved_ = true;
@@ -161,14 +161,14 @@ void Store::ask_next_piece(const Reading& read) {
   const Bytes request{low_byte(reservation_), low_byte(reservation_ >> 8),
                       low_byte(record.id),    low_byte(record.id >> 8),
                       low_byte(offset),       low_byte(count)};
-  visit_.ask(command, request,
-             [this, read, count, may_be_too_long, reservation = reservation_](const Answer& answer) {
-               if (answer.has(3)) return take_piece(read, answer);
-               if (answer.code == rmcp::kReservationCancelled) return restart(read, reservation, answer);
-               const bool too_long = answer.code ? answer.may_mean_too_long() : may_be_too_long;
-               if (too_long && ask_for_less(*read, count)) return ask_next_piece(read);
-               finish(read, answer);
-             });
+  client_.ask(command, request,
+              [this, read, count, may_be_too_long, reservation = reservation_](const Answer& answer) {
+                if (answer.has(3)) return take_piece(read, answer);
+                if (answer.code == rmcp::kReservationCancelled) return restart(read, reservation, answer);
+                const bool too_long = answer.code ? answer.may_mean_too_long() : may_be_too_long;
+                if (too_long && ask_for_less(*read, count)) return ask_next_piece(read);
+                finish(read, answer);
+              });
 }
 
 void Store::take_piece(const Reading& read, const Answer& answer) {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include "rh-read/ipmi/visit.hpp"
+#include "rh-read/ipmi/client.hpp"
 
 namespace rh::reader::ipmi {
 
@@ -26,11 +26,11 @@ class Store {
   // Is told when the record's link is known, and again when it is whole or has failed.
   using Handler = std::function<void(const Record&, bool done)>;
 
-  Store(Visit& visit, Kind kind) : visit_(visit), kind_(kind), reserved_(kind == Kind::sel) {}
+  Store(Client& client, Kind kind) : client_(client), kind_(kind), reserved_(kind == Kind::sel) {}
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
 
-  // Only queues, like Visit::ask.
+  // Only queues, like Client::ask.
   void fetch(RecordId id, Handler handler);
 
   struct Chain {
@@ -39,7 +39,7 @@ class Store {
     bool said_empty = false;           // the BMC answered that there is no first record
   };
   // Follows the links from the first record. A chain with fewer than `expected` has a defect.
-  Chain walk(std::size_t expected, std::size_t most);
+  Chain tree(std::size_t expected, std::size_t most);
 
  private:
   // How to ask for a record's first bytes, from the fewest requests to the most.
@@ -61,7 +61,7 @@ class Store {
   void restart(const Reading& read, std::uint32_t reservation, const Answer& answer);
   void finish(const Reading& read, std::optional<Answer> failure);
 
-  Visit& visit_;
+  Client& client_;
   Kind kind_;
   std::deque<Reading> waiting_;
   std::size_t active_ = 0;

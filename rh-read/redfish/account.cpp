@@ -20,32 +20,32 @@ const Resource* find_named(const Listing& listing, std::string_view key, const s
   return found != all.end() ? &*found : nullptr;
 }
 
-Resource role_of(Walk& walk, const Resource& service, const Resource& account) {
-  if (Resource linked = walk.get(account["Links"]["Role"]); linked || linked.pending) return linked;
-  const Listing roles = walk.members(service["Roles"], {"AssignedPrivileges"});
+Resource role_of(ResourceTree& tree, const Resource& service, const Resource& account) {
+  if (Resource linked = tree.get(account["Links"]["Role"]); linked || linked.pending) return linked;
+  const Listing roles = tree.members(service["Roles"], {"AssignedPrivileges"});
   const Resource* role = find_named(roles, "Id", account["RoleId"].text_or());
   return role != nullptr ? *role : Resource{};
 }
 
 }  // namespace
 
-readings::Account read_account(Walk& walk, readings::Notes& notes) {
-  const std::string& user = walk.target().account.username;
+readings::Account read_account(ResourceTree& tree, readings::Notes& notes) {
+  const std::string& user = tree.target().account.username;
   if (user.empty()) return {};
   readings::Account rights{.user = user};
-  const Resource service = walk.get(walk.root()["AccountService"]);
-  const Listing accounts = walk.members(service["Accounts"], {"UserName"});
+  const Resource service = tree.get(tree.root()["AccountService"]);
+  const Listing accounts = tree.members(service["Accounts"], {"UserName"});
   const Resource* account = find_named(accounts, "UserName", user);
   if (account == nullptr) {
-    const Text why = service.error ? service.error->message : accounts.gap();
+    const Text why = service.error ? service.error->message() : accounts.gap();
     notes.push_back("the account's privileges are unknown: " + why.value_or("the BMC does not list it"));
     return rights;
   }
   rights.role = text_of((*account)["RoleId"]).value_or(rights.role);
-  if (const auto read_flags = profile_of(walk).account) read_flags(*account, rights);
+  if (const auto read_flags = profile_of(tree).account) read_flags(*account, rights);
   if (rights.can_control) return rights;
 
-  const Resource role = role_of(walk, service, *account);
+  const Resource role = role_of(tree, service, *account);
   if (role["AssignedPrivileges"].is_array()) {
     rights.privileges = role["AssignedPrivileges"].texts();
     std::ranges::move(role["OemPrivileges"].texts(), std::back_inserter(rights.privileges));

@@ -7,17 +7,17 @@
 
 namespace rh::redfish {
 
-OfferedAction::OfferedAction(Walk& walk, const Resource& resource, std::string_view name,
+OfferedAction::OfferedAction(ResourceTree& tree, const Resource& resource, std::string_view name,
                              std::string_view what)
-    : action_(action_of(resource, name)), what_(what), info_(walk.get(action_["@Redfish.ActionInfo"])) {
+    : action_(action_of(resource, name)), what_(what), info_(tree.get(action_["@Redfish.ActionInfo"])) {
   const Text target = text_of(action_["target"]);
   if (!target) fail(ErrorKind::unsupported, "this BMC offers no {} over Redfish", what);
-  path_ = path_for(*target, walk.client().origin()).value();
+  path_ = path_for(*target, tree.client().origin()).or_throw();
   if (info_.pending) not_yet();
   // A link that leads nowhere says nothing. Any other failure may hide a list of values, or a required
   // parameter.
   const bool has_own_list = !action_["ResetType@Redfish.AllowableValues"].items().empty();
-  if (info_.error && info_.error->kind != ErrorKind::not_found && !has_own_list) throw Failure(*info_.error);
+  if (info_.error && info_.error->kind != ErrorKind::not_found && !has_own_list) fail(*info_.error);
 }
 
 const Value& OfferedAction::described(std::string_view parameter) const {
@@ -52,11 +52,11 @@ void OfferedAction::check_needs_only(std::initializer_list<std::string_view> par
 
 void OfferedAction::check_protocol(std::string_view parameter, const std::string& image) const {
   const std::vector<std::string> offered = allowed(parameter).value_or(std::vector<std::string>{});
-  const std::string wanted = plan::ImageUrl::parse(image)->transfer_protocol();
+  const std::string wanted = plan::ImageUrl::parse(image).or_throw().transfer_protocol();
   if (!offered.empty() &&
       std::ranges::none_of(offered, [&](const std::string& one) { return text::iequals(one, wanted); }))
-    fail(ErrorKind::unsupported, "this BMC cannot fetch an image by {}; it offers: {}", wanted,
-         text::join(offered));
+    fail(error(ErrorKind::unsupported, "this BMC cannot fetch an image by {}", wanted)
+             .advise("it offers: {}", text::join(offered)));
 }
 
 std::optional<std::string> variant_among(plan::Action action,
@@ -76,12 +76,12 @@ void not_offered(plan::Action action, const std::vector<std::string>& allowed) {
     fail(ErrorKind::unsupported, "this BMC does not offer {} over Redfish, only: {}", name_of(action),
          allowed.empty() ? "nothing" : text::join(allowed));
   }
-  fail(ErrorKind::unsupported, "this BMC does not offer {} over Redfish; it offers: {}", name_of(action),
-       text::join(choices));
+  fail(error(ErrorKind::unsupported, "this BMC does not offer {} over Redfish", name_of(action))
+           .advise("it offers: {}", text::join(choices)));
 }
 
-Resource fetch_to_patch(Walk& walk, const std::string& path, plan::Prepared& prepared) {
-  Resource resource = walk.get(path).need(path);
+Resource fetch_to_patch(ResourceTree& tree, const std::string& path, plan::Prepared& prepared) {
+  Resource resource = tree.get(path).need(path);
   prepared.route.path = resource.path;
   prepared.etag = resource.reply->etag.empty() ? resource["@odata.etag"].text_or() : resource.reply->etag;
   if (prepared.etag.find_first_not_of("W/\" ") == std::string::npos) prepared.etag.clear();

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "common/plan/prepared.hpp"
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {
 
 class OfferedAction {
  public:
   // Ends the run until its ActionInfo has come. Fails as `unsupported` when the resource lacks the action.
-  OfferedAction(Walk& walk, const Resource& resource, std::string_view name, std::string_view what);
+  OfferedAction(ResourceTree& tree, const Resource& resource, std::string_view name, std::string_view what);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   // Nothing when the BMC gives no list.
@@ -36,11 +36,11 @@ std::optional<std::string> variant_among(plan::Action action,
 // Fails as `unsupported`, naming the actions of this class that the BMC does offer.
 [[noreturn]] void not_offered(plan::Action action, const std::vector<std::string>& allowed);
 // The resource, from a request of its own, so that the ETag is its own too.
-Resource fetch_to_patch(Walk& walk, const std::string& path, plan::Prepared& prepared);
+Resource fetch_to_patch(ResourceTree& tree, const std::string& path, plan::Prepared& prepared);
 
-void prepare_boot(Walk& walk, const Resource& host, const plan::Operation& operation,
+void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
                   plan::Prepared& prepared);
-void prepare_media(Walk& walk, const Resource& host, const plan::Operation& operation,
+void prepare_media(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
                    plan::Prepared& prepared);
 void observe_boot(const Resource& resource, readings::Observation& seen);
 void observe_media(const Resource& slot, readings::Observation& seen);

@@ -26,37 +26,37 @@ class RedfishDriver final : public reader::Driver {
   plan::Updates updates(const Call& call) override { return run(call, "updates", read_updates); }
 
   Text clock_fault(const Call& call) override {
-    return run(call, "", [asked_at = now()](Walk& walk) { return read_clock_fault(walk, asked_at); });
+    return run(call, "", [asked_at = now()](ResourceTree& tree) { return read_clock_fault(tree, asked_at); });
   }
 
   readings::Task task(const Call& call, const std::string& id) override {
-    return run(call, "", [&](Walk& walk) { return read_task(walk, id); });
+    return run(call, "", [&](ResourceTree& tree) { return read_task(tree, id); });
   }
 
   readings::Events events(const Call& call, const reader::EventQuery& query) override {
-    Walk walk(client_, layout_, call, target_);
-    return collect_events(walk, query);
+    ResourceTree tree(client_, layout_, call, target_);
+    return collect_events(tree, query);
   }
 
   plan::Prepared prepare(const Call& call, const plan::Operation& operation) override {
     return run(call, fmt::format("prepare {}", name_of(operation.action)),
-               [&](Walk& walk) { return redfish::prepare(walk, operation); });
+               [&](ResourceTree& tree) { return redfish::prepare(tree, operation); });
   }
 
   readings::Observation observe(const Call& call, const reader::Watch& watch) override {
-    return run(call, "", [&](Walk& walk) { return redfish::observe(walk, watch); });
+    return run(call, "", [&](ResourceTree& tree) { return redfish::observe(tree, watch); });
   }
 
   void tidy() override {
     client_.log_out(limits::kIdle);
-    client_.lanes().close_idle(limits::kIdle);
+    client_.pool().close_idle(limits::kIdle);
   }
 
  private:
   template <typename Read>
-  std::invoke_result_t<Read, Walk&> run(const Call& call, const std::string& kind, const Read& read) {
-    Walk walk(client_, layout_, call, target_);
-    return walk.settle([&] { return read(walk); }, kind);
+  std::invoke_result_t<Read, ResourceTree&> run(const Call& call, const std::string& kind, const Read& read) {
+    ResourceTree tree(client_, layout_, call, target_);
+    return tree.settle([&] { return read(tree); }, kind);
   }
 
   const targets::Target& target_;
@@ -81,11 +81,11 @@ std::string client_key(const targets::Target& target) {
 Bmcs::Bmcs(reader::Certificates& certificates) : certificates_(certificates) {}
 Bmcs::~Bmcs() = default;
 
-Lanes& Bmcs::lanes_to(const Origin& origin) {
+ConnectionPool& Bmcs::pool_for(const Origin& origin) {
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<Lanes>& lanes = lanes_[origin.endpoint.text()];
-  if (!lanes) lanes = std::make_unique<Lanes>();
-  return *lanes;
+  std::unique_ptr<ConnectionPool>& pool = pools_[origin.endpoint.text()];
+  if (!pool) pool = std::make_unique<ConnectionPool>();
+  return *pool;
 }
 
 std::unique_ptr<reader::Driver> Bmcs::make_driver(const targets::Target& target, secret::Secret password) {
@@ -93,15 +93,15 @@ std::unique_ptr<reader::Driver> Bmcs::make_driver(const targets::Target& target,
 }
 
 Client& Bmcs::client_for(const targets::Target& target, secret::Secret password) {
-  Lanes& lanes = lanes_to(target.redfish.value());
+  ConnectionPool& pool = pool_for(target.redfish.value());
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<Client>& client = clients_[client_key(target)];
-  if (!client) client = std::make_unique<Client>(target, password, lanes, certificates_);
+  if (!client) client = std::make_unique<Client>(target, password, pool, certificates_);
   return *client;
 }
 
 Fingerprint Bmcs::shown_certificate(const targets::Target& target, const Call& call) {
-  return Channel(target, lanes_to(target.redfish.value()), certificates_).shown_certificate(call);
+  return Channel(target, pool_for(target.redfish.value()), certificates_).shown_certificate(call);
 }
 
 }  // namespace rh::redfish

@@ -10,7 +10,7 @@
 namespace rh::redfish {
 
 class Client;
-class Lanes;
+class ConnectionPool;
 
 // It must outlive its drivers. Any thread may use it.
 class Bmcs {
@@ -26,11 +26,11 @@ class Bmcs {
   Fingerprint shown_certificate(const targets::Target& target, const reader::Call& call);
 
  private:
-  Lanes& lanes_to(const Origin& origin);
+  ConnectionPool& pool_for(const Origin& origin);
 
   reader::Certificates& certificates_;
   std::mutex mutex_;
-  std::map<std::string, std::unique_ptr<Lanes>> lanes_;
+  std::map<std::string, std::unique_ptr<ConnectionPool>> pools_;
   std::map<std::string, std::unique_ptr<Client>> clients_;
 };
 

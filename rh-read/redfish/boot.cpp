@@ -14,10 +14,10 @@ constexpr std::string_view kEnabled = "BootSourceOverrideEnabled";
 constexpr std::string_view kMode = "BootSourceOverrideMode";
 
 // The resource that takes a boot override: the system's Settings, if they hold one.
-Resource override_holder(Walk& walk, const Resource& host) {
-  Resource settings = walk.get(host["@Redfish.Settings"]["SettingsObject"]);
+Resource override_holder(ResourceTree& tree, const Resource& host) {
+  Resource settings = tree.get(host["@Redfish.Settings"]["SettingsObject"]);
   if (settings.pending) not_yet();
-  if (settings.error && settings.error->kind != ErrorKind::not_found) throw Failure(*settings.error);
+  if (settings.error && settings.error->kind != ErrorKind::not_found) fail(*settings.error);
   return settings["Boot"].has(kTarget) ? settings : host;
 }
 
@@ -48,9 +48,9 @@ std::string state_in(const Value& boot) {
   return mode ? fmt::format("{}, mode {}", what, *mode) : what;
 }
 
-std::vector<std::string> names_in_order(Walk& walk, const Value& boot) {
+std::vector<std::string> names_in_order(ResourceTree& tree, const Value& boot) {
   const Listing options =
-      boot["BootOrder"].items().empty() ? Listing{} : walk.members(boot["BootOptions"], {"DisplayName"});
+      boot["BootOrder"].items().empty() ? Listing{} : tree.members(boot["BootOptions"], {"DisplayName"});
   std::map<std::string, std::string> by_reference;
   for (const Resource& option : options.members) {
     if (const Text name = identity_of(option["DisplayName"]))
@@ -65,20 +65,20 @@ std::vector<std::string> names_in_order(Walk& walk, const Value& boot) {
 
 }  // namespace
 
-readings::Boot read_boot(Walk& walk) {
+readings::Boot read_boot(ResourceTree& tree) {
   readings::Boot found;
-  const Resource host = host_to_read(walk, found.notes);
+  const Resource host = host_to_read(tree, found.notes);
   const Value& boot = host["Boot"];
   if (!boot.is_object()) fail(ErrorKind::unsupported, "this BMC shows no boot settings over Redfish");
   found.order = boot["BootOrder"].texts();
-  found.order_names = names_in_order(walk, boot);
+  found.order_names = names_in_order(tree, boot);
   found.override_target = text_of(boot[kTarget]);
   found.override_enabled = text_of(boot[kEnabled]);
   found.boot_mode = text_of(boot[kMode]);
-  const Resource settings = walk.get(host["@Redfish.Settings"]["SettingsObject"]);
+  const Resource settings = tree.get(host["@Redfish.Settings"]["SettingsObject"]);
   if (settings.error && settings.error->kind != ErrorKind::not_found)
     found.notes.push_back("an override may be pending, as the settings could not be read: " +
-                          settings.error->message);
+                          settings.error->message());
   found.allowed_targets = allowed_values(settings, host, kTarget).value_or(std::vector<std::string>{});
   if (const Value& next = settings["Boot"];
       next.has(kTarget) && (next[kTarget] != boot[kTarget] || next[kEnabled] != boot[kEnabled]))
@@ -86,10 +86,10 @@ readings::Boot read_boot(Walk& walk) {
   return found;
 }
 
-void prepare_boot(Walk& walk, const Resource& host, const plan::Operation& operation,
+void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
                   plan::Prepared& prepared) {
-  const Profile& profile = profile_of(walk);
-  const Resource holder = fetch_to_patch(walk, override_holder(walk, host).path, prepared);
+  const Profile& profile = profile_of(tree);
+  const Resource holder = fetch_to_patch(tree, override_holder(tree, host).path, prepared);
   const Value& boot = holder["Boot"];
   const auto targets = allowed_values(holder, host, kTarget);
   if (!boot.has(kTarget) && !targets)
@@ -113,8 +113,9 @@ void prepare_boot(Walk& walk, const Resource& host, const plan::Operation& opera
   }
   if (operation.mode &&
       (!boot.has(kMode) || lacks(kMode, operation.mode == BootMode::uefi ? "UEFI" : "Legacy"))) {
-    fail(ErrorKind::unsupported, "this BMC does not offer the boot mode {} over Redfish; leave the mode out",
-         name_of(*operation.mode));
+    fail(error(ErrorKind::unsupported, "this BMC does not offer the boot mode {} over Redfish",
+               name_of(*operation.mode))
+             .advise("leave the mode out"));
   }
   prepared.route.mode =
       operation.mode || !profile.resets_boot_mode ? operation.mode : boot[kMode].as<BootMode>();

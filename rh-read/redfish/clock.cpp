@@ -5,9 +5,9 @@
 
 namespace rh::redfish {
 
-Text read_clock_fault(Walk& walk, Time asked_at) {
+Text read_clock_fault(ResourceTree& tree, Time asked_at) {
   readings::Notes unused;
-  const Listing managers = managers_of(walk, host_to_read(walk, unused)).need();
+  const Listing managers = managers_of(tree, host_to_read(tree, unused)).need();
   const Value shown = managers.members.empty() ? Value() : managers.members.front()["DateTime"];
   if (!text_of(shown)) fail(ErrorKind::unsupported, "the BMC does not show its time");
   const std::optional<ParsedTime> time = time_of(shown);

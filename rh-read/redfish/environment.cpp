@@ -14,15 +14,15 @@ using MakeProbe = Probe (*)(const Value&, std::size_t, const Surroundings&);
 
 class Survey {
  public:
-  Survey(Walk& walk, const Resource& chassis, bool powered, Purpose purpose)
-      : walk_(walk), chassis_(chassis), around_{profile_of(walk), chassis.id(), powered}, purpose_(purpose) {}
+  Survey(ResourceTree& tree, const Resource& chassis, bool powered, Purpose purpose)
+      : tree_(tree), chassis_(chassis), around_{profile_of(tree), chassis.id(), powered}, purpose_(purpose) {}
 
   Environment take() && {
     const Resource thermal =
         open(chassis_["Thermal"], {HealthPart::temperatures, HealthPart::fans}, "Temperatures and fans");
     const Resource power = open(chassis_["Power"], {HealthPart::power, HealthPart::voltages}, "Power");
     const Listing sensors =
-        walk_.members(chassis_["Sensors"], {purpose_ == Purpose::health ? "Reading|Status" : "Reading"});
+        tree_.members(chassis_["Sensors"], {purpose_ == Purpose::health ? "Reading|Status" : "Reading"});
     add_thermal(thermal);
     add_power(power);
     if (!thermal.pending)
@@ -37,13 +37,13 @@ class Survey {
 
  private:
   Resource noted(Resource resource, const HealthParts& parts, std::string_view what) {
-    if (resource.error) found_.gaps.push_back({parts, std::string(what), resource.error->message});
+    if (resource.error) found_.gaps.push_back({parts, std::string(what), resource.error->message()});
     return resource;
   }
 
   Resource open(const Value& link, const HealthParts& parts, std::string_view what,
                 Expand expand = Expand::no) {
-    return noted(walk_.get(link, expand), parts, what);
+    return noted(tree_.get(link, expand), parts, what);
   }
 
   std::vector<Resource> listed(Listing listing, const HealthParts& parts, std::string_view what) {
@@ -94,7 +94,7 @@ class Survey {
     const Value& link = chassis_["ThermalSubsystem"];
     if (have_fans) {
       if (purpose_ != Purpose::health) return;
-      add_leaks(walk_.recall("leaks of " + chassis_.path, [&] {
+      add_leaks(tree_.recall("leaks of " + chassis_.path, [&] {
         return open(link, {HealthPart::leaks}, "Leak detectors")["LeakDetection"]["@odata.id"].text_or();
       }));
       return;
@@ -104,10 +104,10 @@ class Survey {
     add_groups(subsystem, "FanRedundancy", HealthPart::fans, "Fan redundancy");
     std::size_t number = 0;
     for (const Resource& fan :
-         listed(walk_.members(subsystem["Fans"], {"Status"}), {HealthPart::fans}, "Fans")) {
+         listed(tree_.members(subsystem["Fans"], {"Status"}), {HealthPart::fans}, "Fans")) {
       const Probe& probe = found_.probes.emplace_back(fan_from(*fan, ++number, around_));
       if (probe.sensor.reading)
-        sources_[walk_.key(fan["SpeedPercent"]["DataSourceUri"])] = found_.probes.size() - 1;
+        sources_[tree_.key(fan["SpeedPercent"]["DataSourceUri"])] = found_.probes.size() - 1;
     }
     if (purpose_ == Purpose::health) add_leaks(subsystem["LeakDetection"]);
     if (purpose_ == Purpose::readings && only_source) {
@@ -118,12 +118,12 @@ class Survey {
 
   void add_leaks(const Value& link) {
     const Resource detection =
-        noted(walk_.follow(link, {"LeakDetectors"}), {HealthPart::leaks}, "Leak detectors");
+        noted(tree_.follow(link, {"LeakDetectors"}), {HealthPart::leaks}, "Leak detectors");
     add_status(detection, HealthPart::leaks, "Leak detection");
     const Value& detectors =
         detection["LeakDetectors"].is_null() ? chassis_["LeakDetectors"] : detection["LeakDetectors"];
     found_.leak_detectors =
-        listed(walk_.members(detectors, {"DetectorState"}), {HealthPart::leaks}, "Leak detectors");
+        listed(tree_.members(detectors, {"DetectorState"}), {HealthPart::leaks}, "Leak detectors");
   }
 
   void add_power_subsystem() {
@@ -132,7 +132,7 @@ class Survey {
     add_status(subsystem, HealthPart::power, "Power");
     add_groups(subsystem, "PowerSupplyRedundancy", HealthPart::power, "Power redundancy");
     std::size_t number = 0;
-    for (const Resource& supply : listed(walk_.members(subsystem["PowerSupplies"], {"Status"}),
+    for (const Resource& supply : listed(tree_.members(subsystem["PowerSupplies"], {"Status"}),
                                          {HealthPart::power}, "Power supplies")) {
       Probe probe = supply_from(*supply, ++number, around_);
       if (purpose_ == Purpose::readings && !probe.absent) {
@@ -195,7 +195,7 @@ class Survey {
     }
   }
 
-  Walk& walk_;
+  ResourceTree& tree_;
   const Resource& chassis_;
   Surroundings around_;
   Purpose purpose_;
@@ -205,8 +205,8 @@ class Survey {
 
 }  // namespace
 
-Environment environment_of(Walk& walk, const Resource& chassis, bool powered, Purpose purpose) {
-  return Survey(walk, chassis, powered, purpose).take();
+Environment environment_of(ResourceTree& tree, const Resource& chassis, bool powered, Purpose purpose) {
+  return Survey(tree, chassis, powered, purpose).take();
 }
 
 bool is_powered(const Resource& chassis, const Listing& systems, const std::vector<Resource>& hosts) {

@@ -28,7 +28,7 @@ struct Environment {
 
 // For `health` it adds leak detectors; for `readings`, numbers that cost a request and carry no health.
 enum class Purpose { health, readings };
-Environment environment_of(Walk& walk, const Resource& chassis, bool powered, Purpose purpose);
+Environment environment_of(ResourceTree& tree, const Resource& chassis, bool powered, Purpose purpose);
 
 // False when the chassis or a host says that it is not on, or when the hosts are unread and the chassis does
 // not say.

@@ -18,20 +18,20 @@ bool is_inline(const Value& entry) {
 }
 
 // With $expand only where the entries would otherwise be bare links.
-Resource open_page(Walk& walk, const std::string& link, bool expand) {
-  Resource page = walk.get(link, expand ? Expand::yes : Expand::no);
+Resource open_page(ResourceTree& tree, const std::string& link, bool expand) {
+  Resource page = tree.get(link, expand ? Expand::yes : Expand::no);
   const json::Array& entries = page["Members"].items();
-  return expand || entries.empty() || is_inline(entries.front()) ? page : walk.get(link, Expand::yes);
+  return expand || entries.empty() || is_inline(entries.front()) ? page : tree.get(link, Expand::yes);
 }
 
 class LogReader {
  public:
-  LogReader(Walk& walk, const Profile& profile, const Log& log, const reader::EventQuery& query)
-      : walk_(walk), profile_(profile), log_(log), query_(query) {}
+  LogReader(ResourceTree& tree, const Profile& profile, const Log& log, const reader::EventQuery& query)
+      : tree_(tree), profile_(profile), log_(log), query_(query) {}
 
   void read(const Resource& first) {
     first_ = first;
-    expand_ = walk_.settle([&] { return walk_.get(log_.entries).reply != first.reply; });
+    expand_ = tree_.settle([&] { return tree_.get(log_.entries).reply != first.reply; });
     Page head = list(first);
     const Order order = head.empty() ? Order::unclear : order_of(sample(head));
     const bool paged = !next_link(*first).empty() || promised() > head.size();
@@ -87,11 +87,11 @@ class LogReader {
   }
 
   std::vector<Event> convert(std::span<const Value* const> entries, std::vector<Error>& unread) {
-    const std::vector<Resource> resources = walk_.settle([&] {
+    const std::vector<Resource> resources = tree_.settle([&] {
       std::vector<Resource> all;
       for (const Value* entry : entries)
-        all.push_back(is_inline(*entry) ? Resource{.path = walk_.key(*entry), .body = entry}
-                                        : walk_.get(*entry));
+        all.push_back(is_inline(*entry) ? Resource{.path = tree_.key(*entry), .body = entry}
+                                        : tree_.get(*entry));
       return all;
     });
     std::vector<Event> converted;
@@ -108,7 +108,7 @@ class LogReader {
     std::vector<Error> ignored;
     if (is_inline(*page.front())) return convert(page, ignored);
     std::vector<Event> ids;
-    for (const Value* entry : page) ids.push_back({.id = last_step(walk_.key(*entry))});
+    for (const Value* entry : page) ids.push_back({.id = last_step(tree_.key(*entry))});
     // Ids alone do not tell, as some BMCs number from the newest. Neighbours stand in for an end that fails.
     for (const std::size_t most : {std::size_t{1}, limits::kConnections}) {
       const auto each_end = static_cast<std::ptrdiff_t>(std::min(most, (page.size() + 1) / 2));
@@ -150,17 +150,17 @@ class LogReader {
                            limits::kLogPages));
       return {};
     }
-    Resource next = walk_.settle([&] { return walk_.get(link); });
+    Resource next = tree_.settle([&] { return tree_.get(link); });
     if (next.error) gaps.push_back(*next.error);
     return next;
   }
 
   std::vector<Resource> pages_at(const std::vector<std::size_t>& offsets) {
-    return walk_.settle([&] {
+    return tree_.settle([&] {
       std::vector<Resource> pages;
       pages.reserve(offsets.size());
       for (const std::size_t offset : offsets)
-        pages.push_back(open_page(walk_, with_query(log_.entries, fmt::format("$skip={}", offset)), expand_));
+        pages.push_back(open_page(tree_, with_query(log_.entries, fmt::format("$skip={}", offset)), expand_));
       return pages;
     });
   }
@@ -203,7 +203,7 @@ class LogReader {
     return true;
   }
 
-  Walk& walk_;
+  ResourceTree& tree_;
   const Profile& profile_;
   const Log& log_;
   const reader::EventQuery& query_;
@@ -215,19 +215,19 @@ class LogReader {
 
 }  // namespace
 
-readings::Events collect_events(Walk& walk, const reader::EventQuery& query) {
+readings::Events collect_events(ResourceTree& tree, const reader::EventQuery& query) {
   const Profile* profile = nullptr;
   std::vector<Resource> first_pages;
-  const Logs logs = walk.settle(
+  const Logs logs = tree.settle(
       [&] {
-        Logs chosen = query.all_logs ? all_logs(walk) : hardware_logs(walk);
-        profile = &profile_of(walk);
+        Logs chosen = query.all_logs ? all_logs(tree) : hardware_logs(tree);
+        profile = &profile_of(tree);
         first_pages.clear();
-        for (const Log& log : chosen.found) first_pages.push_back(open_page(walk, log.entries, false));
+        for (const Log& log : chosen.found) first_pages.push_back(open_page(tree, log.entries, false));
         return chosen;
       },
       query.all_logs ? "all events" : "events");
-  if (logs.found.empty() && !logs.gaps.empty()) throw Failure(logs.gaps.front().error);
+  if (logs.found.empty() && !logs.gaps.empty()) fail(logs.gaps.front().error);
   if (logs.found.empty())
     fail(ErrorKind::unsupported, "this BMC has no {} over Redfish", query.all_logs ? "log" : "hardware log");
   if (std::ranges::none_of(first_pages, [](const Resource& page) { return page.body != nullptr; }))
@@ -237,7 +237,7 @@ readings::Events collect_events(Walk& walk, const reader::EventQuery& query) {
   logs.unread().note_gap("logs", result.notes);
   std::vector<std::vector<Event>> read;
   for (std::size_t i = 0; i < logs.found.size(); ++i) {
-    LogReader reader(walk, *profile, logs.found[i], query);
+    LogReader reader(tree, *profile, logs.found[i], query);
     if (first_pages[i].error) {
       reader.gaps.push_back(*first_pages[i].error);
     } else {

@@ -1,7 +1,7 @@
 // Gathers what a BMC says is wrong, and reports each fault once, by the most specific part that shows it.
 #pragma once
 
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {
 

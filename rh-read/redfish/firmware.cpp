@@ -28,10 +28,10 @@ readings::FirmwareItem item_from(const Resource& image) {
 }
 
 // What the system and its manager say of themselves.
-void add_basics(Walk& walk, readings::Firmware& found) {
-  const Resource host = host_to_read(walk, found.notes);
+void add_basics(ResourceTree& tree, readings::Firmware& found) {
+  const Resource host = host_to_read(tree, found.notes);
   if (const Text bios = identity_of(host["BiosVersion"])) found.firmware.push_back({"BIOS", bios, "BIOS"});
-  const Listing managers = managers_of(walk, host);
+  const Listing managers = managers_of(tree, host);
   managers.note_gap("managers", found.notes);
   for (const Resource& manager : managers.members) {
     if (const Text version = identity_of(manager["FirmwareVersion"]))
@@ -41,17 +41,17 @@ void add_basics(Walk& walk, readings::Firmware& found) {
 
 }  // namespace
 
-readings::Firmware read_firmware(Walk& walk) {
-  const Resource service = walk.get(walk.root()["UpdateService"]);
-  const std::string_view prefix = profile_of(walk).running_firmware;
-  Listing images = walk.members(service["FirmwareInventory"], {"Version"});
+readings::Firmware read_firmware(ResourceTree& tree) {
+  const Resource service = tree.get(tree.root()["UpdateService"]);
+  const std::string_view prefix = profile_of(tree).running_firmware;
+  Listing images = tree.members(service["FirmwareInventory"], {"Version"});
   if (service.pending || images.pending) not_yet();
   readings::Firmware found;
   if (images.members.empty()) {
-    const Text why = service.error ? service.error->message : images.gap();
+    const Text why = service.error ? service.error->message() : images.gap();
     found.notes.push_back("only the BIOS and the BMC are shown: " +
                           why.value_or("the BMC has no firmware inventory"));
-    add_basics(walk, found);
+    add_basics(tree, found);
     return found;
   }
   images.note_gap("firmware", found.notes);

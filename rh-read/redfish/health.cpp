@@ -40,12 +40,12 @@ HealthPart part_of_fault(const std::string& subject) {
 
 class Examination {
  public:
-  explicit Examination(Walk& walk)
-      : walk_(walk),
-        chassis_(chassis_of(walk)),
-        systems_(systems_of(walk)),
-        hosts_(hosts_in(systems_, walk.target())),
-        findings_(walk.target()) {}
+  explicit Examination(ResourceTree& tree)
+      : tree_(tree),
+        chassis_(chassis_of(tree)),
+        systems_(systems_of(tree)),
+        hosts_(hosts_in(systems_, tree.target())),
+        findings_(tree.target()) {}
 
   readings::HealthReport run() && {
     if (systems_.members.empty() && !chassis_.pending && chassis_.members.empty()) systems_.need();
@@ -76,7 +76,7 @@ class Examination {
   }
 
   [[nodiscard]] bool holds_sole_host(const Resource& chassis) const {
-    return hosts_.size() == 1 && (chassis_.members.size() == 1 || belongs_to(walk_, chassis, hosts_.front()));
+    return hosts_.size() == 1 && (chassis_.members.size() == 1 || belongs_to(tree_, chassis, hosts_.front()));
   }
 
   // Says where a part is, unless it is in the one place where the reader would look for it.
@@ -93,7 +93,7 @@ class Examination {
                   number_of(processors["Count"]) == 0);
     check_modules(system, HealthPart::memory, "Memory", memory,
                   number_of(memory["TotalSystemMemoryGiB"]) == 0);
-    if (const auto summarise = profile_of(walk_).health) summarise(system, findings_);
+    if (const auto summarise = profile_of(tree_).health) summarise(system, findings_);
   }
 
   // Each module is read unless the roll-up vouches for them, or the BMC counts none.
@@ -103,7 +103,7 @@ class Examination {
     const std::string name = placed(key, system, is_sole_host(system));
     findings_.summary(part, name, rollup);
     if (rollup == Health::ok || (rollup == Health::unknown && none && !is_alarm(health_of(*system)))) return;
-    const Listing modules = walk_.members(system[key], {"Status"});
+    const Listing modules = tree_.members(system[key], {"Status"});
     findings_.unread({part}, name, modules);
     for (const Resource& module : modules.members) {
       const std::string id = module.id();
@@ -117,7 +117,7 @@ class Examination {
   }
 
   void check_storage() {
-    Disks disks = disks_of(walk_, systems_, chassis_);
+    Disks disks = disks_of(tree_, systems_, chassis_);
     for (readings::Problem& part : disks.parts) findings_.part({std::move(part), ""});
     for (readings::Problem& rollup : disks.rollups)
       findings_.summary(rollup.part, std::move(rollup.component), rollup.health, rollup.detail);
@@ -125,14 +125,14 @@ class Examination {
   }
 
   void check_faults(const Resource& host) {
-    const std::string_view id = profile_of(walk_).fault_log;
+    const std::string_view id = profile_of(tree_).fault_log;
     if (id.empty()) return;
-    const std::string entries = walk_.recall("faults", [&] {
-      const Logs logs = find_log(walk_, host, id);
+    const std::string entries = tree_.recall("faults", [&] {
+      const Logs logs = find_log(tree_, host, id);
       findings_.unread({HealthPart::faults}, "Fault list", logs.unread());
       return logs.found.empty() ? "" : logs.found.front().entries;
     });
-    const Listing faults = walk_.members(entries, {"Message"});
+    const Listing faults = tree_.members(entries, {"Message"});
     findings_.unread({HealthPart::faults}, "Fault list", faults);
     for (const Resource& fault : faults.members) {
       if (flag_of(fault["Resolved"]) == true) continue;
@@ -156,7 +156,7 @@ class Examination {
     check_intrusion(chassis, obvious);
 
     const Environment found =
-        environment_of(walk_, chassis, is_powered(chassis, systems_, hosts_), Purpose::health);
+        environment_of(tree_, chassis, is_powered(chassis, systems_, hosts_), Purpose::health);
     for (const Probe& probe : found.probes) check_probe(probe, chassis, obvious);
     for (const Resource& detector : found.leak_detectors) {
       if (is_absent(*detector)) continue;
@@ -198,7 +198,7 @@ class Examination {
     probe.absent ? findings_.suspect(std::move(finding)) : findings_.part(std::move(finding));
   }
 
-  Walk& walk_;
+  ResourceTree& tree_;
   Listing chassis_;
   Listing systems_;
   std::vector<Resource> hosts_;
@@ -208,8 +208,8 @@ class Examination {
 
 }  // namespace
 
-readings::HealthReport read_health(Walk& walk) {
-  return Examination(walk).run();
+readings::HealthReport read_health(ResourceTree& tree) {
+  return Examination(tree).run();
 }
 
 }  // namespace rh::redfish

@@ -8,13 +8,13 @@ namespace rh::redfish {
 namespace {
 
 // A system may also link to boards inside the machine, whose serials are their own.
-std::optional<Resource> chassis_around(Walk& walk, const Resource& host, std::vector<Resource> chassis,
-                                       std::size_t systems) {
+std::optional<Resource> chassis_around(ResourceTree& tree, const Resource& host,
+                                       std::vector<Resource> chassis, std::size_t systems) {
   const bool only_pair = chassis.size() == 1 && systems == 1;
   std::erase_if(chassis, [&](const Resource& one) {
     const bool is_a_part = is_any_of(one["ChassisType"].text_or(), {"Component", "Module", "Card", "Zone",
                                                                     "StorageEnclosure", "Rack", "Row"});
-    return is_a_part || !(only_pair || belongs_to(walk, one, host)) ||
+    return is_a_part || !(only_pair || belongs_to(tree, one, host)) ||
            one["Links"]["ComputerSystems"].items().size() > 1;
   });
   if (chassis.size() > 1)
@@ -22,12 +22,12 @@ std::optional<Resource> chassis_around(Walk& walk, const Resource& host, std::ve
   return chassis.size() == 1 ? std::optional(chassis.front()) : std::nullopt;
 }
 
-void fill_from_chassis(Walk& walk, const Resource& host, readings::Inventory& inventory) {
+void fill_from_chassis(ResourceTree& tree, const Resource& host, readings::Inventory& inventory) {
   if (inventory.manufacturer && inventory.model && inventory.serial) return;
-  const Listing all = chassis_of(walk);
+  const Listing all = chassis_of(tree);
   all.note_gap("chassis", inventory.notes);
   if (!all.gaps.empty()) return;  // the unread one may be the machine's own
-  const std::optional<Resource> chassis = chassis_around(walk, host, all.members, inventory.systems.size());
+  const std::optional<Resource> chassis = chassis_around(tree, host, all.members, inventory.systems.size());
   if (!chassis) return;
   std::vector<std::string> taken;
   const auto fill = [&](Text& field, std::string_view key, const char* name) {
@@ -43,25 +43,26 @@ void fill_from_chassis(Walk& walk, const Resource& host, readings::Inventory& in
         fmt::format("from the chassis {}, as the system has none: {}", chassis->id(), text::join(taken)));
 }
 
-void add_manager(Walk& walk, const Resource& host, readings::Inventory& inventory) {
-  const Listing managers = managers_of(walk, host);
+void add_manager(ResourceTree& tree, const Resource& host, readings::Inventory& inventory) {
+  const Listing managers = managers_of(tree, host);
   managers.note_gap("managers", inventory.notes);
   if (managers.members.empty()) return;
   const Resource& manager = managers.members.front();
   inventory.bmc = first_of(identity_of(manager["Model"]), identity_of(manager["Name"]));
   inventory.bmc_firmware = identity_of(manager["FirmwareVersion"]);
   if (inventory.bmc_firmware) return;
-  const Resource image = walk.get(manager["Links"]["ActiveSoftwareImage"]);
+  const Resource image = tree.get(manager["Links"]["ActiveSoftwareImage"]);
   inventory.bmc_firmware = identity_of(image["Version"]);
-  if (image.error) inventory.notes.push_back("the BMC's firmware could not be read: " + image.error->message);
+  if (image.error)
+    inventory.notes.push_back("the BMC's firmware could not be read: " + image.error->message());
 }
 
 }  // namespace
 
-readings::Inventory read_inventory(Walk& walk) {
+readings::Inventory read_inventory(ResourceTree& tree) {
   readings::Notes notes;
-  const Resource host = host_to_read(walk, notes);
-  readings::Inventory inventory{.vendor = profile_of(walk).vendor,
+  const Resource host = host_to_read(tree, notes);
+  readings::Inventory inventory{.vendor = profile_of(tree).vendor,
                                 .manufacturer = identity_of(host["Manufacturer"]),
                                 .model = identity_of(host["Model"]),
                                 .serial = identity_of(host["SerialNumber"]),
@@ -74,25 +75,25 @@ readings::Inventory read_inventory(Walk& walk) {
                                 .memory_gib = number_of(host["MemorySummary"]["TotalSystemMemoryGiB"]),
                                 .hostname = identity_of(host["HostName"]),
                                 .system = last_step(host.path),
-                                .systems = ids_of(systems_of(walk).members),
+                                .systems = ids_of(systems_of(tree).members),
                                 .notes = std::move(notes)};
   // A BMC counts 0 until the host has started once.
   if (inventory.cpu_count == 0) inventory.cpu_count.reset();
   if (inventory.memory_gib <= 0) inventory.memory_gib.reset();
-  add_manager(walk, host, inventory);
-  inventory.account = read_account(walk, inventory.notes);
-  fill_from_chassis(walk, host, inventory);
+  add_manager(tree, host, inventory);
+  inventory.account = read_account(tree, inventory.notes);
+  fill_from_chassis(tree, host, inventory);
   return inventory;
 }
 
-readings::Power read_power(Walk& walk) {
+readings::Power read_power(ResourceTree& tree) {
   readings::Notes unused;
-  readings::Power power{.power_state = power_state_of(*host_to_read(walk, unused))};
-  const Listing systems = systems_of(walk);
+  readings::Power power{.power_state = power_state_of(*host_to_read(tree, unused))};
+  const Listing systems = systems_of(tree);
   systems.note_gap("systems", power.notes);
   for (const Resource& system : systems.members)
     power.systems.push_back({last_step(system.path), power_state_of(*system)});
-  for (const Resource& host : hosts_in(systems, walk.target())) {
+  for (const Resource& host : hosts_in(systems, tree.target())) {
     if (power_state_of(*host) != power.power_state) power.power_state = "Mixed";
   }
   return power;

@@ -10,14 +10,14 @@ namespace {
 
 using Test = std::function<bool(const Log&)>;
 
-void add_logs(Walk& walk, const Listing& owners, std::string_view kind, Logs& logs) {
+void add_logs(ResourceTree& tree, const Listing& owners, std::string_view kind, Logs& logs) {
   const auto take = [&](const Listing& listing, std::string_view owner) {
     for (const Error& gap : listing.gaps) logs.gaps.push_back({std::string(owner), gap});
     logs.pending = logs.pending || listing.pending;
   };
   take(owners, kind);
   for (const Resource& owner : owners.members) {
-    const Listing services = walk.members(owner["LogServices"], {"Entries"});
+    const Listing services = tree.members(owner["LogServices"], {"Entries"});
     const std::string place = fmt::format("{}/{}", kind, owner.id());
     take(services, place);
     for (const Resource& service : services.members) {
@@ -30,12 +30,12 @@ void add_logs(Walk& walk, const Listing& owners, std::string_view kind, Logs& lo
   }
 }
 
-Logs logs_of_systems_and_managers(Walk& walk) {
-  const Listing systems = systems_of(walk);
-  const std::vector<Resource> hosts = hosts_in(systems, walk.target());
+Logs logs_of_systems_and_managers(ResourceTree& tree) {
+  const Listing systems = systems_of(tree);
+  const std::vector<Resource> hosts = hosts_in(systems, tree.target());
   Logs logs;
-  add_logs(walk, systems, "Systems", logs);
-  add_logs(walk, hosts.empty() ? walk.members(walk.root()["Managers"], {}) : managers_of(walk, hosts.front()),
+  add_logs(tree, systems, "Systems", logs);
+  add_logs(tree, hosts.empty() ? tree.members(tree.root()["Managers"], {}) : managers_of(tree, hosts.front()),
            "Managers", logs);
   return logs;
 }
@@ -87,10 +87,10 @@ Listing Logs::unread() const {
   return listing;
 }
 
-Logs hardware_logs(Walk& walk) {
-  Logs logs = logs_of_systems_and_managers(walk);
+Logs hardware_logs(ResourceTree& tree) {
+  Logs logs = logs_of_systems_and_managers(tree);
   if (logs.pending) not_yet();
-  const std::vector<std::string_view>& choices = profile_of(walk).hardware_logs;
+  const std::vector<std::string_view>& choices = profile_of(tree).hardware_logs;
   for (const std::string_view id : choices) {
     if (!keep(logs, [&](const Log& log) { return text::iequals(log.id, id); })) continue;
     keep(logs, is_a_systems);
@@ -102,28 +102,28 @@ Logs hardware_logs(Walk& walk) {
   if (std::ranges::any_of(logs.found, is_own)) {
     keep(logs, [&](const Log& log) { return is_own(log) || text::iequals(log.id, "SEL"); });
   } else if (!keep(logs, is_event_log)) {
-    add_logs(walk, chassis_of(walk), "Chassis", logs);
+    add_logs(tree, chassis_of(tree), "Chassis", logs);
     if (logs.pending) not_yet();
     if (!keep(logs, is_event_log)) std::erase_if(logs.found, is_about_something_else);
   }
   return named_apart(std::move(logs));
 }
 
-Logs all_logs(Walk& walk) {
+Logs all_logs(ResourceTree& tree) {
   Logs logs;
-  add_logs(walk, systems_of(walk), "Systems", logs);
-  add_logs(walk, walk.members(walk.root()["Managers"], {"LogServices"}), "Managers", logs);
-  add_logs(walk, chassis_of(walk), "Chassis", logs);
+  add_logs(tree, systems_of(tree), "Systems", logs);
+  add_logs(tree, tree.members(tree.root()["Managers"], {"LogServices"}), "Managers", logs);
+  add_logs(tree, chassis_of(tree), "Chassis", logs);
   if (logs.pending) not_yet();
   return named_apart(std::move(logs));
 }
 
-Logs find_log(Walk& walk, const Resource& host, std::string_view id) {
+Logs find_log(ResourceTree& tree, const Resource& host, std::string_view id) {
   const auto is_meant = [&](const Log& log) { return text::iequals(log.id, id); };
   Logs logs;
-  add_logs(walk, Listing{.members = {host}}, "Systems", logs);
+  add_logs(tree, Listing{.members = {host}}, "Systems", logs);
   if (!logs.pending && std::ranges::none_of(logs.found, is_meant))
-    add_logs(walk, managers_of(walk, host), "Managers", logs);
+    add_logs(tree, managers_of(tree, host), "Managers", logs);
   std::erase_if(logs.found, std::not_fn(is_meant));
   if (!logs.found.empty()) logs.gaps.clear();
   return logs;

@@ -1,7 +1,7 @@
 // Which logs a BMC keeps, and which of them tell of the hardware.
 #pragma once
 
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {
 
@@ -25,9 +25,9 @@ struct Logs {
   [[nodiscard]] Listing unread() const;  // the gaps alone
 };
 
-Logs hardware_logs(Walk& walk);
-Logs all_logs(Walk& walk);
+Logs hardware_logs(ResourceTree& tree);
+Logs all_logs(ResourceTree& tree);
 // The host's log of this id, or else its manager's. Gaps count only when there is none.
-Logs find_log(Walk& walk, const Resource& host, std::string_view id);
+Logs find_log(ResourceTree& tree, const Resource& host, std::string_view id);
 
 }  // namespace rh::redfish

@@ -13,23 +13,23 @@ bool has_id(const Resource& resource, const std::string& id) {
   return text::iequals(last_step(resource.path), id);
 }
 
-bool links_to(Walk& walk, const Value& links, const Resource& resource) {
-  return walk.key(links) == resource.path || std::ranges::any_of(links.items(), [&](const Value& link) {
-           return walk.key(link) == resource.path;
+bool links_to(ResourceTree& tree, const Value& links, const Resource& resource) {
+  return tree.key(links) == resource.path || std::ranges::any_of(links.items(), [&](const Value& link) {
+           return tree.key(link) == resource.path;
          });
 }
 
-Listing all_systems(Walk& walk) {
-  Listing systems = walk.members(walk.root()["Systems"], {"Status", "PowerState"});
+Listing all_systems(ResourceTree& tree) {
+  Listing systems = tree.members(tree.root()["Systems"], {"Status", "PowerState"});
   if (systems.pending) not_yet();
   std::ranges::stable_partition(systems.members, can_be_reset);
   return systems;
 }
 
 [[noreturn]] void no_such(std::string_view key, const std::string& id, const Listing& listing) {
-  if (!listing.gaps.empty()) throw Failure(listing.gaps.front());
-  fail(ErrorKind::config, "this BMC has no {} '{}'; set `{}:` to one of: {}", key, id, key,
-       text::join(ids_of(listing.members)));
+  if (!listing.gaps.empty()) fail(listing.gaps.front());
+  fail(error(ErrorKind::config, "this BMC has no {} '{}'", key, id)
+           .advise("set `{}:` to one of: {}", key, text::join(ids_of(listing.members))));
 }
 
 }  // namespace
@@ -49,9 +49,9 @@ std::vector<std::string> ids_of(const std::vector<Resource>& resources) {
   return ids;
 }
 
-Listing systems_of(Walk& walk) {
-  Listing systems = all_systems(walk);
-  const std::optional<std::string>& id = walk.target().system;
+Listing systems_of(ResourceTree& tree) {
+  Listing systems = all_systems(tree);
+  const std::optional<std::string>& id = tree.target().system;
   if (!id) return systems;
   const auto is_named = [&](const Resource& system) { return has_id(system, *id); };
   if (std::ranges::none_of(systems.members, is_named)) no_such("system", *id, systems);
@@ -69,13 +69,13 @@ std::vector<Resource> hosts_in(const Listing& systems, const targets::Target& ta
   return hosts;
 }
 
-Resource host_to_read(Walk& walk, readings::Notes& notes) {
-  const Listing systems = systems_of(walk).need();
-  const std::vector<Resource> hosts = hosts_in(systems, walk.target());
+Resource host_to_read(ResourceTree& tree, readings::Notes& notes) {
+  const Listing systems = systems_of(tree).need();
+  const std::vector<Resource> hosts = hosts_in(systems, tree.target());
   if (hosts.empty()) fail(ErrorKind::unsupported, "this BMC lists no system over Redfish");
   // What is left may be a GPU board, whose facts are not the host's.
-  if (!systems.gaps.empty() && !walk.target().system && !can_be_reset(hosts.front()))
-    throw Failure(systems.gaps.front());
+  if (!systems.gaps.empty() && !tree.target().system && !can_be_reset(hosts.front()))
+    fail(systems.gaps.front());
   systems.note_gap("systems", notes);
   if (hosts.size() > 1) {
     notes.push_back(fmt::format("this BMC has several hosts ({}), and this is {}; `system:` chooses one",
@@ -84,44 +84,44 @@ Resource host_to_read(Walk& walk, readings::Notes& notes) {
   return hosts.front();
 }
 
-Resource host_to_change(Walk& walk) {
-  const Listing systems = systems_of(walk).need();
-  const std::vector<Resource> hosts = hosts_in(systems, walk.target());
+Resource host_to_change(ResourceTree& tree) {
+  const Listing systems = systems_of(tree).need();
+  const std::vector<Resource> hosts = hosts_in(systems, tree.target());
   if (hosts.empty()) fail(ErrorKind::unsupported, "this BMC lists no system over Redfish");
   if (hosts.size() > 1) {
-    fail(ErrorKind::refused, "the BMC of {} has several hosts; set its `system:` to one of: {}",
-         walk.target().name, text::join(ids_of(hosts)));
+    fail(error(ErrorKind::refused, "the BMC of {} has several hosts", tree.target().name)
+             .advise("set its `system:` to one of: {}", text::join(ids_of(hosts))));
   }
-  if (const Text gap = systems.gap(); gap && !walk.target().system) {
-    fail(ErrorKind::refused,
-         "the BMC of {} may have another host than {}: {}; name the right one with `system:`",
-         walk.target().name, last_step(hosts.front().path), *gap);
+  if (const Text gap = systems.gap(); gap && !tree.target().system) {
+    fail(error(ErrorKind::refused, "the BMC of {} may have another host than {}: {}", tree.target().name,
+               last_step(hosts.front().path), *gap)
+             .advise("name the right one with `system:`"));
   }
   return hosts.front();
 }
 
-bool belongs_to(Walk& walk, const Resource& chassis, const Resource& system) {
-  return links_to(walk, system["Links"]["Chassis"], chassis) ||
-         links_to(walk, chassis["Links"]["ComputerSystems"], system);
+bool belongs_to(ResourceTree& tree, const Resource& chassis, const Resource& system) {
+  return links_to(tree, system["Links"]["Chassis"], chassis) ||
+         links_to(tree, chassis["Links"]["ComputerSystems"], system);
 }
 
-Listing chassis_of(Walk& walk) {
-  Listing chassis = walk.members(walk.root()["Chassis"], {"Status"});
-  const Listing systems = all_systems(walk);
+Listing chassis_of(ResourceTree& tree) {
+  Listing chassis = tree.members(tree.root()["Chassis"], {"Status"});
+  const Listing systems = all_systems(tree);
   if (chassis.pending) return chassis;
   if (chassis.members.empty() && !systems.members.empty()) {
-    Listing linked = walk.each(systems.members.front()["Links"]["Chassis"], {"Status"});
+    Listing linked = tree.each(systems.members.front()["Links"]["Chassis"], {"Status"});
     chassis.members = std::move(linked.members);
     chassis.pending = linked.pending;
     if (chassis.gaps.empty()) chassis.gaps = std::move(linked.gaps);
   }
-  const std::optional<std::string>& id = walk.target().system;
+  const std::optional<std::string>& id = tree.target().system;
   if (!id) return chassis;
   std::erase_if(chassis.members, [&](const Resource& one) {
     bool ours = false;
     bool theirs = false;
     for (const Resource& system : systems.members) {
-      if (!belongs_to(walk, one, system) && !has_id(one, last_step(system.path))) continue;
+      if (!belongs_to(tree, one, system) && !has_id(one, last_step(system.path))) continue;
       (has_id(system, *id) || !can_be_reset(system) ? ours : theirs) = true;
     }
     return theirs && !ours;
@@ -129,11 +129,11 @@ Listing chassis_of(Walk& walk) {
   return chassis;
 }
 
-Listing managers_of(Walk& walk, const Resource& host) {
-  const std::optional<std::string>& id = walk.target().manager;
+Listing managers_of(ResourceTree& tree, const Resource& host) {
+  const std::optional<std::string>& id = tree.target().manager;
   const Value& linked = host["Links"]["ManagedBy"];
   const bool by_link = !id && !linked.items().empty();
-  Listing managers = by_link ? walk.each(linked, {}) : walk.members(walk.root()["Managers"], {"Actions"});
+  Listing managers = by_link ? tree.each(linked, {}) : tree.members(tree.root()["Managers"], {"Actions"});
   if (managers.pending) return {.linked = true, .pending = true};
   if (id) {
     const auto is_named = [&](const Resource& manager) { return has_id(manager, *id); };
@@ -142,7 +142,7 @@ Listing managers_of(Walk& walk, const Resource& host) {
     managers.gaps.clear();
   }
   prefer(managers.members, [&](const Resource& manager) {
-    return links_to(walk, manager["Links"]["ManagerForServers"], host);
+    return links_to(tree, manager["Links"]["ManagerForServers"], host);
   });
   prefer(managers.members, [](const Resource& manager) { return is_word(manager["ManagerType"], "BMC"); });
   prefer(managers.members,

@@ -1,26 +1,26 @@
 // Which systems, chassis and managers a target stands for.
 #pragma once
 
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {
 
 // Each of these ends the run until what it needs has come.
 
 // All, hosts first. With `system:`, that one first and no other host.
-Listing systems_of(Walk& walk);
+Listing systems_of(ResourceTree& tree);
 // Those that can be reset, as opposed to a GPU board; where none can, all.
 std::vector<Resource> hosts_in(const Listing& systems, const targets::Target& target);
 // For a read of one machine: with several hosts, the first, and a note.
-Resource host_to_read(Walk& walk, readings::Notes& notes);
+Resource host_to_read(ResourceTree& tree, readings::Notes& notes);
 // Refuses to guess.
-Resource host_to_change(Walk& walk);
+Resource host_to_change(ResourceTree& tree);
 
-Listing chassis_of(Walk& walk);
+Listing chassis_of(ResourceTree& tree);
 // Whether either of them links to the other.
-bool belongs_to(Walk& walk, const Resource& chassis, const Resource& system);
+bool belongs_to(ResourceTree& tree, const Resource& chassis, const Resource& system);
 // The managers that may be this host's BMC: one, unless the BMC leaves it open.
-Listing managers_of(Walk& walk, const Resource& host);
+Listing managers_of(ResourceTree& tree, const Resource& host);
 
 // Narrows the list, unless that would leave nothing.
 void prefer(std::vector<Resource>& resources, const std::function<bool(const Resource&)>& fits);

@@ -20,14 +20,14 @@ std::optional<Error> doubt_in(const Listing& listing) {
 }
 
 // A BMC that has slots in both places shows the same devices twice.
-Listing slots_of(Walk& walk, const Resource& host) {
-  Listing slots = walk.members(host["VirtualMedia"], {"Inserted"});
+Listing slots_of(ResourceTree& tree, const Resource& host) {
+  Listing slots = tree.members(host["VirtualMedia"], {"Inserted"});
   if (slots.pending) not_yet();
   if (!slots.members.empty()) return slots;
-  if (const auto doubt = doubt_in(slots)) throw Failure(*doubt);
-  const Listing managers = managers_of(walk, host).need();
+  if (const auto doubt = doubt_in(slots)) fail(*doubt);
+  const Listing managers = managers_of(tree, host).need();
   if (!managers.members.empty() && (*managers.members.front()).has("VirtualMedia"))
-    slots = walk.members(managers.members.front()["VirtualMedia"], {"Inserted"});
+    slots = tree.members(managers.members.front()["VirtualMedia"], {"Inserted"});
   if (slots.pending) not_yet();
   if (const auto doubt = doubt_in(managers)) slots.gaps.push_back(*doubt);
   if (slots.members.empty() && slots.gaps.empty())
@@ -80,7 +80,7 @@ void prefer_network_slots(std::vector<Resource>& slots, const Profile& profile) 
 }
 
 Resource slot_to_fill(std::vector<Resource> slots, const std::string& image, const Profile& profile) {
-  const std::vector<std::string> steps = plan::ImageUrl::parse(image)->segments;
+  const std::vector<std::string> steps = plan::ImageUrl::parse(image).or_throw().segments;
   const std::string file = steps.empty() ? "" : text::lower(steps.back());
   const bool is_disk = file.ends_with(".img") || file.ends_with(".ima");
   if (is_disk) prefer(slots, [](const Resource& slot) { return takes(slot, {"USBStick", "Floppy"}); });
@@ -90,7 +90,8 @@ Resource slot_to_fill(std::vector<Resource> slots, const std::string& image, con
   prefer(slots, [](const Resource& slot) { return is_full(slot) || has_action(slot, kInsert); });
   prefer(slots, std::not_fn(is_full));
   if (is_full(slots.front()))
-    fail(ErrorKind::refused, "no slot for this image is free ({}); eject first", describe(slots.front()));
+    fail(error(ErrorKind::refused, "no slot for this image is free ({})", describe(slots.front()))
+             .advise(Remedy::by_caller, "eject first"));
   return slots.front();
 }
 
@@ -103,26 +104,25 @@ Resource slot_to_empty(std::vector<Resource> slots, const Profile& profile) {
 
 }  // namespace
 
-readings::VirtualMedia read_media(Walk& walk) {
+readings::VirtualMedia read_media(ResourceTree& tree) {
   readings::VirtualMedia found;
-  const Listing slots = slots_of(walk, host_to_read(walk, found.notes));
+  const Listing slots = slots_of(tree, host_to_read(tree, found.notes));
   slots.note_gap("slots", found.notes);
   for (const Resource& slot : slots.members) found.slots.push_back(slot_from(slot));
   return found;
 }
 
-void prepare_media(Walk& walk, const Resource& host, const plan::Operation& operation,
+void prepare_media(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
                    plan::Prepared& prepared) {
-  const Listing slots = slots_of(walk, host);
+  const Listing slots = slots_of(tree, host);
   const bool insert = operation.action == plan::Action::insert;
   const Result<Resource> chosen = attempt([&] {
-    return insert ? slot_to_fill(slots.members, operation.image, profile_of(walk))
-                  : slot_to_empty(slots.members, profile_of(walk));
+    return insert ? slot_to_fill(slots.members, operation.image, profile_of(tree))
+                  : slot_to_empty(slots.members, profile_of(tree));
   });
   // The slot that is wanted may be the one that could not be read.
-  if (const auto doubt = doubt_in(slots); doubt && (!chosen || (!insert && !is_full(*chosen))))
-    throw Failure(*doubt);
-  const Resource& slot = *chosen;
+  if (const auto doubt = doubt_in(slots); doubt && (!chosen || (!insert && !is_full(*chosen)))) fail(*doubt);
+  const Resource& slot = chosen.or_throw();
   prepared.state = describe(slot);
   slots.note_gap("slots", prepared.warnings);
   for (const Resource& other : slots.members) {
@@ -132,12 +132,12 @@ void prepare_media(Walk& walk, const Resource& host, const plan::Operation& oper
   plan::Route& route = prepared.route;
   if (!has_action(slot, kInsert) && !has_action(slot, kEject)) {
     route.by_patch = true;
-    fetch_to_patch(walk, slot.path, prepared);
+    fetch_to_patch(tree, slot.path, prepared);
     return;
   }
   if (!insert && !is_full(slot) && !has_action(slot, kEject))
     fail(ErrorKind::refused, "there is nothing to eject: every slot is empty");
-  const OfferedAction action(walk, slot, insert ? kInsert : kEject, insert ? "insertion of media" : "eject");
+  const OfferedAction action(tree, slot, insert ? kInsert : kEject, insert ? "insertion of media" : "eject");
   route.path = action.path();
   if (!insert) return;
   action.check_needs_only({"Image", "Inserted", "WriteProtected", "TransferProtocolType"});

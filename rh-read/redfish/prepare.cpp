@@ -17,39 +17,37 @@ std::string model_of(const Resource& host) {
 }
 
 // A named manager needs no host.
-Resource host_for(Walk& walk, Action action) {
+Resource host_for(ResourceTree& tree, Action action) {
   readings::Notes unused;
-  return action == Action::reset && walk.target().manager ? host_to_read(walk, unused) : host_to_change(walk);
+  return action == Action::reset && tree.target().manager ? host_to_read(tree, unused) : host_to_change(tree);
 }
 
 // The gate holds a plan to the target's `manager:`, and cannot tell which manager belongs to its `system:`.
-void expect_one_manager(Walk& walk) {
-  const targets::Target& target = walk.target();
+void expect_one_manager(ResourceTree& tree) {
+  const targets::Target& target = tree.target();
   if (!target.system || target.manager) return;
-  Listing managers = walk.members(walk.root()["Managers"], {"Actions"});
+  Listing managers = tree.members(tree.root()["Managers"], {"Actions"});
   if (managers.pending) not_yet();
   // One that offers neither a reset nor media cannot be hit by mistake.
   std::erase_if(managers.members, [](const Resource& manager) {
     return !action_of(manager, "Manager.Reset").is_object() && !(*manager).has("VirtualMedia");
   });
   if (managers.members.size() > 1) {
-    fail(ErrorKind::refused, "the BMC of {} has several managers; set its `manager:` to one of: {}",
-         target.name, text::join(ids_of(managers.members)));
+    fail(error(ErrorKind::refused, "the BMC of {} has several managers", target.name)
+             .advise("set its `manager:` to one of: {}", text::join(ids_of(managers.members))));
   }
   if (const Text gap = managers.gap()) {
-    fail(ErrorKind::refused,
-         "the BMC of {} may have several managers: {}; name the right one with `manager:`", target.name,
-         *gap);
+    fail(error(ErrorKind::refused, "the BMC of {} may have several managers: {}", target.name, *gap)
+             .advise("name the right one with `manager:`"));
   }
 }
 
-Resource manager_to_change(Walk& walk, const Resource& host) {
-  const Listing managers = managers_of(walk, host).need();
+Resource manager_to_change(ResourceTree& tree, const Resource& host) {
+  const Listing managers = managers_of(tree, host).need();
   if (managers.members.empty()) fail(ErrorKind::unsupported, "this BMC lists no manager over Redfish");
   if (managers.members.size() > 1 || !managers.gaps.empty()) {
-    fail(ErrorKind::refused,
-         "it is not clear which manager is the BMC of {}; set its `manager:` to one of: {}",
-         walk.target().name, text::join(ids_of(managers.members)));
+    fail(error(ErrorKind::refused, "it is not clear which manager is the BMC of {}", tree.target().name)
+             .advise("set its `manager:` to one of: {}", text::join(ids_of(managers.members))));
   }
   return managers.members.front();
 }
@@ -64,87 +62,87 @@ void prepare_reset(const OfferedAction& reset, Action action, Prepared& prepared
   prepared.route.variant = *variant;
 }
 
-void prepare_update(Walk& walk, const std::string& image, Prepared& prepared) {
-  const Resource service = walk.get(walk.root()["UpdateService"]);
+void prepare_update(ResourceTree& tree, const std::string& image, Prepared& prepared) {
+  const Resource service = tree.get(tree.root()["UpdateService"]);
   if (service.error && service.error->kind == ErrorKind::not_found)
     fail(ErrorKind::unsupported, "this BMC offers no firmware update over Redfish: {}",
-         service.error->message);
+         service.error->message());
   if (flag_of(service.need("firmware update")["ServiceEnabled"]) == false)
     fail(ErrorKind::unsupported, "this BMC's update service is switched off");
-  const OfferedAction update(walk, service, "UpdateService.SimpleUpdate", "firmware update from a URL");
+  const OfferedAction update(tree, service, "UpdateService.SimpleUpdate", "firmware update from a URL");
   update.check_needs_only({"ImageURI", "TransferProtocol"});
   update.check_protocol("TransferProtocol", image);
   prepared.route.path = update.path();
   prepared.route.send_protocol = update.needs("TransferProtocol");
 }
 
-Resource at(Walk& walk, const std::string& path) {
+Resource at(ResourceTree& tree, const std::string& path) {
   if (!plan::is_plain_path(path) || !path.starts_with(kRootPath))
     fail(ErrorKind::usage, "'{}' is not the path of a plan", text::printable(path, 120));
-  walk.root();
-  return walk.get(path.substr(0, path.find("/Actions/"))).need(path);
+  tree.root();
+  return tree.get(path.substr(0, path.find("/Actions/"))).need(path);
 }
 
-readings::Task task_or_unknown(Walk& walk, const std::string& uri) {
-  Result<readings::Task> task = attempt([&] { return read_task(walk, uri); });
-  if (task || task.error().kind != ErrorKind::not_found) return std::move(task).value();
-  return {.id = last_step(uri), .messages = {task.error().message}, .uri = uri};
+readings::Task task_or_unknown(ResourceTree& tree, const std::string& uri) {
+  Result<readings::Task> task = attempt([&] { return read_task(tree, uri); });
+  if (task || task.error().kind != ErrorKind::not_found) return std::move(task).or_throw();
+  return {.id = last_step(uri), .messages = {task.error().message()}, .uri = uri};
 }
 
 }  // namespace
 
-Prepared prepare(Walk& walk, const plan::Operation& operation) {
+Prepared prepare(ResourceTree& tree, const plan::Operation& operation) {
   Prepared prepared;
   const std::optional<WriteClass> write_class = plan::class_of(operation.action);
   if (!write_class) {
-    systems_of(walk).need();
-    prepared.route = {.path = "/redfish/v1/Systems", .login_path = walk.client().login_path()};
+    systems_of(tree).need();
+    prepared.route = {.path = "/redfish/v1/Systems", .login_path = tree.client().login_path()};
     return prepared;
   }
-  const Resource host = host_for(walk, operation.action);
+  const Resource host = host_for(tree, operation.action);
   prepared.model = model_of(host);
   prepared.state = power_state_of(*host).value_or("in an unknown power state");
-  prepared.route.login_path = walk.client().login_path();
-  if (plan::endangers_update(operation.action)) prepared.updates = read_updates(walk);
+  prepared.route.login_path = tree.client().login_path();
+  if (plan::endangers_update(operation.action)) prepared.updates = read_updates(tree);
   if (write_class == WriteClass::bmc_reset || write_class == WriteClass::virtual_media)
-    expect_one_manager(walk);
+    expect_one_manager(tree);
   switch (*write_class) {
     case WriteClass::power:
-      prepare_reset({walk, host, "ComputerSystem.Reset", "power control"}, operation.action, prepared);
+      prepare_reset({tree, host, "ComputerSystem.Reset", "power control"}, operation.action, prepared);
       break;
     case WriteClass::boot:
-      prepare_boot(walk, host, operation, prepared);
+      prepare_boot(tree, host, operation, prepared);
       break;
     case WriteClass::bmc_reset:
-      prepare_reset({walk, manager_to_change(walk, host), "Manager.Reset", "reset of itself"},
+      prepare_reset({tree, manager_to_change(tree, host), "Manager.Reset", "reset of itself"},
                     operation.action, prepared);
       break;
     case WriteClass::firmware:
-      prepare_update(walk, operation.image, prepared);
+      prepare_update(tree, operation.image, prepared);
       break;
     case WriteClass::virtual_media:
-      prepare_media(walk, host, operation, prepared);
+      prepare_media(tree, host, operation, prepared);
       break;
   }
   return prepared;
 }
 
-readings::Observation observe(Walk& walk, const reader::Watch& watch) {
+readings::Observation observe(ResourceTree& tree, const reader::Watch& watch) {
   readings::Observation seen;
-  walk.root();
+  tree.root();
   const std::optional<WriteClass> write_class = plan::class_of(watch.action);
   if (write_class == WriteClass::power) {
-    const Resource host = watch.path.empty() ? host_to_change(walk) : at(walk, watch.path);
+    const Resource host = watch.path.empty() ? host_to_change(tree) : at(tree, watch.path);
     seen.power_state = power_state_of(*host);
     seen.last_reset_time = text_of(host["LastResetTime"]);
     seen.boot_progress = text_of(host["BootProgress"]["LastState"]);
     seen.boot_progress_time = text_of(host["BootProgress"]["LastStateTime"]);
   }
-  if (write_class == WriteClass::boot) observe_boot(at(walk, watch.path), seen);
+  if (write_class == WriteClass::boot) observe_boot(at(tree, watch.path), seen);
   if (write_class == WriteClass::bmc_reset)
-    seen.last_reset_time = text_of(at(walk, watch.path)["LastResetTime"]);
-  if (write_class == WriteClass::virtual_media) observe_media(at(walk, watch.path), seen);
-  if (!watch.task_uri.empty()) seen.task = task_or_unknown(walk, watch.task_uri);
+    seen.last_reset_time = text_of(at(tree, watch.path)["LastResetTime"]);
+  if (write_class == WriteClass::virtual_media) observe_media(at(tree, watch.path), seen);
+  if (!watch.task_uri.empty()) seen.task = task_or_unknown(tree, watch.task_uri);
   return seen;
 }
 

@@ -1,28 +1,28 @@
-// Each read over Redfish, to be run inside Walk::settle.
+// Each read over Redfish, to be run inside ResourceTree::settle.
 #pragma once
 
 #include "rh-read/driver.hpp"
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {
 
-readings::Inventory read_inventory(Walk& walk);
-readings::Account read_account(Walk& walk, readings::Notes& notes);
-readings::HealthReport read_health(Walk& walk);
-readings::Power read_power(Walk& walk);
-readings::Storage read_storage(Walk& walk);
-readings::Sensors read_sensors(Walk& walk);
-readings::Firmware read_firmware(Walk& walk);
-readings::Boot read_boot(Walk& walk);
-readings::VirtualMedia read_media(Walk& walk);
-readings::Tasks read_tasks(Walk& walk);
-readings::Task read_task(Walk& walk, const std::string& id_or_path);
-plan::Updates read_updates(Walk& walk);
-Text read_clock_fault(Walk& walk, Time asked_at);
-plan::Prepared prepare(Walk& walk, const plan::Operation& operation);
-readings::Observation observe(Walk& walk, const reader::Watch& watch);
+readings::Inventory read_inventory(ResourceTree& tree);
+readings::Account read_account(ResourceTree& tree, readings::Notes& notes);
+readings::HealthReport read_health(ResourceTree& tree);
+readings::Power read_power(ResourceTree& tree);
+readings::Storage read_storage(ResourceTree& tree);
+readings::Sensors read_sensors(ResourceTree& tree);
+readings::Firmware read_firmware(ResourceTree& tree);
+readings::Boot read_boot(ResourceTree& tree);
+readings::VirtualMedia read_media(ResourceTree& tree);
+readings::Tasks read_tasks(ResourceTree& tree);
+readings::Task read_task(ResourceTree& tree, const std::string& id_or_path);
+plan::Updates read_updates(ResourceTree& tree);
+Text read_clock_fault(ResourceTree& tree, Time asked_at);
+plan::Prepared prepare(ResourceTree& tree, const plan::Operation& operation);
+readings::Observation observe(ResourceTree& tree, const reader::Watch& watch);
 
 // In several steps, each of which it settles.
-readings::Events collect_events(Walk& walk, const reader::EventQuery& query);
+readings::Events collect_events(ResourceTree& tree, const reader::EventQuery& query);
 
 }  // namespace rh::redfish

@@ -24,17 +24,17 @@ std::string label(std::string_view kind, const Text& name) {
 }
 
 // One request with $expand, where it saves some.
-Resource with_parts(Walk& walk, const Resource& subsystem) {
+Resource with_parts(ResourceTree& tree, const Resource& subsystem) {
   const bool needs_controllers =
       subsystem["StorageControllers"].items().empty() && (*subsystem).has("Controllers");
   const std::size_t drives = subsystem["Drives"].items().size();
-  if (!walk.can_expand() || drives == 0 || (drives == 1 && !needs_controllers)) return subsystem;
-  const Resource expanded = walk.get(subsystem.path, Expand::yes);
+  if (!tree.can_expand() || drives == 0 || (drives == 1 && !needs_controllers)) return subsystem;
+  const Resource expanded = tree.get(subsystem.path, Expand::yes);
   return (expanded && !expanded.error) || expanded.pending ? expanded : subsystem;
 }
 
-void add_subsystem(Walk& walk, const Resource& listed, Disks& disks) {
-  const Resource subsystem = with_parts(walk, listed);
+void add_subsystem(ResourceTree& tree, const Resource& listed, Disks& disks) {
+  const Resource subsystem = with_parts(tree, listed);
   disks.pending = disks.pending || subsystem.pending;
   if (!subsystem) return;
   const std::string id = subsystem.id();
@@ -42,9 +42,9 @@ void add_subsystem(Walk& walk, const Resource& listed, Disks& disks) {
   for (const Value& inner : subsystem["StorageControllers"].items()) {
     if (controllers.size() < limits::kMembers) controllers.push_back({.body = &inner});
   }
-  if (controllers.empty()) controllers = disks.take(walk.members(subsystem["Controllers"], {"Status"}));
+  if (controllers.empty()) controllers = disks.take(tree.members(subsystem["Controllers"], {"Status"}));
   if (controllers.empty()) controllers.push_back(subsystem);
-  const std::vector<Resource> drives = disks.take(walk.each(subsystem["Drives"], {"Status"}));
+  const std::vector<Resource> drives = disks.take(tree.each(subsystem["Drives"], {"Status"}));
   const std::int64_t counted = count_of(subsystem["Drives@odata.count"]).value_or(0);
   if (const auto linked = std::ssize(subsystem["Drives"].items()); linked < counted)
     disks.gaps.push_back(
@@ -64,7 +64,7 @@ void add_subsystem(Walk& walk, const Resource& listed, Disks& disks) {
     if (is_the_drive || controller.body == subsystem.body) disks.parts.resize(parts);
   }
   for (const Resource& drive : drives) disks.add(drive_from(*drive, drive.id(), id), *drive);
-  for (const Resource& volume : disks.take(walk.members(subsystem["Volumes"], {"Status"})))
+  for (const Resource& volume : disks.take(tree.members(subsystem["Volumes"], {"Status"})))
     disks.add(volume_from(volume, id), *volume);
   disks.rollups.push_back(
       {HealthPart::storage, label("Storage", id), health_of(*subsystem), cause_in(*subsystem)});
@@ -82,14 +82,14 @@ void add_simple(const Resource& controller, Disks& disks) {
                            health_of(*controller), cause_in(*controller)});
 }
 
-void add_system(Walk& walk, const Resource& system, Disks& disks) {
-  const std::vector<Resource> subsystems = disks.take(walk.members(system["Storage"], {"Drives"}));
-  for (const Resource& subsystem : subsystems) add_subsystem(walk, subsystem, disks);
+void add_system(ResourceTree& tree, const Resource& system, Disks& disks) {
+  const std::vector<Resource> subsystems = disks.take(tree.members(system["Storage"], {"Drives"}));
+  for (const Resource& subsystem : subsystems) add_subsystem(tree, subsystem, disks);
   if (subsystems.empty() && !disks.pending) {
-    for (const Resource& simple : disks.take(walk.members(system["SimpleStorage"], {"Devices"})))
+    for (const Resource& simple : disks.take(tree.members(system["SimpleStorage"], {"Devices"})))
       add_simple(simple, disks);
   }
-  if (const auto extra = profile_of(walk).storage) extra(walk, system, disks);
+  if (const auto extra = profile_of(tree).storage) extra(tree, system, disks);
 }
 
 }  // namespace
@@ -176,26 +176,26 @@ std::vector<Resource> Disks::take(Listing listing) {
   return std::move(listing.members);
 }
 
-Disks disks_of(Walk& walk, const Listing& systems, const Listing& chassis) {
+Disks disks_of(ResourceTree& tree, const Listing& systems, const Listing& chassis) {
   Disks disks;
-  for (const Resource& system : systems.members) add_system(walk, system, disks);
+  for (const Resource& system : systems.members) add_system(tree, system, disks);
   if (disks.pending || !disks.storage.drives.empty()) return disks;
   disks.gaps.insert(disks.gaps.end(), chassis.gaps.begin(), chassis.gaps.end());
   for (const Resource& enclosure : chassis.members) {
-    for (const Resource& drive : disks.take(walk.members(enclosure["Drives"], {"Status"})))
+    for (const Resource& drive : disks.take(tree.members(enclosure["Drives"], {"Status"})))
       disks.add(drive_from(*drive, drive.id(), std::nullopt), *drive);
   }
   return disks;
 }
 
-readings::Storage read_storage(Walk& walk) {
-  const Listing systems = systems_of(walk).need();
-  Disks disks = disks_of(walk, systems, {});
-  if (!disks.pending && disks.storage.drives.empty()) disks = disks_of(walk, systems, chassis_of(walk));
+readings::Storage read_storage(ResourceTree& tree) {
+  const Listing systems = systems_of(tree).need();
+  Disks disks = disks_of(tree, systems, {});
+  if (!disks.pending && disks.storage.drives.empty()) disks = disks_of(tree, systems, chassis_of(tree));
   if (disks.pending) not_yet();
   if (!disks.offered) {
-    if (!systems.gaps.empty()) throw Failure(systems.gaps.front());
-    if (!disks.gaps.empty()) throw Failure(disks.gaps.front());
+    if (!systems.gaps.empty()) fail(systems.gaps.front());
+    if (!disks.gaps.empty()) fail(disks.gaps.front());
     fail(ErrorKind::unsupported, "this BMC shows no storage over Redfish");
   }
 

@@ -24,7 +24,7 @@ struct Disks {
   bool pending = false;
 };
 
-Disks disks_of(Walk& walk, const Listing& systems, const Listing& chassis);
+Disks disks_of(ResourceTree& tree, const Listing& systems, const Listing& chassis);
 
 readings::Controller controller_from(const Value& body, Text id);
 readings::Drive drive_from(const Value& body, Text id, Text controller);

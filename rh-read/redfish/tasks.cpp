@@ -85,7 +85,7 @@ readings::Task task_from(const Resource& resource, const Profile& profile) {
   return task;
 }
 
-Followed with_its_job(Walk& walk, const Value& body, readings::Task task) {
+Followed with_its_job(ResourceTree& tree, const Value& body, readings::Task task) {
   const Messages messages = messages_in(body);
   const auto hand_over = std::ranges::find_if(
       messages, [](const Value* message) { return message_key(*message) == "OperationTransitionedToJob"; });
@@ -93,10 +93,10 @@ Followed with_its_job(Walk& walk, const Value& body, readings::Task task) {
     return {std::move(task)};
   const std::vector<std::string> links = (**hand_over)["MessageArgs"].texts();
   const Resource job = !links.empty() && links[0].find('/') != std::string::npos
-                           ? walk.get(links[0])
+                           ? tree.get(links[0])
                            : Resource{.error = Error{ErrorKind::not_found, "the task does not link to it"}};
-  readings::Task followed = task_from(job, profile_of(walk));
-  if (job.error) followed.messages = {"a job has taken over, and cannot be read: " + job.error->message};
+  readings::Task followed = task_from(job, profile_of(tree));
+  if (job.error) followed.messages = {"a job has taken over, and cannot be read: " + job.error->message()};
   followed.id = task.id;
   followed.name = task.name;
   followed.uri = task.uri;
@@ -107,37 +107,36 @@ Followed with_its_job(Walk& walk, const Value& body, readings::Task task) {
 
 // A job that is gone leaves the phase unknown. Any other failure may pass.
 readings::Task task_or_failure(Followed followed) {
-  if (followed.job.error && followed.job.error->kind != ErrorKind::not_found)
-    throw Failure(*followed.job.error);
+  if (followed.job.error && followed.job.error->kind != ErrorKind::not_found) fail(*followed.job.error);
   return std::move(followed.task);
 }
 
 // OpenBMC's monitor gives one empty answer however its task ended, and is then gone. The task still tells.
-std::optional<Resource> task_behind(Walk& walk, const std::string& monitor) {
-  const Resource service = task_service(walk);
-  Listing tasks = walk.members(service["Tasks"], {"TaskState"});
+std::optional<Resource> task_behind(ResourceTree& tree, const std::string& monitor) {
+  const Resource service = task_service(tree);
+  Listing tasks = tree.members(service["Tasks"], {"TaskState"});
   if (service.pending || tasks.pending) not_yet();
   for (const Resource& task : tasks.members) {
-    if (walk.key(task["TaskMonitor"]) == monitor || monitor.starts_with(task.path + "/") ||
+    if (tree.key(task["TaskMonitor"]) == monitor || monitor.starts_with(task.path + "/") ||
         (!(*task).has("TaskMonitor") && last_step(monitor) == task.id()))
       return task;
   }
   if (service.error) tasks.gaps.push_back(*service.error);
   for (const Error& gap : tasks.gaps) {
-    if (!is_withheld(gap)) throw Failure(gap);
+    if (!is_withheld(gap)) fail(gap);
   }
   return std::nullopt;
 }
 
 // A monitor answers 202 while its task runs, and then as the operation itself would have.
-readings::Task task_at_monitor(Walk& walk, const Resource& monitor) {
+readings::Task task_at_monitor(ResourceTree& tree, const Resource& monitor) {
   const Reply& reply = *monitor.reply;
   const bool gone = reply.error && reply.error->kind == ErrorKind::not_found;
   const bool empty = reply.status / 100 == 2 && reply.bytes == 0 && !reply.cut;
-  if (const auto behind = gone || empty ? task_behind(walk, monitor.path) : std::nullopt)
-    return task_or_failure(follow_task(walk, *behind));
+  if (const auto behind = gone || empty ? task_behind(tree, monitor.path) : std::nullopt)
+    return task_or_failure(follow_task(tree, *behind));
 
-  readings::Task task = task_from({.path = monitor.path, .body = &reply.body}, profile_of(walk));
+  readings::Task task = task_from({.path = monitor.path, .body = &reply.body}, profile_of(tree));
   const Messages messages = messages_in(reply.body);
   const bool has_verdict = !messages.empty() && (!reply.error || reply.error->kind == ErrorKind::protocol);
   // These may speak of the monitor itself, and not of the operation.
@@ -146,22 +145,22 @@ readings::Task task_at_monitor(Walk& walk, const Resource& monitor) {
   if ((!empty && !has_verdict) || broke_down || reply.status / 100 == 3) monitor.need("such task");
   if (!empty && messages.empty()) return task;
   task.phase = reply.status >= 400 ? TaskPhase::failed : phase_of("Completed", Health::unknown, messages);
-  return task_or_failure(with_its_job(walk, reply.body, std::move(task)));
+  return task_or_failure(with_its_job(tree, reply.body, std::move(task)));
 }
 
-readings::Task task_at(Walk& walk, const std::string& path) {
+readings::Task task_at(ResourceTree& tree, const std::string& path) {
   if (!plan::is_plain_path(path) || !mentions_any(path, {"task", "job"}))
     fail(ErrorKind::usage, "'{}' is not the path of a task", text::printable(path, 120));
-  const Profile& profile = profile_of(walk);
-  const Resource resource = walk.get(path);
+  const Profile& profile = profile_of(tree);
+  const Resource resource = tree.get(path);
   if (resource.pending) not_yet();
   if ((*resource).has("TaskState") || (*resource).has("JobState"))
-    return task_or_failure(follow_task(walk, resource));
+    return task_or_failure(follow_task(tree, resource));
 
   const Reply& reply = *resource.reply;
   const bool is_monitor = (!mentions_any(path, {"/Tasks/", "/Jobs/"}) || last_step(path) == "Monitor") &&
                           !reply.body.has("@odata.id");
-  if (is_monitor && reply.status != 202) return task_at_monitor(walk, resource);
+  if (is_monitor && reply.status != 202) return task_at_monitor(tree, resource);
   if (reply.status != 202) resource.need("such task");
   readings::Task task = task_from({.path = resource.path, .body = &reply.body}, profile);
   if (reply.status == 202) task.phase = TaskPhase::running;
@@ -170,13 +169,13 @@ readings::Task task_at(Walk& walk, const std::string& path) {
 
 }  // namespace
 
-Followed follow_task(Walk& walk, const Resource& task_or_job) {
-  return with_its_job(walk, *task_or_job, task_from(task_or_job, profile_of(walk)));
+Followed follow_task(ResourceTree& tree, const Resource& task_or_job) {
+  return with_its_job(tree, *task_or_job, task_from(task_or_job, profile_of(tree)));
 }
 
-Resource task_service(Walk& walk) {
-  const Value& root = walk.root();
-  return walk.get(root[root.has("Tasks") ? "Tasks" : "TaskService"]);
+Resource task_service(ResourceTree& tree) {
+  const Value& root = tree.root();
+  return tree.get(root[root.has("Tasks") ? "Tasks" : "TaskService"]);
 }
 
 bool is_withheld(const Error& error) {
@@ -184,33 +183,34 @@ bool is_withheld(const Error& error) {
          error.kind == ErrorKind::forbidden;
 }
 
-readings::Tasks read_tasks(Walk& walk) {
-  const Resource service = task_service(walk);
-  const Listing tasks = walk.members(service.need("tasks")["Tasks"], {"TaskState"});
+readings::Tasks read_tasks(ResourceTree& tree) {
+  const Resource service = task_service(tree);
+  const Listing tasks = tree.members(service.need("tasks")["Tasks"], {"TaskState"});
   if (!tasks.linked) fail(ErrorKind::unsupported, "this BMC offers no tasks over Redfish");
   if (tasks.gaps.empty() || tasks.gaps.front().kind != ErrorKind::protocol) tasks.need();
   readings::Tasks found;
   tasks.note_gap("tasks", found.notes);
-  for (const Resource& task : tasks.members) found.tasks.push_back(follow_task(walk, task).task);
+  for (const Resource& task : tasks.members) found.tasks.push_back(follow_task(tree, task).task);
   return found;
 }
 
-readings::Task read_task(Walk& walk, const std::string& id_or_path) {
-  walk.root();
+readings::Task read_task(ResourceTree& tree, const std::string& id_or_path) {
+  tree.root();
   if (id_or_path.find('/') != std::string::npos)
-    return task_at(walk, path_for(id_or_path, walk.client().origin()).value());
-  const Resource first_page = walk.get(task_service(walk).need("tasks")["Tasks"]).need("tasks");
+    return task_at(tree, path_for(id_or_path, tree.client().origin()).or_throw());
+  const Resource first_page = tree.get(task_service(tree).need("tasks")["Tasks"]).need("tasks");
   for (const Value& link : first_page["Members"].items()) {
-    if (last_step(walk.key(link)) == id_or_path)
-      return task_or_failure(follow_task(walk, walk.get(link).need("such task")));
+    if (last_step(tree.key(link)) == id_or_path)
+      return task_or_failure(follow_task(tree, tree.get(link).need("such task")));
   }
-  readings::Tasks listed = read_tasks(walk);
+  readings::Tasks listed = read_tasks(tree);
   for (readings::Task& task : listed.tasks) {
     if (text::iequals(task.id, id_or_path)) return std::move(task);
   }
   if (!listed.notes.empty())
     fail(ErrorKind::protocol, "the task '{}' was not found, but {}", id_or_path, listed.notes.front());
-  fail(ErrorKind::not_found, "the BMC lists no task '{}'; it may have dropped one that ended", id_or_path);
+  fail(error(ErrorKind::not_found, "the BMC lists no task '{}'", id_or_path)
+           .advise("it may have dropped one that ended"));
 }
 
 }  // namespace rh::redfish

@@ -12,7 +12,7 @@ using Sight = plan::Updates::Sight;
 
 class UpdateSearch {
  public:
-  explicit UpdateSearch(Walk& walk) : walk_(walk) {}
+  explicit UpdateSearch(ResourceTree& tree) : tree_(tree) {}
 
   plan::Updates run() && {
     search_update_service();
@@ -23,7 +23,7 @@ class UpdateSearch {
 
  private:
   void miss(const Error& cause) {
-    updates_.miss(is_withheld(cause) ? Sight::hidden : Sight::unread, cause.message);
+    updates_.miss(is_withheld(cause) ? Sight::hidden : Sight::unread, cause.message());
   }
 
   // Few BMCs have these, so one that is not there hides nothing.
@@ -38,22 +38,22 @@ class UpdateSearch {
   }
 
   void search_update_service() {
-    const auto under_way = profile_of(walk_).update_under_way;
+    const auto under_way = profile_of(tree_).update_under_way;
     if (under_way == nullptr) return;
-    const Resource service = walk_.get(walk_.root()["UpdateService"]);
+    const Resource service = tree_.get(tree_.root()["UpdateService"]);
     miss_optional(service.error);
     if (const Text name = under_way(*service)) updates_.running.push_back({"UpdateService", *name});
   }
 
   void search_tasks() {
-    const Resource service = task_service(walk_);
-    const Listing tasks = walk_.members(service["Tasks"], {"TaskState"});
+    const Resource service = task_service(tree_);
+    const Listing tasks = tree_.members(service["Tasks"], {"TaskState"});
     if (service.error) miss(*service.error);
     if (!tasks.linked || (tasks.members.empty() && flag_of(service["ServiceEnabled"]) == false))
       return updates_.miss(Sight::hidden, "this BMC offers no tasks over Redfish");
     for (const Error& gap : tasks.gaps) miss(gap);
     for (const Resource& resource : tasks.members) {
-      const Followed followed = follow_task(walk_, resource);
+      const Followed followed = follow_task(tree_, resource);
       miss_optional(followed.job.error);
       if (!followed.job.error) take(followed.task);
       known_.insert({followed.task.id, followed.job.id()});
@@ -62,27 +62,27 @@ class UpdateSearch {
 
   // A job can outlast the task that started it. One that has not begun, like a schedule, is in no danger.
   void search_jobs() {
-    const Resource service = walk_.get(walk_.root()["JobService"]);
+    const Resource service = tree_.get(tree_.root()["JobService"]);
     miss_optional(service.error);
     if (flag_of(service["ServiceEnabled"]) == false) return;
-    const Listing jobs = walk_.members(service["Jobs"], {"JobState"});
+    const Listing jobs = tree_.members(service["Jobs"], {"JobState"});
     for (const Error& gap : jobs.gaps) miss_optional(gap);
     for (const Resource& job : jobs.members) {
       if (!known_.contains(job.id()) &&
           !is_any_of(job["JobState"].text_or(), {"New", "Pending", "Suspended"}))
-        take(follow_task(walk_, job).task);
+        take(follow_task(tree_, job).task);
     }
   }
 
-  Walk& walk_;
+  ResourceTree& tree_;
   plan::Updates updates_{.sight = Sight::whole};
   std::set<std::string> known_;  // the ids of the tasks, and of their jobs
 };
 
 }  // namespace
 
-plan::Updates read_updates(Walk& walk) {
-  return UpdateSearch(walk).run();
+plan::Updates read_updates(ResourceTree& tree) {
+  return UpdateSearch(tree).run();
 }
 
 }  // namespace rh::redfish

@@ -18,17 +18,17 @@ const std::vector<Profile>& all_profiles() {
   return profiles;
 }
 
-const Profile& profile_of(Walk& walk) {
+const Profile& profile_of(ResourceTree& tree) {
   const std::vector<Profile>& profiles = all_profiles();
   const Profile& generic = profiles.back();
   const auto first = [&](const auto& fits) -> const Profile& {
     const auto found = std::ranges::find_if(profiles, fits);
     return found != profiles.end() ? *found : generic;
   };
-  if (const auto named = walk.target().vendor)
+  if (const auto named = tree.target().vendor)
     return first([&](const Profile& one) { return one.vendor == named; });
 
-  const Value& root = walk.root();
+  const Value& root = tree.root();
   const Profile& marked = first([&](const Profile& one) {
     return std::ranges::any_of(one.marks, [&](std::string_view mark) {
       return is_word(root["Vendor"], mark) || root["Oem"].has(mark);
@@ -36,7 +36,7 @@ const Profile& profile_of(Walk& walk) {
   });
   if (&marked != &generic || root.has("Vendor")) return marked;
 
-  const Listing systems = systems_of(walk);
+  const Listing systems = systems_of(tree);
   const std::string maker = systems.members.empty() ? "" : systems.members.front()["Manufacturer"].text_or();
   return first([&](const Profile& one) {
     return !one.manufacturer.empty() && text::icontains(maker, one.manufacturer);

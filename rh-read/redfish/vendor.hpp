@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/plan/prepared.hpp"
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {
 
@@ -28,7 +28,7 @@ struct Profile {
 
   void (*health)(const Resource& system, Findings& findings) = nullptr;
   void (*supply)(const Value& supply, Probe& probe) = nullptr;
-  void (*storage)(Walk& walk, const Resource& system, Disks& disks) = nullptr;
+  void (*storage)(ResourceTree& tree, const Resource& system, Disks& disks) = nullptr;
   void (*event)(const Value& entry, readings::Event& event) = nullptr;
   void (*account)(const Resource& account, readings::Account& rights) = nullptr;
   void (*task)(const Value& body, readings::Task& task) = nullptr;
@@ -45,6 +45,6 @@ Profile lenovo_profile();
 Profile supermicro_profile();
 
 const std::vector<Profile>& all_profiles();  // the generic one last
-const Profile& profile_of(Walk& walk);
+const Profile& profile_of(ResourceTree& tree);
 
 }  // namespace rh::redfish

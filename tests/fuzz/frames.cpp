@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 
 #include "common/audit/chain.hpp"
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace rh::fuzz {
@@ -16,11 +16,11 @@ void try_input(const std::string& input) {
   std::ignore = parse_time(input);
 
   auto [ours, theirs] = wire::socket_pair(SOCK_STREAM);
-  write_all(theirs.get(), input.substr(0, wire::kSmallFrameBytes)).value();
+  write_all(theirs.get(), input.substr(0, wire::kSmallFrameBytes)).or_throw();
   theirs.reset();
   for (;;) {
     const json::Value value =
-        wire::receive_json(ours, wire::kSmallFrameBytes, Deadline(std::chrono::minutes(1))).value();
+        wire::receive_json(ours, wire::kSmallFrameBytes, Deadline(std::chrono::minutes(1))).or_throw();
     const Result<json::Value> again = json::parse(value.dump());
     promise(again && *again == value);
   }

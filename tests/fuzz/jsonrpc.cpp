@@ -16,8 +16,8 @@ void check_message(const json::Value& message) {
 }  // namespace
 
 void try_input(const std::string& input) {
-  static const wire::Door reader(wire::Daemon::reader, Fd());
-  static const wire::Door gate(wire::Daemon::gate, Fd());
+  static const wire::DaemonClient reader(wire::Daemon::reader, Fd());
+  static const wire::DaemonClient gate(wire::Daemon::gate, Fd());
   static const ClassSet allow{WriteClass::power, WriteClass::boot, WriteClass::virtual_media};
   static const std::vector<mcp::Tool> tools = mcp::all_tools({reader, gate, allow});
   mcp::Server server(tools, {allow}, check_message);

@@ -6,7 +6,7 @@
 namespace rh::fuzz {
 
 void try_input(const std::string& input) {
-  const json::Value value = json::parse(input).value();
+  const json::Value value = json::parse(input).or_throw();
   std::ignore = plan::Receipt::from_json(value);
   const plan::Prepared prepared = plan::Prepared::from_json(value);
   const plan::Plan plan{plan::Operation::from_json(value["operation"]), prepared.route, prepared.etag};
@@ -16,7 +16,7 @@ void try_input(const std::string& input) {
                          .allow = parse_classes({"all"}),
                          .session_auth = true};
   if (plan.route.via == Protocol::redfish) target.system = target.manager = "1";
-  plan::check(plan, target, Mode::local).value();
+  plan::check(plan, target, Mode::local).or_throw();
 
   const plan::ShownRequest shown = plan::show(plan);
   for (const std::string& line : shown.lines) promise(text::printable(line) == line);

@@ -38,8 +38,8 @@ TEST(Json, WhatIsWrittenReadsBackTheSame) {
   std::mt19937 random(1);
   for (int i = 0; i < 500; ++i) {
     const json::Value value = random_value(random, 3);
-    ASSERT_TRUE(json::parse(value.dump()).value() == value) << value.dump();
-    ASSERT_TRUE(json::parse_lenient(value.pretty()).value() == value) << value.pretty();
+    ASSERT_TRUE(json::parse(value.dump()).or_throw() == value) << value.dump();
+    ASSERT_TRUE(json::parse_lenient(value.pretty()).or_throw() == value) << value.pretty();
   }
 }
 
@@ -48,7 +48,7 @@ TEST(Json, StrictParsingRefusesAmbiguousText) {
                           "{\"a\":\"\n\"}", "[\"\\q\"]", "[\"\\"}) {
     EXPECT_FALSE(json::parse(bad)) << bad;
   }
-  EXPECT_EQ(json::parse(R"({"role":"x","role\u0000z":"admin"})").value()["role"].text(), "x");
+  EXPECT_EQ(json::parse(R"({"role":"x","role\u0000z":"admin"})").or_throw()["role"].text(), "x");
 }
 
 TEST(Json, LenientParsingKeepsTheDocumentForAnyBytesInAString) {
@@ -60,8 +60,8 @@ TEST(Json, LenientParsingKeepsTheDocumentForAnyBytesInAString) {
     ASSERT_TRUE(parsed) << text::hex(bytes);
     ASSERT_EQ((*parsed)["b"].integer(), 2);
   }
-  EXPECT_EQ(json::parse_lenient("{\"a\":\"caf\xE9\"}").value()["a"].text(), "caf\uFFFD");
-  EXPECT_EQ(json::parse_lenient(R"({"a":"\ud83d \ud83d\ude00"})").value()["a"].text(), "\uFFFD 😀");
+  EXPECT_EQ(json::parse_lenient("{\"a\":\"caf\xE9\"}").or_throw()["a"].text(), "caf\uFFFD");
+  EXPECT_EQ(json::parse_lenient(R"({"a":"\ud83d \ud83d\ude00"})").or_throw()["a"].text(), "\uFFFD 😀");
 }
 
 TEST(Json, LimitsHoldAtTheirEdge) {

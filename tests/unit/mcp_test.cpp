@@ -15,8 +15,8 @@ using json::Value;
 
 // Every message that the server sends for this input. Its daemons are doors that lead nowhere.
 std::vector<Value> answers_to(const std::vector<std::string>& pieces) {
-  const wire::Door reader(wire::Daemon::reader, Fd());
-  const wire::Door gate(wire::Daemon::gate, Fd());
+  const wire::DaemonClient reader(wire::Daemon::reader, Fd());
+  const wire::DaemonClient gate(wire::Daemon::gate, Fd());
   const ClassSet allow{WriteClass::power};
   std::mutex mutex;
   std::vector<Value> sent;

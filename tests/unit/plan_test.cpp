@@ -76,14 +76,14 @@ TEST(Plan, WhatIsShownIsTheRequestAndSurvivesItsJson) {
     const Plan plan{{.target = "a", .action = action, .image = takes_image(action) ? "https://h/x.iso" : ""},
                     {.path = "/p", .variant = std::string(variants_of(action)[0]), .send_protocol = true}};
     const auto request =
-        std::get<HttpRequest>(request_of(Plan::from_json(json::parse(plan.to_json().dump()).value())));
+        std::get<HttpRequest>(request_of(Plan::from_json(json::parse(plan.to_json().dump()).or_throw())));
     EXPECT_EQ(show(plan).method, name_of(request.method));
     EXPECT_EQ(show(plan).body.dump(), request.body.dump());
   }
 }
 
 TEST(ImageUrl, AnAllowedUrlIsShownWithItsTrueHostAndNoPassword) {
-  const ImageUrl folder = ImageUrl::parse("https://images.example.net/ok/").value();
+  const ImageUrl folder = ImageUrl::parse("https://images.example.net/ok/").or_throw();
   std::mt19937 random(4);
   int allowed = 0;
   for (int i = 0; i < 20000; ++i) {
@@ -109,7 +109,7 @@ TEST(Targets, AnyEditGivesAFleetOrAMessageWithTheLine) {
     const std::string text = mutated(good, random);
     const auto fleet = attempt([&] { return targets::Fleet::parse(text, "t", Mode::system); });
     if (fleet) continue;
-    const std::string& message = fleet.error().message;
+    const std::string& message = fleet.error().message();
     ASSERT_TRUE(message.starts_with("t:") && std::isdigit(message[2]) != 0 &&
                 text::printable(message) == message)
         << message << "\n"

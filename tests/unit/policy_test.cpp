@@ -334,7 +334,7 @@ TEST(Policy, G11NoUnresolvedNameAndNoFailedLookupLetsAnyoneApprove) {
 std::string problem_in(const std::string& grant_lines) {
   const auto policy =
       attempt([&] { return Policy::parse("version: 1\ngrants:\n  - name: a\n" + grant_lines, "p"); });
-  return policy ? "" : policy.error().message;
+  return policy ? "" : policy.error().message();
 }
 
 TEST(Policy, EachErrorNamesItsLine) {

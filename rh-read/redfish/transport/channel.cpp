@@ -21,8 +21,8 @@ bool is_redirect(int status) {
 
 https::Connection Channel::open(const https::Trust& trust, const Deadline& deadline) {
   const auto versions = target_.tls_legacy ? https::TlsVersions::legacy : https::TlsVersions::current;
-  Fd socket = net::dial(origin_.endpoint, net::Transport::tcp, deadline).value();
-  return https::Connection::open(std::move(socket), origin_, versions, trust, deadline).value();
+  Fd socket = net::dial(origin_.endpoint, net::Transport::tcp, deadline).or_throw();
+  return https::Connection::open(std::move(socket), origin_, versions, trust, deadline).or_throw();
 }
 
 // A BMC may close a kept connection at any moment. So a request that can be repeated gets one more try on a
@@ -30,13 +30,13 @@ https::Connection Channel::open(const https::Trust& trust, const Deadline& deadl
 Result<https::Response> Channel::exchange(const https::Request& request, const reader::Call& call,
                                           const OnResult& on_result) {
   if (call.deadline.over()) out_of_time(call.deadline);
-  Lanes::Lease lease(lanes_, this, call.deadline);
+  ConnectionPool::Lease lease(pool_, this, call.deadline);
   const Deadline deadline = call.deadline.at_most(target_.timeout);
   const auto once = [&] {
     const Duration started = uptime();
     Result<https::Response> response = attempt([&] {
       if (!lease.connection) lease.connection = open(certificates_.trust_for(target_, call), deadline);
-      return lease.connection->exchange(request, deadline).value();
+      return lease.connection->exchange(request, deadline).or_throw();
     });
     if (call.trace) {
       call.trace(fmt::format("{} {} {} {} ms", name_of(request.method), request.path,
@@ -57,16 +57,16 @@ Result<https::Response> Channel::exchange(const https::Request& request, const r
 
 https::Response Channel::send(https::Request request, const reader::Call& call, const OnResult& on_result) {
   for (int hops = 0;; ++hops) {
-    https::Response response = exchange(request, call, on_result).value();
+    https::Response response = exchange(request, call, on_result).or_throw();
     const std::optional<std::string> location = response.header("Location");
     if (!is_redirect(response.status) || !location) return response;
     if (hops == limits::kRedirects)
       fail(ErrorKind::protocol, "{} redirects more than {} times", request.path, limits::kRedirects);
     const Result<std::string> path = path_for(*location, origin_);
     if (!path) {
-      fail(ErrorKind::protocol,
-           "{} redirects to '{}', which is not followed; if that is the BMC, make it the target's address",
-           request.path, text::printable(*location, 120));
+      fail(error(ErrorKind::protocol, "{} redirects to '{}', which is not followed", request.path,
+                 text::printable(*location, 120))
+               .advise("if that is the BMC, make it the target's address"));
     }
     request.path = *path;
     if (response.status == 303) request = {.path = *path, .headers = request.headers};
@@ -75,7 +75,7 @@ https::Response Channel::send(https::Request request, const reader::Call& call, 
 
 Fingerprint Channel::shown_certificate(const reader::Call& call) {
   if (!origin_.tls) fail(ErrorKind::unsupported, "{} is plain HTTP, which has no certificate", origin_.url());
-  const Lanes::Lease lease(lanes_, nullptr, call.deadline);
+  const ConnectionPool::Lease lease(pool_, nullptr, call.deadline);
   return open({.anything = true}, call.deadline.at_most(target_.timeout)).fingerprint().value();
 }
 

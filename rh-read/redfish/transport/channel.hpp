@@ -4,14 +4,14 @@
 #include <atomic>
 
 #include "rh-read/certificates.hpp"
-#include "rh-read/redfish/transport/lanes.hpp"
+#include "rh-read/redfish/transport/connection_pool.hpp"
 
 namespace rh::redfish {
 
 class Channel {
  public:
-  Channel(const targets::Target& target, Lanes& lanes, reader::Certificates& certificates)
-      : target_(target), origin_(target.redfish.value()), lanes_(lanes), certificates_(certificates) {}
+  Channel(const targets::Target& target, ConnectionPool& pool, reader::Certificates& certificates)
+      : target_(target), origin_(target.redfish.value()), pool_(pool), certificates_(certificates) {}
 
   // Hears what came of each copy of a request that has left. By failing it keeps back any further copy.
   using OnResult = std::function<void(const Result<https::Response>&)>;
@@ -23,7 +23,7 @@ class Channel {
   Fingerprint shown_certificate(const reader::Call& call);
 
   [[nodiscard]] const Origin& origin() const { return origin_; }
-  [[nodiscard]] Lanes& lanes() const { return lanes_; }
+  [[nodiscard]] ConnectionPool& pool() const { return pool_; }
 
  private:
   https::Connection open(const https::Trust& trust, const Deadline& deadline);
@@ -32,7 +32,7 @@ class Channel {
 
   const targets::Target& target_;
   Origin origin_;
-  Lanes& lanes_;
+  ConnectionPool& pool_;
   reader::Certificates& certificates_;
   std::atomic<Duration> last_answer_{};  // on the uptime() clock
 };

@@ -10,15 +10,15 @@ namespace {
 
 constexpr int kUnauthorised = 401;
 
-Reply repeat_while_busy(const Client::Visit& visit, const std::function<Reply()>& ask) {
+Reply repeat_while_busy(const Client::Read& read, const std::function<Reply()>& ask) {
   constexpr Duration kFirstPause{250};
   for (int tries = 0;; ++tries) {
     Reply reply = ask();
     const Duration pause = reply.retry_after.value_or(kFirstPause * (1 << tries));
     const bool again = reply.error && reply.error->kind == ErrorKind::unavailable &&
-                       tries < limits::kBusyRetries && pause < visit.call.deadline.remaining() / 2 &&
-                       !visit.abandoned;
-    if (!again || !visit.call.deadline.sleep(pause)) return reply;
+                       tries < limits::kBusyRetries && pause < read.call.deadline.remaining() / 2 &&
+                       !read.abandoned;
+    if (!again || !read.call.deadline.sleep(pause)) return reply;
   }
 }
 
@@ -29,9 +29,8 @@ std::string another_path_than(const std::string& path) {
 }
 
 [[noreturn]] void fail_for_full_sessions(const Origin& bmc) {
-  fail(ErrorKind::auth,
-       "{} has reached its session limit and refuses a Basic login; close some of its sessions",
-       bmc.authority());
+  fail(error(ErrorKind::auth, "{} has reached its session limit and refuses a Basic login", bmc.authority())
+           .advise("close some of its sessions"));
 }
 
 }  // namespace
@@ -40,12 +39,12 @@ std::string another_path_than(const std::string& path) {
 class Client::Turn {
  public:
   // Returns without it as soon as `needless` holds.
-  Turn(Client& client, const Visit& visit, const std::function<bool()>& needless) : client_(client) {
+  Turn(Client& client, const Read& read, const std::function<bool()>& needless) : client_(client) {
     std::unique_lock lock(client.mutex_);
-    wait_until(client.changed_, lock, visit.call.deadline,
-               [&] { return !client.logging_in_ || needless() || visit.abandoned; });
+    wait_until(client.changed_, lock, read.call.deadline,
+               [&] { return !client.logging_in_ || needless() || read.abandoned; });
     client.check_not_rejected();
-    if (visit.abandoned) fail(ErrorKind::cancelled, "interrupted");
+    if (read.abandoned) fail(ErrorKind::cancelled, "interrupted");
     held_ = !needless();
     if (held_) client.logging_in_ = true;
   }
@@ -66,13 +65,13 @@ class Client::Turn {
 
 void Client::check_not_rejected() const {
   if (!rejected_at_ || uptime() - *rejected_at_ >= limits::kRejectedPassword) return;
-  fail(ErrorKind::auth,
-       "{} rejected the user name or password of '{}'; correct them{} (to spare the account, a running "
-       "reader waits "
-       "{} minutes before it tries them again)",
-       origin().authority(), target_.account.username,
-       target_.session_auth ? "" : ", or set `session_auth: true` if this BMC takes no Basic logins",
-       limits::kRejectedPassword.count());
+  fail(error(ErrorKind::auth, "{} rejected the user name or password of '{}'", origin().authority(),
+             target_.account.username)
+           .advise(
+               "correct them{} (to spare the account, a running reader waits {} minutes before it tries them "
+               "again)",
+               target_.session_auth ? "" : ", or set `session_auth: true` if this BMC takes no Basic logins",
+               limits::kRejectedPassword.count()));
 }
 
 void Client::reject() {
@@ -88,16 +87,15 @@ void Client::reject() {
   fail(ErrorKind::internal, "a rejected password was not remembered");
 }
 
-Client::Visit Client::begin(const reader::Call& call) {
+Client::Read Client::begin(const reader::Call& call) {
   const std::scoped_lock lock(mutex_);
   check_not_rejected();
   offers_.check();
   return {call, accepted_};
 }
 
-Reply Client::get(const std::string& path, const Visit& visit) {
-  Result<Reply> reply =
-      attempt([&] { return path == kRootPath ? get_root(visit) : get_as_user(path, visit); });
+Reply Client::get(const std::string& path, const Read& read) {
+  Result<Reply> reply = attempt([&] { return path == kRootPath ? get_root(read) : get_as_user(path, read); });
   return reply ? std::move(*reply) : Reply{.error = reply.error()};
 }
 
@@ -116,29 +114,29 @@ Reply Client::reply_to(const https::Request& request, Result<https::Response> re
   return interpret(request.path, *response);
 }
 
-Reply Client::fetch(const std::string& path, const std::optional<https::Header>& proof, const Visit& visit) {
+Reply Client::fetch(const std::string& path, const std::optional<https::Header>& proof, const Read& read) {
   https::Request request{.path = path};
   if (proof) request.headers.push_back(*proof);
-  return repeat_while_busy(visit, [&] { return reply_to(request, channel_.send(request, visit.call)); });
+  return repeat_while_busy(read, [&] { return reply_to(request, channel_.send(request, read.call)); });
 }
 
 // The root needs no login, so no password goes to a web server that turns out to be no BMC.
-Reply Client::get_root(const Visit& visit) {
+Reply Client::get_root(const Read& read) {
   const std::string path(kRootPath);
-  Reply reply = fetch(path, std::nullopt, visit);
-  if (reply.status == kUnauthorised) reply = get_as_user(path, visit);
+  Reply reply = fetch(path, std::nullopt, read);
+  if (reply.status == kUnauthorised) reply = get_as_user(path, read);
   const bool is_redfish =
       reply.body.has("Systems") || reply.body.has("Chassis") || reply.body.has("RedfishVersion");
   const std::scoped_lock lock(mutex_);
   if (reply.error ? reply.error->kind == ErrorKind::not_found ||
                         (reply.status < 300 && reply.error->kind == ErrorKind::protocol)
                   : !is_redfish) {
-    const std::string cause = reply.error ? reply.error->message : "its root lists no systems";
-    reply.error = has_shown_redfish_
-                      ? error(ErrorKind::unavailable, "{}: the BMC may be starting; try again shortly", cause)
-                      : error(ErrorKind::unsupported,
-                              "{} offers no Redfish: {}; check the address, or give its IPMI address",
-                              origin().url(), cause);
+    const std::string cause = reply.error ? reply.error->message() : "its root lists no systems";
+    reply.error =
+        has_shown_redfish_
+            ? error(ErrorKind::unavailable, "{}: the BMC may be starting", cause).advise("try again shortly")
+            : error(ErrorKind::unsupported, "{} offers no Redfish: {}", origin().url(), cause)
+                  .advise("check the address, or give its IPMI address");
   }
   if (reply.error) return reply;
   const Result<std::string> sessions =
@@ -148,17 +146,18 @@ Reply Client::get_root(const Visit& visit) {
   return reply;
 }
 
-Reply Client::get_as_user(const std::string& path, const Visit& visit) {
+Reply Client::get_as_user(const std::string& path, const Read& read) {
   if (target_.account.username.empty()) {
-    Reply reply = fetch(path, std::nullopt, visit);
+    Reply reply = fetch(path, std::nullopt, read);
     if (reply.status != kUnauthorised) return reply;
-    fail(ErrorKind::auth, "{} wants a login; give a user name and a password", origin().authority());
+    fail(error(ErrorKind::auth, "{} wants a login", origin().authority())
+             .advise("give a user name and a password"));
   }
   std::string stale_token;
   for (int renewals = 0;; ++renewals) {
-    const std::optional<Session> used = session(visit, stale_token);
-    if (!used) return get_with_password(path, visit);
-    Reply reply = fetch(path, https::Header{"X-Auth-Token", used->token}, visit);
+    const std::optional<Session> used = session(read, stale_token);
+    if (!used) return get_with_password(path, read);
+    Reply reply = fetch(path, https::Header{"X-Auth-Token", used->token}, read);
     const std::scoped_lock lock(mutex_);
     if (reply.status != kUnauthorised) {
       working_token_ = used->token;
@@ -172,14 +171,14 @@ Reply Client::get_as_user(const std::string& path, const Visit& visit) {
 }
 
 // Called with the turn. Its failure is in the reply, unless the password is rejected or must rest.
-Reply Client::offer_password(const std::string& path, const Visit& visit) {
+Reply Client::offer_password(const std::string& path, const Read& read) {
   if (basic_refused_) fail_for_full_sessions(origin());
   offers_.check();
   const https::Request request{.path = path,
                                .headers = {https::basic_auth(target_.account.username, password_.reveal())}};
   std::optional<Reply> last;
   const Status sent = attempt([&] {
-    channel_.send(request, visit.call, [&](const Result<https::Response>& response) {
+    channel_.send(request, read.call, [&](const Result<https::Response>& response) {
       last = reply_to(request, response);
       if (last->status == kUnauthorised) return;
       offers_.take(*last);
@@ -198,33 +197,33 @@ Reply Client::offer_password(const std::string& path, const Visit& visit) {
 }
 
 // One failure may be the path's own, so a second path tells before the offers run out.
-Reply Client::try_password(const std::string& path, const Visit& visit) {
+Reply Client::try_password(const std::string& path, const Read& read) {
   bool asked_elsewhere = false;
-  return repeat_while_busy(visit, [&] {
-    Reply reply = offer_password(path, visit);
+  return repeat_while_busy(read, [&] {
+    Reply reply = offer_password(path, read);
     const bool would_take_long = reply.error && reply.error->kind == ErrorKind::timeout;
     if (reply.error && offers_.in_doubt() && !would_take_long && !std::exchange(asked_elsewhere, true))
-      offer_password(another_path_than(path), visit);
+      offer_password(another_path_than(path), read);
     return reply;
   });
 }
 
-Reply Client::get_with_password(const std::string& path, const Visit& visit) {
-  if (const Turn turn(*this, visit, [&] { return accepted_ > visit.accepted_before; }); turn.held())
-    return try_password(path, visit);
+Reply Client::get_with_password(const std::string& path, const Read& read) {
+  if (const Turn turn(*this, read, [&] { return accepted_ > read.accepted_before; }); turn.held())
+    return try_password(path, read);
 
-  Reply reply = fetch(path, https::basic_auth(target_.account.username, password_.reveal()), visit);
+  Reply reply = fetch(path, https::basic_auth(target_.account.username, password_.reveal()), read);
   if (reply.status != kUnauthorised) return reply;
   // Some BMCs say 401 for a missing privilege. What was readable a moment ago tells which it is.
   std::string readable;
-  const Turn turn(*this, visit, [&] { return readable = accepted_path_, false; });
-  try_password(readable, visit);
+  const Turn turn(*this, read, [&] { return readable = accepted_path_, false; });
+  try_password(readable, read);
   return reply;
 }
 
 // Nothing means Basic.
-std::optional<Client::Session> Client::session(const Visit& visit, const std::string& stale_token) {
-  const Turn turn(*this, visit,
+std::optional<Client::Session> Client::session(const Read& read, const std::string& stale_token) {
+  const Turn turn(*this, read,
                   [&] { return !wants_session() || (session_ && session_->token != stale_token); });
   std::unique_lock lock(mutex_);
   if (turn.held()) {
@@ -232,11 +231,11 @@ std::optional<Client::Session> Client::session(const Visit& visit, const std::st
     const std::string path = sessions_path_;
     lock.unlock();
     if (stale) close(*stale);
-    if (!path.empty()) log_in(path, visit.call);
+    if (!path.empty()) log_in(path, read.call);
     lock.lock();
   } else if (wants_session() && !session_) {  // another thread has just begun to renew it
     lock.unlock();
-    return session(visit, stale_token);
+    return session(read, stale_token);
   }
   last_used_ = uptime();
   return session_;
@@ -269,10 +268,10 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
   } else if (!full) {
     // Some BMCs answer a wrong password with 400 or 403.
     if (reply.status < 500 && reply.error->kind == ErrorKind::protocol) lock.unlock(), reject();
-    throw Failure(*reply.error);
+    fail(*reply.error);
   } else if (basic_refused_) {
-    fail(ErrorKind::unavailable, "{} has reached its session limit; close some of its sessions",
-         origin().authority());
+    fail(error(ErrorKind::unavailable, "{} has reached its session limit", origin().authority())
+             .advise("close some of its sessions"));
   } else {
     sessions_ = Sessions::full;
     lock.unlock();

@@ -10,24 +10,24 @@ class Client {
  public:
   // One read. Until the BMC has taken the password during it, its requests go one at a time: a password that
   // was changed since the last read then counts as one bad login, and not as four.
-  struct Visit {
+  struct Read {
     const reader::Call& call;
     std::uint64_t accepted_before;
     std::atomic<bool> abandoned = false;
   };
 
-  Client(const targets::Target& target, secret::Secret password, Lanes& lanes,
+  Client(const targets::Target& target, secret::Secret password, ConnectionPool& pool,
          reader::Certificates& certificates)
       : target_(target),
         password_(password),
-        channel_(target, lanes, certificates),
+        channel_(target, pool, certificates),
         offers_(fmt::format("'{}' at {}", target.account.username, origin().authority())) {}
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client() = default;
 
-  Visit begin(const reader::Call& call);  // fails while the password stands rejected
-  Reply get(const std::string& path, const Visit& visit);
+  Read begin(const reader::Call& call);  // fails while the password stands rejected
+  Reply get(const std::string& path, const Read& read);
   // Where a session is opened, or "" when this BMC is reached with Basic.
   std::string login_path();
   // Ends the session when it has not been used for that long.
@@ -35,7 +35,7 @@ class Client {
 
   [[nodiscard]] const Origin& origin() const { return channel_.origin(); }
   [[nodiscard]] bool answered_since(Duration time) const { return channel_.answered_since(time); }
-  [[nodiscard]] Lanes& lanes() const { return channel_.lanes(); }
+  [[nodiscard]] ConnectionPool& pool() const { return channel_.pool(); }
 
  private:
   struct Session {
@@ -46,14 +46,14 @@ class Client {
   enum class Sessions { usable, missing, full };
   class Turn;
 
-  Reply get_root(const Visit& visit);
-  Reply get_as_user(const std::string& path, const Visit& visit);
-  Reply get_with_password(const std::string& path, const Visit& visit);
-  Reply try_password(const std::string& path, const Visit& visit);
-  Reply offer_password(const std::string& path, const Visit& visit);
-  Reply fetch(const std::string& path, const std::optional<https::Header>& proof, const Visit& visit);
+  Reply get_root(const Read& read);
+  Reply get_as_user(const std::string& path, const Read& read);
+  Reply get_with_password(const std::string& path, const Read& read);
+  Reply try_password(const std::string& path, const Read& read);
+  Reply offer_password(const std::string& path, const Read& read);
+  Reply fetch(const std::string& path, const std::optional<https::Header>& proof, const Read& read);
   [[nodiscard]] Reply reply_to(const https::Request& request, Result<https::Response> response) const;
-  std::optional<Session> session(const Visit& visit, const std::string& stale_token);
+  std::optional<Session> session(const Read& read, const std::string& stale_token);
   void log_in(const std::string& path, const reader::Call& call);
   void close(const Session& session);
   [[noreturn]] void reject();

@@ -24,11 +24,11 @@ Reply too_much(std::size_t limit, std::string_view what) {
 
 Fetcher::~Fetcher() {
   std::unique_lock lock(mutex_);
-  visit_.abandoned = true;
+  read_.abandoned = true;
   lock.unlock();
   wanted_.notify_all();
   threads_.clear();
-  client_.lanes().rest();
+  client_.pool().rest();
 }
 
 const Reply* Fetcher::ask(const std::string& path) {
@@ -48,7 +48,8 @@ const Reply* Fetcher::enqueue(const std::string& path) {
     try {
       threads_.emplace_back([this] { work(); });
     } catch (const std::system_error&) {
-      if (threads_.empty()) fail(ErrorKind::limit, "the reader has run out of threads; lower --parallel");
+      if (threads_.empty())
+        fail(error(ErrorKind::limit, "the reader has run out of threads").advise("lower --parallel"));
     }
   }
   wanted_.notify_one();
@@ -64,14 +65,14 @@ void Fetcher::expect(const std::vector<std::string>& paths) {
 void Fetcher::work() {
   std::unique_lock lock(mutex_);
   for (;;) {
-    wanted_.wait(lock, [&] { return visit_.abandoned || !queue_.empty(); });
-    if (visit_.abandoned) return;
+    wanted_.wait(lock, [&] { return read_.abandoned || !queue_.empty(); });
+    if (read_.abandoned) return;
     const auto [path, slot] = std::move(queue_.front());
     queue_.pop_front();
     ++busy_;
     const bool full = bytes_ > limits::kBytesPerRead || values_ > limits::kValuesPerRead;
     lock.unlock();
-    Reply reply = full ? Reply{} : client_.get(path, visit_);
+    Reply reply = full ? Reply{} : client_.get(path, read_);
     const std::size_t values = count_values(reply.body);
     lock.lock();
     --busy_;
@@ -93,7 +94,7 @@ void Fetcher::store(Slot& slot, Reply reply, std::size_t values) {
     expected_.clear();
   }
   slot.second = std::move(reply);
-  if (++arrivals_ < kSentFirst || visit_.abandoned) return;
+  if (++arrivals_ < kSentFirst || read_.abandoned) return;
   for (const std::string& path : std::exchange(expected_, {})) enqueue(path);
 }
 
@@ -106,12 +107,12 @@ std::size_t Fetcher::arrivals() {
 void Fetcher::wait(std::size_t seen) {
   std::unique_lock lock(mutex_);
   arrived_.wait(lock, [&] { return fatal_ || (arrivals_ > seen && queue_.empty()); });
-  if (fatal_) throw Failure(*fatal_);
+  if (fatal_) fail(*fatal_);
 }
 
 void Fetcher::check() {
   const std::scoped_lock lock(mutex_);
-  if (fatal_) throw Failure(*fatal_);
+  if (fatal_) fail(*fatal_);
 }
 
 }  // namespace rh::redfish

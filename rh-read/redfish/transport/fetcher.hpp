@@ -11,7 +11,7 @@ namespace rh::redfish {
 
 class Fetcher {
  public:
-  Fetcher(Client& client, const reader::Call& call) : client_(client), visit_(client.begin(call)) {}
+  Fetcher(Client& client, const reader::Call& call) : client_(client), read_(client.begin(call)) {}
   Fetcher(const Fetcher&) = delete;
   Fetcher& operator=(const Fetcher&) = delete;
   ~Fetcher();
@@ -34,7 +34,7 @@ class Fetcher {
   void store(Slot& slot, Reply reply, std::size_t values);
 
   Client& client_;
-  Client::Visit visit_;
+  Client::Read read_;
   std::mutex mutex_;
   std::condition_variable wanted_;
   std::condition_variable arrived_;

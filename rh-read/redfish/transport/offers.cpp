@@ -7,12 +7,11 @@ namespace rh::redfish {
 void Offers::check() const {
   const std::scoped_lock lock(mutex_);
   if (uptime() >= rests_until_) return;
-  fail(
-      last_failure_.kind,
-      "{}; {} tries in a row with the password of {} have failed, so check that too (to spare the account, a "
-      "running reader waits another {} before it tries again)",
-      last_failure_.message, failures_, account_,
-      format_duration(std::chrono::ceil<std::chrono::seconds>(rests_until_ - uptime())));
+  fail(last_failure_.advise(
+      "{} tries in a row with the password of {} have failed, so check that too (to spare the "
+      "account, a running reader waits another {} before it tries again)",
+      failures_, account_,
+      format_duration(std::chrono::ceil<std::chrono::seconds>(rests_until_ - uptime()))));
 }
 
 void Offers::take(const Reply& reply) {

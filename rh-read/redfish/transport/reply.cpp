@@ -44,21 +44,22 @@ Error refusal(const std::string& path, int status, const Value& body, const std:
     said += message_key(*message) + " " + message_text(*message).value_or("") + " ";
   const std::string cause = fmt::format("{} answered HTTP {}{}", path, status, excerpt(body, raw));
   if (mentions_any(said, {"PasswordChangeRequired"})) {
-    return error(ErrorKind::forbidden,
-                 "{}: the password is right, but the BMC wants it changed first; change it there", cause);
+    return error(ErrorKind::forbidden, "{}: the password is right, but the BMC wants it changed first", cause)
+        .advise("change it there");
   }
   if (status < 500 && mentions_any(said + raw.substr(0, kLongestExcerpt), {"licens", "licenc"}))
-    return error(ErrorKind::forbidden, "{}: the BMC wants a licence for this; install one, or try --via ipmi",
-                 cause);
+    return error(ErrorKind::forbidden, "{}: the BMC wants a licence for this", cause)
+        .advise(Remedy::use_ipmi, "install one, or try --via ipmi");
   if (status == 401 || status == 403 || mentions_any(said, {"InsufficientPrivilege"}))
-    return error(ErrorKind::forbidden, "{}: the account lacks the privilege; check its role", cause);
+    return error(ErrorKind::forbidden, "{}: the account lacks the privilege", cause).advise("check its role");
   if (status == 404 || status == 410 ||
       (status < 500 && mentions_any(said, {"ResourceMissingAtURI", "ResourceNotFound"})))
     return {ErrorKind::not_found, cause};
   if (status == 405 || status == 501) return {ErrorKind::unsupported, cause};
   if (status == 429 || (status >= 502 && status <= 504) ||
       mentions_any(said, {"SYS518", "TemporarilyUnavailable", "ResourceNotReady"}))
-    return error(ErrorKind::unavailable, "{}: the BMC is busy or starting; try again shortly", cause);
+    return error(ErrorKind::unavailable, "{}: the BMC is busy or starting", cause)
+        .advise("try again shortly");
   return {ErrorKind::protocol, cause};
 }
 
@@ -78,7 +79,7 @@ Reply interpret(const std::string& path, const https::Response& response) {
   if (response.status >= 300 || only_an_error) {
     reply.error = refusal(shown, response.status, reply.body, response.body);
   } else if (response.broken_body || (!body && body.error().kind == ErrorKind::limit)) {
-    reply.error = error(body.error().kind, "{}: {}", shown, body.error().message);
+    reply.error = body.error().within(shown);
   } else if (reply.body.members().empty()) {
     reply.error = error(ErrorKind::protocol, "{} answered HTTP {} with no Redfish resource{}", shown,
                         response.status, excerpt({}, response.body));

@@ -66,9 +66,9 @@ struct Layout {
 
 enum class Expand { no, yes };
 
-class Walk {
+class ResourceTree {
  public:
-  Walk(Client& client, Layout& layout, const reader::Call& call, const targets::Target& target)
+  ResourceTree(Client& client, Layout& layout, const reader::Call& call, const targets::Target& target)
       : client_(client), layout_(layout), target_(target), fetcher_(client, call) {}
 
   // With a `kind`, all that this kind of read needed last time is requested at once.

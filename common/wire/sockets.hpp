@@ -26,11 +26,11 @@ using OnEvent = std::function<void(const json::Value&)>;
 
 // One request on one connection, then any number of events, then one answer or error. Closing the
 // connection, which an aborted deadline does, cancels the call.
-class Door {
+class DaemonClient {
  public:
-  Door(Daemon daemon, const std::string& socket_dir)
+  DaemonClient(Daemon daemon, const std::string& socket_dir)
       : daemon_(daemon), path_(socket_path(socket_dir, daemon)) {}
-  Door(Daemon daemon, Fd door) : daemon_(daemon), door_(std::move(door)) {}
+  DaemonClient(Daemon daemon, Fd door) : daemon_(daemon), door_(std::move(door)) {}
 
   [[nodiscard]] Result<Fd> connect() const;
   // On a connection from connect(), for a caller who must know whether the request can have left.
@@ -50,7 +50,7 @@ class Door {
   Fd door_;
 };
 
-// The daemon's side of a Door.
+// The daemon's side of a DaemonClient.
 class Listener {
  public:
   static Listener local(Fd door) { return {std::move(door), true}; }

@@ -1,4 +1,4 @@
-#include "common/wire/door.hpp"
+#include "common/wire/sockets.hpp"
 
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -18,7 +18,8 @@ constexpr timeval kConnectWait{5, 0};
 struct UnixAddress {
   explicit UnixAddress(const std::string& path) {
     if (path.size() >= sizeof address.sun_path)
-      fail(ErrorKind::config, "the path {} is too long for a socket; use a shorter folder", path);
+      fail(error(ErrorKind::config, "the path {} is too long for a socket", path)
+               .advise("use a shorter folder"));
     path.copy(address.sun_path, path.size());
   }
   [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
@@ -76,22 +77,23 @@ std::pair<Fd, Fd> socket_pair(int type) {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
-Error Door::lost(const Error& cause) const {
+Error DaemonClient::lost(const Error& cause) const {
   if (cause.kind == ErrorKind::cancelled) return cause;
   std::string_view next = path_.empty() ? "start this program again" : "check `systemctl status rackhands`";
   if (cause.kind == ErrorKind::forbidden)
     next = "ask an administrator to add you to the socket's group, rackhands";
-  return error(ErrorKind::daemon, "cannot talk to {} ({}); {}", name_of(daemon_), cause.message, next);
+  return error(ErrorKind::daemon, "cannot talk to {} ({})", name_of(daemon_), cause.message())
+      .advise("{}", next);
 }
 
-Result<Fd> Door::connect() const {
+Result<Fd> DaemonClient::connect() const {
   Result<Fd> connection =
-      attempt([&] { return (path_.empty() ? pass_through(door_) : connect_to(path_)).value(); });
+      attempt([&] { return (path_.empty() ? pass_through(door_) : connect_to(path_)).or_throw(); });
   return connection ? std::move(connection) : lost(connection.error());
 }
 
-Result<json::Value> Door::call(const Fd& connection, const json::Value& request, Deadline deadline,
-                               const OnEvent& on_event, std::size_t max_frame) const {
+Result<json::Value> DaemonClient::call(const Fd& connection, const json::Value& request, Deadline deadline,
+                                       const OnEvent& on_event, std::size_t max_frame) const {
   // A daemon that turns us away says why before it closes, so a failed send is not the last word.
   std::ignore = send_frame(connection, request.dump(), deadline);
   for (;;) {
@@ -108,8 +110,8 @@ Result<json::Value> Door::call(const Fd& connection, const json::Value& request,
   }
 }
 
-Result<json::Value> Door::call(const json::Value& request, Deadline deadline, const OnEvent& on_event,
-                               std::size_t max_frame) const {
+Result<json::Value> DaemonClient::call(const json::Value& request, Deadline deadline, const OnEvent& on_event,
+                                       std::size_t max_frame) const {
   const Result<Fd> connection = connect();
   if (!connection) return connection.error();
   return call(*connection, request, deadline, on_event, max_frame);
@@ -117,7 +119,8 @@ Result<json::Value> Door::call(const json::Value& request, Deadline deadline, co
 
 Listener Listener::system(const std::string& path, std::optional<gid_t> group) {
   if (environment("LISTEN_PID") == std::to_string(getpid())) return {Fd(kSystemdSocket), false};
-  if (connect_to(path)) fail(ErrorKind::config, "another daemon already listens on {}; stop it first", path);
+  if (connect_to(path))
+    fail(error(ErrorKind::config, "another daemon already listens on {}", path).advise("stop it first"));
   const UnixAddress address(path);
   Fd listening(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   unlink(path.c_str());
@@ -126,10 +129,8 @@ Listener Listener::system(const std::string& path, std::optional<gid_t> group) {
   umask(old_mask);
   if (!bound || (group && lchown(path.c_str(), static_cast<uid_t>(-1), *group) != 0) ||
       listen(listening.get(), SOMAXCONN) != 0) {
-    fail(
-        ErrorKind::config,
-        "cannot listen on {}: {}; this user must be able to write to the folder and be in the socket's group",
-        path, errno_text());
+    fail(error(ErrorKind::config, "cannot listen on {}: {}", path, errno_text())
+             .advise("this user must be able to write to the folder and be in the socket's group"));
   }
   return {std::move(listening), false};
 }

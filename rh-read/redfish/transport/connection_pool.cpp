@@ -1,4 +1,4 @@
-#include "rh-read/redfish/transport/lanes.hpp"
+#include "rh-read/redfish/transport/connection_pool.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,8 @@ namespace rh::redfish {
 
 void out_of_time(const Deadline& deadline) {
   if (deadline.aborted()) fail(ErrorKind::cancelled, "interrupted");
-  fail(ErrorKind::timeout, "the time for this BMC ran out; if it is only slow, raise its `timeout`");
+  fail(error(ErrorKind::timeout, "the time for this BMC ran out")
+           .advise("if it is only slow, raise its `timeout`"));
 }
 
 void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
@@ -19,49 +20,49 @@ void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& 
   }
 }
 
-Lanes::Lease::Lease(Lanes& lanes, const void* owner, const Deadline& deadline)
-    : lanes_(lanes), owner_(owner) {
-  std::unique_lock lock(lanes.mutex_);
-  const auto place = lanes.waiting_.insert(lanes.waiting_.end(), this);
+ConnectionPool::Lease::Lease(ConnectionPool& pool, const void* owner, const Deadline& deadline)
+    : pool_(pool), owner_(owner) {
+  std::unique_lock lock(pool.mutex_);
+  const auto place = pool.waiting_.insert(pool.waiting_.end(), this);
   const Status turn = attempt([&] {
-    wait_until(lanes.changed_, lock, deadline,
-               [&] { return lanes.waiting_.front() == this && lanes.leased_ < limits::kConnections; });
+    wait_until(pool.changed_, lock, deadline,
+               [&] { return pool.waiting_.front() == this && pool.leased_ < limits::kConnections; });
     return kOk;
   });
-  lanes.waiting_.erase(place);
-  lanes.changed_.notify_all();
-  turn.value();
+  pool.waiting_.erase(place);
+  pool.changed_.notify_all();
+  turn.or_throw();
 
-  ++lanes.leased_;
-  auto kept = std::ranges::find(lanes.kept_, owner, &Kept::owner);
-  if (kept == lanes.kept_.end()) {
-    if (lanes.leased_ + lanes.kept_.size() <= limits::kConnections) return;
+  ++pool.leased_;
+  auto kept = std::ranges::find(pool.kept_, owner, &Kept::owner);
+  if (kept == pool.kept_.end()) {
+    if (pool.leased_ + pool.kept_.size() <= limits::kConnections) return;
     --kept;  // makes room
   } else if (kept->connection.reusable()) {
     connection = std::move(kept->connection);
   }
-  lanes.kept_.erase(kept);
+  pool.kept_.erase(kept);
   --kept_everywhere_;
 }
 
-Lanes::Lease::~Lease() {
+ConnectionPool::Lease::~Lease() {
   if (connection && (owner_ == nullptr || !connection->reusable())) connection.reset();
-  const std::scoped_lock lock(lanes_.mutex_);
+  const std::scoped_lock lock(pool_.mutex_);
   if (connection) {
-    lanes_.kept_.push_front({std::move(*connection), owner_, uptime()});
+    pool_.kept_.push_front({std::move(*connection), owner_, uptime()});
     ++kept_everywhere_;
   }
-  --lanes_.leased_;
-  lanes_.changed_.notify_all();
+  --pool_.leased_;
+  pool_.changed_.notify_all();
 }
 
-void Lanes::close_idle(Duration idle_for) {
+void ConnectionPool::close_idle(Duration idle_for) {
   const std::scoped_lock lock(mutex_);
   kept_everywhere_ -= kept_.remove_if(
       [&](const Kept& kept) { return uptime() - kept.since >= idle_for || !kept.connection.reusable(); });
 }
 
-void Lanes::rest() {
+void ConnectionPool::rest() {
   if (kept_everywhere_ > limits::kRestingConnections) close_idle(Duration::zero());
 }
 

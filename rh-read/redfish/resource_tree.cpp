@@ -1,4 +1,4 @@
-#include "rh-read/redfish/walk.hpp"
+#include "rh-read/redfish/resource_tree.hpp"
 
 #include <algorithm>
 #include <unordered_set>
@@ -65,14 +65,14 @@ std::string Resource::name() const {
 
 const Resource& Resource::need(std::string_view what) const {
   if (pending) not_yet();
-  if (error) throw Failure(*error);
+  if (error) fail(*error);
   if (body == nullptr) fail(ErrorKind::unsupported, "this BMC offers no {} over Redfish", what);
   return *this;
 }
 
 Text Listing::gap() const {
   if (gaps.empty()) return std::nullopt;
-  return gaps.front().message + (gaps.size() > 1 ? fmt::format(" (and {} more)", gaps.size() - 1) : "");
+  return gaps.front().message() + (gaps.size() > 1 ? fmt::format(" (and {} more)", gaps.size() - 1) : "");
 }
 
 void Listing::note_gap(std::string_view what, readings::Notes& notes) const {
@@ -81,7 +81,7 @@ void Listing::note_gap(std::string_view what, readings::Notes& notes) const {
 
 const Listing& Listing::need() const {
   if (pending) not_yet();
-  if (members.empty() && !gaps.empty()) throw Failure(gaps.front());
+  if (members.empty() && !gaps.empty()) fail(gaps.front());
   return *this;
 }
 
@@ -104,7 +104,7 @@ std::string next_link(const Value& page) {
   return page["Members@odata.nextLink"].text_or(page["@odata.nextLink"].text_or());
 }
 
-void Walk::run(const std::function<void()>& read, const std::string& kind) {
+void ResourceTree::run(const std::function<void()>& read, const std::string& kind) {
   std::unique_lock lock(layout_.mutex);
   if (!kind.empty()) fetcher_.expect(layout_.requests[kind]);
   lock.unlock();
@@ -113,7 +113,7 @@ void Walk::run(const std::function<void()>& read, const std::string& kind) {
     requested_ = {std::string(kRootPath)};
     pending_ = 0;
     recalled_ = missed_ = false;
-    const Status ended = attempt([&] { return read(), kOk; });
+    const Status ended = attempt([&] { read(); });
     if (pending_ > 0) {
       fetcher_.wait(seen);
       continue;
@@ -127,12 +127,12 @@ void Walk::run(const std::function<void()>& read, const std::string& kind) {
     }
     requested_.resize(ended ? std::min(requested_.size(), limits::kRememberedRequests) : 0);
     if (!kind.empty()) layout_.requests[kind] = requested_;
-    ended.value();
+    ended.or_throw();
     return;
   }
 }
 
-Resource Walk::request(const std::string& path, const std::string& query) {
+Resource ResourceTree::request(const std::string& path, const std::string& query) {
   const std::string& asked = requested_.emplace_back(query.empty() ? path : with_query(path, query));
   Resource resource{.path = key_of(path), .reply = fetcher_.ask(asked)};
   if (resource.reply == nullptr) {
@@ -149,29 +149,29 @@ Resource Walk::request(const std::string& path, const std::string& query) {
   return resource;
 }
 
-const Value& Walk::root() {
+const Value& ResourceTree::root() {
   if (root_ == nullptr) root_ = request(std::string(kRootPath)).need("root").body;
   return *root_;
 }
 
-std::string_view Walk::expand_query() {
+std::string_view ResourceTree::expand_query() {
   const Value& offer = root()["ProtocolFeaturesSupported"]["ExpandQuery"];
   if (layout_.rejects_expand) return "";
   if (offer["NoLinks"].is_true()) return "$expand=.";
   return offer["ExpandAll"].is_true() ? "$expand=*" : "";
 }
 
-bool Walk::can_expand() {
+bool ResourceTree::can_expand() {
   return !expand_query().empty();
 }
 
-std::string Walk::key(const Value& link) const {
+std::string ResourceTree::key(const Value& link) const {
   if (uri_in(link).empty()) return "";
   const Result<std::string> path = path_for(uri_in(link), client_.origin());
   return path ? key_of(*path) : "";
 }
 
-Resource Walk::get(const Value& link, Expand expand) {
+Resource ResourceTree::get(const Value& link, Expand expand) {
   if (uri_in(link).empty()) return {};
   const Result<std::string> path = path_for(uri_in(link), client_.origin());
   if (!path) {
@@ -189,19 +189,19 @@ Resource Walk::get(const Value& link, Expand expand) {
   return plain;
 }
 
-Resource Walk::follow(const Value& link, Needs needs) {
+Resource ResourceTree::follow(const Value& link, Needs needs) {
   return is_whole(link, needs) ? Resource{.path = key(link), .body = &link} : get(link);
 }
 
 // A collection that came inside its parent is used unless one request can bring several members.
-Resource Walk::first_page(const Value& link, Needs needs) {
+Resource ResourceTree::first_page(const Value& link, Needs needs) {
   const auto lacking = std::ranges::count_if(link["Members"].items(),
                                              [&](const Value& member) { return !is_whole(member, needs); });
   if (link["Members"].is_array() && lacking <= 1) return {.path = key(link), .body = &link};
   return get(link, Expand::yes);
 }
 
-void Walk::add_member(const Value& link, Needs needs, Listing& listing) {
+void ResourceTree::add_member(const Value& link, Needs needs, Listing& listing) {
   Resource member = follow(link, needs);
   listing.pending = listing.pending || member.pending;
   if (member.error || (!member && !member.pending))
@@ -209,13 +209,13 @@ void Walk::add_member(const Value& link, Needs needs, Listing& listing) {
   if (member) listing.members.push_back(std::move(member));
 }
 
-Listing Walk::members(const Value& collection_link, Needs needs) {
+Listing ResourceTree::members(const Value& collection_link, Needs needs) {
   Listing listing = read_pages(collection_link, needs);
   gaps_ += listing.gaps.size();
   return listing;
 }
 
-Listing Walk::read_pages(const Value& collection_link, Needs needs) {
+Listing ResourceTree::read_pages(const Value& collection_link, Needs needs) {
   const Resource first = first_page(collection_link, needs);
   Listing listing{.linked = first || !first.path.empty()};
   std::unordered_set<std::string> seen;
@@ -253,7 +253,7 @@ Listing Walk::read_pages(const Value& collection_link, Needs needs) {
   return listing;
 }
 
-Listing Walk::each(const Value& links, Needs needs) {
+Listing ResourceTree::each(const Value& links, Needs needs) {
   Listing listing{.linked = links.is_array()};
   std::unordered_set<std::string> seen;
   for (const Value& link : links.items()) {
@@ -268,7 +268,7 @@ Listing Walk::each(const Value& links, Needs needs) {
   return listing;
 }
 
-std::string Walk::recall(const std::string& name, const std::function<std::string()>& find) {
+std::string ResourceTree::recall(const std::string& name, const std::function<std::string()>& find) {
   std::unique_lock lock(layout_.mutex);
   if (const auto known = layout_.links.find(name);
       known != layout_.links.end() && uptime() - known->second.learnt < limits::kLayout) {

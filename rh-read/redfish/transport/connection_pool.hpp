@@ -15,14 +15,14 @@ void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& 
                 const Deadline& deadline, const std::function<bool()>& ready);
 [[noreturn]] void out_of_time(const Deadline& deadline);
 
-class Lanes {
+class ConnectionPool {
  public:
   // The right to one connection. One that can be used again is kept for its owner.
   class Lease {
    public:
     // First come, first served. `owner` stands for the trust under which a connection was opened; with null
     // it gets none that was kept, and keeps none.
-    Lease(Lanes& lanes, const void* owner, const Deadline& deadline);
+    Lease(ConnectionPool& pool, const void* owner, const Deadline& deadline);
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease();
@@ -30,7 +30,7 @@ class Lanes {
     std::optional<https::Connection> connection;  // empty when the holder must open it
 
    private:
-    Lanes& lanes_;
+    ConnectionPool& pool_;
     const void* owner_;
   };
 

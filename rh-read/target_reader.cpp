@@ -1,4 +1,4 @@
-#include "rh-read/station.hpp"
+#include "rh-read/target_reader.hpp"
 
 #include "rh-read/redfish/transport/client.hpp"
 
@@ -14,16 +14,16 @@ bool allows_fallback(ErrorKind kind) {
 
 }  // namespace
 
-std::vector<std::string> Station::warnings() const {
+std::vector<std::string> TargetReader::warnings() const {
   std::vector<std::string> all = target_.warnings();
-  if (password_ && password_->warning) all.push_back(*password_->warning);
+  if (password_ && password_->warning) all.push_back(password_->warning->message());
   return all;
 }
 
-Driver& Station::driver(Protocol protocol) {
+Driver& TargetReader::driver(Protocol protocol) {
   if (protocol == Protocol::redfish ? !target_.redfish : !target_.ipmi) {
-    fail(ErrorKind::unsupported, "{} has no `{}:` address; give it one, or use the other protocol",
-         target_.name, name_of(protocol));
+    fail(error(ErrorKind::unsupported, "{} has no `{}:` address", target_.name, name_of(protocol))
+             .advise("give it one, or use the other protocol"));
   }
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<Driver>& made = drivers_.at(static_cast<std::size_t>(protocol));
@@ -33,17 +33,17 @@ Driver& Station::driver(Protocol protocol) {
   return *made;
 }
 
-redfish::Client& Station::redfish_client() {
+redfish::Client& TargetReader::redfish_client() {
   driver(Protocol::redfish);  // which closes the session in the end
   return bmcs_.client_for(target_, password());
 }
 
-std::optional<Error> Station::run_over(Protocol protocol, const Call& call, const Work& work) {
-  const Status done = attempt([&] { return work(driver(protocol), call), kOk; });
+std::optional<Error> TargetReader::run_over(Protocol protocol, const Call& call, const Work& work) {
+  const Status done = attempt([&] { work(driver(protocol), call); });
   return done ? std::nullopt : std::optional(done.error());
 }
 
-Outcome Station::run(std::optional<Protocol> forced, const Call& call, const Work& work) {
+Outcome TargetReader::run(std::optional<Protocol> forced, const Call& call, const Work& work) {
   const Protocol first = forced.value_or(target_.redfish ? Protocol::redfish : Protocol::ipmi);
   if (forced || !target_.redfish || !target_.ipmi) return {first, "", run_over(first, call, work)};
 
@@ -53,15 +53,15 @@ Outcome Station::run(std::optional<Protocol> forced, const Call& call, const Wor
   if (!redfish || !allows_fallback(redfish->kind) || call.deadline.aborted()) return {first, "", redfish};
 
   const std::optional<Error> ipmi = run_over(Protocol::ipmi, call, work);
-  if (!ipmi) return {Protocol::ipmi, redfish->message, std::nullopt};
+  if (!ipmi) return {Protocol::ipmi, redfish->message(), std::nullopt};
   const bool decisive = ipmi->kind == ErrorKind::auth || ipmi->kind == ErrorKind::cancelled;
-  const Error both =
-      error(decisive ? ipmi->kind : redfish->kind, "Redfish: {}. IPMI: {}", redfish->message, ipmi->message);
+  const Error both = ipmi->within(fmt::format("Redfish: {}. IPMI", redfish->message()))
+                         .as(decisive ? ipmi->kind : redfish->kind);
   if (ipmi->kind == ErrorKind::unsupported) return {first, "", both};
-  return {Protocol::ipmi, redfish->message, both};
+  return {Protocol::ipmi, redfish->message(), both};
 }
 
-void Station::add_redfish_updates(plan::Updates& updates, const Call& call, Duration since, bool tried) {
+void TargetReader::add_redfish_updates(plan::Updates& updates, const Call& call, Duration since, bool tried) {
   using Sight = plan::Updates::Sight;
   const redfish::Client& client = redfish_client();
   if (tried && !client.answered_since(since)) return;
@@ -75,15 +75,15 @@ void Station::add_redfish_updates(plan::Updates& updates, const Call& call, Dura
   const ErrorKind kind = shown.error().kind;
   const bool closed =
       kind == ErrorKind::auth || kind == ErrorKind::forbidden || kind == ErrorKind::unsupported;
-  if (!closed && client.answered_since(since)) updates.miss(Sight::unread, shown.error().message);
+  if (!closed && client.answered_since(since)) updates.miss(Sight::unread, shown.error().message());
 }
 
-bool Station::in_use() {
+bool TargetReader::in_use() {
   const std::scoped_lock lock(mutex_);
   return drivers_[0] || drivers_[1];
 }
 
-void Station::tidy() {
+void TargetReader::tidy() {
   std::unique_lock lock(mutex_);
   const std::array made{drivers_[0].get(), drivers_[1].get()};
   lock.unlock();
@@ -92,7 +92,7 @@ void Station::tidy() {
   }
 }
 
-void Station::close() {
+void TargetReader::close() {
   drivers_ = {};
 }
 

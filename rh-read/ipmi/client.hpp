@@ -50,13 +50,13 @@ struct Answer {
   [[nodiscard]] bool may_mean_too_long() const;
 };
 
-class Visit {
+class Client {
  public:
   using Handler = std::function<void(const Answer&)>;
 
-  Visit(rmcp::Session session, const Call& call);
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
+  Client(rmcp::Session session, const Call& call);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
 
   // Each only queues a request. What a handler refers to, and `into`, must last until run() returns.
   void ask(const Command& command, Bytes data, Handler handler, Byte lun = 0);

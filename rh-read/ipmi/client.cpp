@@ -1,4 +1,4 @@
-#include "rh-read/ipmi/visit.hpp"
+#include "rh-read/ipmi/client.hpp"
 
 namespace rh::reader::ipmi {
 
@@ -18,10 +18,10 @@ bool Answer::may_mean_too_long() const {
          code == 0xFF;
 }
 
-Visit::Visit(rmcp::Session session, const Call& call)
+Client::Client(rmcp::Session session, const Call& call)
     : session_(std::move(session)), pipeline_(session_), call_(call) {}
 
-void Visit::ask(const Command& command, Bytes data, Handler handler, Byte lun) {
+void Client::ask(const Command& command, Bytes data, Handler handler, Byte lun) {
   if (cut_short_) return;
   const std::string shown = call_.trace ? text::hex(std::string(data.begin(), data.end())) : "";
   const auto deliver = [this, name = command.name, shown, handler = std::move(handler)](
@@ -38,28 +38,28 @@ void Visit::ask(const Command& command, Bytes data, Handler handler, Byte lun) {
   pipeline_.queue({command.netfn, command.code, std::move(data), lun}, deliver, command.most_sends);
 }
 
-void Visit::ask(const Command& command, Bytes data, Answer& into) {
+void Client::ask(const Command& command, Bytes data, Answer& into) {
   into = {command.name};
   ask(command, std::move(data), [&into](const Answer& answer) { into = answer; });
 }
 
-void Visit::run() {
+void Client::run() {
   if (const Status ran = pipeline_.run(call_.deadline); !ran) cut_short_ = ran.error();
 }
 
-Answer Visit::fetch(const Command& command, Bytes data) {
+Answer Client::fetch(const Command& command, Bytes data) {
   Answer answer;
   ask(command, std::move(data), answer);
   run();
   return answer;
 }
 
-Error Visit::why_not(const Answer& answer) const {
+Error Client::why_not(const Answer& answer) const {
   return !answer.code && cut_short_ ? *cut_short_ : answer.error();
 }
 
-const Bytes& Visit::require(const Answer& answer, std::size_t bytes) const {
-  if (!answer.has(bytes)) throw Failure(why_not(answer));
+const Bytes& Client::require(const Answer& answer, std::size_t bytes) const {
+  if (!answer.has(bytes)) fail(why_not(answer));
   return answer.data;
 }
 

@@ -14,11 +14,11 @@ struct Outcome {
   std::optional<Error> error;
 };
 
-class Station {
+class TargetReader {
  public:
   using Work = std::function<void(Driver&, const Call&)>;
 
-  Station(const targets::Target& target, Result<secret::Password> password, redfish::Bmcs& bmcs)
+  TargetReader(const targets::Target& target, Result<secret::Password> password, redfish::Bmcs& bmcs)
       : target_(target), password_(std::move(password)), bmcs_(bmcs) {}
 
   [[nodiscard]] const targets::Target& target() const { return target_; }
@@ -32,7 +32,7 @@ class Station {
   void add_redfish_updates(plan::Updates& updates, const Call& call, Duration since, bool tried);
 
   // For work that is no read. Each fails when the password could not be loaded.
-  [[nodiscard]] secret::Secret password() const { return password_->secret; }
+  [[nodiscard]] secret::Secret password() const { return password_.or_throw().secret; }
   redfish::Client& redfish_client();
 
   [[nodiscard]] bool in_use();
