@@ -13,7 +13,7 @@ else()
   set(RACKHANDS_BY_FOLDER ON)
 endif()
 
-find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL JSON Util)
+find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL JSON)
 find_package(Boost 1.81 REQUIRED)  # only headers, for Describe
 find_package(OpenSSL 3 REQUIRED)
 find_package(yaml-cpp REQUIRED)

@@ -1,4 +1,5 @@
 // POST /VERB with a JSON object. The answer is a list with one result for each BMC meant.
+#include "common/json_repair/repair.hpp"
 #include "mockups/delivery.hpp"
 #include "mockups/fields.hpp"
 #include "mockups/service.hpp"
@@ -41,7 +42,8 @@ json::Value run(std::deque<Bmc>& bmcs, Tls* tls, const Request& request) {
   if (!verb)
     fail(error(ErrorKind::usage, "no verb {}", request.path)
              .advise("use one of {}", text::join(choices_of<Verb>())));
-  const json::Value arguments = json::parse(request.body.empty() ? "{}" : request.body).or_throw();
+  const json::Value arguments =
+      json::parse_with_any_escapes(request.body.empty() ? "{}" : request.body).or_throw();
   json::Value unused;
   Fields fields(arguments, "the request");
   for (const char* key : {"bmcs", "path", "scenario"}) fields.take(key, unused);

@@ -1,4 +1,5 @@
 #include "mockups/logins.hpp"
+#include "common/json_repair/repair.hpp"
 
 #include <Poco/Exception.h>
 #include <Poco/Net/HTTPBasicCredentials.h>
@@ -25,7 +26,7 @@ std::optional<Account> basic_account(const Request& request) {
 }
 
 Account login_account(const Request& request) {
-  const Result<json::Value> body = json::parse(request.body);
+  const Result<json::Value> body = json::parse_with_any_escapes(request.body);
   return body ? Account{(*body)["UserName"].text_or(), (*body)["Password"].text_or()} : Account{};
 }
 

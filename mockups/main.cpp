@@ -6,6 +6,7 @@
 #include <csignal>
 #include <thread>
 
+#include "common/json_repair/repair.hpp"
 #include "mockups/ipmi/network.hpp"
 #include "mockups/service.hpp"
 #include "mockups/tree_files.hpp"
@@ -53,7 +54,7 @@ json::Value parse_setting(const std::string& pair) {
   const std::size_t equals = pair.find('=');
   if (equals == std::string::npos) fail(ErrorKind::usage, "--set takes KEY=VALUE, not '{}'", pair);
   const std::string word = pair.substr(equals + 1);
-  const Result<json::Value> typed = json::parse("[" + word + "]");
+  const Result<json::Value> typed = json::parse_with_any_escapes("[" + word + "]");
   const json::Value value = typed && typed->items().size() == 1 ? typed->items().front() : json::Value(word);
   return json::Object{{"settings", json::Object{{pair.substr(0, equals), value}}}};
 }

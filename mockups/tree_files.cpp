@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "common/base/file.hpp"
+#include "common/json_output/output.hpp"
+#include "common/json_repair/repair.hpp"
 
 namespace rh::mock {
 namespace {
@@ -51,7 +53,7 @@ void write_folders(const Tree& tree, const std::string& folder) {
     if (below.string().starts_with("..")) fail(ErrorKind::config, "{} would lie outside {}", path, folder);
     fs::create_directories(folder / below);
     const Fd file = open_file(folder / below / "index.json", O_WRONLY | O_CREAT | O_TRUNC, 0644).or_throw();
-    write_all(file.get(), resource->body.pretty() + "\n").or_throw();
+    write_all(file.get(), pretty(resource->body) + "\n").or_throw();
   }
 }
 

@@ -1,4 +1,5 @@
 #include "mockups/writes.hpp"
+#include "common/json_repair/repair.hpp"
 
 #include <algorithm>
 
@@ -8,7 +9,7 @@ json::Value parse_body(const Request& request) {
   if (!text::icontains(request.header("content-type"), "application/json")) {
     reject(415, "HeaderInvalid", "The Content-Type must be application/json.");
   }
-  Result<json::Value> body = json::parse(request.body);
+  Result<json::Value> body = json::parse_with_any_escapes(request.body);
   if (!body || !body->is_object()) reject(400, "MalformedJSON", "The body is not a JSON object.");
   return std::move(body).or_throw();
 }

@@ -1,1 +1,1 @@
-rh_library(policy rh_plan rh_yaml)
+rh_library(policy rh_plan rh_users)

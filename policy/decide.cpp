@@ -55,45 +55,42 @@ bool concerns(const Grant& grant, const Question& question) {
   return any_of(grant.images, [&](const plan::ImageUrl& source) { return image.may_be_under(source); });
 }
 
-std::string permission(Action action) {
-  const auto write_class = plan::class_of(action);
-  return write_class ? fmt::format("{}.{}", name_of(*write_class), name_of(action)) : "any write";
-}
-
 // The grant that lists the action, but fails on a detail, says more than "no grant".
-std::string why_no_grant(const Policy& policy, const Question& question) {
+Error why_no_grant(const Policy& policy, const Question& question) {
   const Action action = question.operation.action;
-  std::string reason =
-      fmt::format("no grant lets this user use {} on {}", permission(action), question.target.name);
+  const Error none = error(ErrorKind::refused, "no grant lets this user use {} on {}",
+                           permission_name(action), question.target.name);
   for (const Grant& grant : policy.grants) {
     if (surely_among(question.caller, grant.who, Membership::session) && covers(grant, question.target) &&
         (grant.actions.contains(action) || action == Action::check_login)) {
-      return fmt::format("{} in this way: grant '{}' {}", reason, grant.name,
-                         gap(policy, grant, question).value_or(""));
+      return error(ErrorKind::refused, "{} in this way: grant '{}' {}", none.cause, grant.name,
+                   gap(policy, grant, question).value_or(""));
     }
   }
-  return reason + "; ask an administrator if it should";
+  return none.advise(Remedy::by_caller, "ask an administrator if it should");
 }
 
 // Why the caller may not do what only a person may.
-std::optional<std::string> bar_to_agents(const Policy& policy, const Caller& caller, std::string_view deed) {
+std::optional<Error> bar_to_agents(const Policy& policy, const Caller& caller, std::string_view deed) {
   if (const auto doubt = doubt_about_agent(policy, caller))
-    return fmt::format("this user may be an agent, and so cannot {}, as {}", deed, *doubt);
+    return error(ErrorKind::refused, "this user may be an agent, and so cannot {}, as {}", deed, *doubt);
   if (possibly_among(caller, policy.agents) == Among::no) return std::nullopt;
-  return fmt::format("a member of {} cannot {}; a person must", kAgentsGroup, deed);
+  return error(ErrorKind::refused, "a member of {} cannot {}", kAgentsGroup, deed)
+      .advise(Remedy::by_caller, "a person must");
 }
 
 // What refuses the write, whatever the grants say.
-std::optional<std::string> bar_to_write(const Policy& policy, const Question& question) {
+std::optional<Error> bar_to_write(const Policy& policy, const Question& question) {
   const plan::Operation& operation = question.operation;
   const auto write_class = plan::class_of(operation.action);
   if (write_class && !question.enabled.contains(*write_class))
-    return fmt::format("{0} writes are off; they need --allow {0}", name_of(*write_class));
+    return error(ErrorKind::refused, "{} writes are off", name_of(*write_class))
+        .advise("they need --allow {}", name_of(*write_class));
   if (const Status open = plan::check_target(write_class, question.target, question.mode); !open)
-    return open.error().message();
+    return open.error();
   if (const auto image = plan::ImageUrl::parse(operation.image);
       plan::takes_image(operation.action) && !image)
-    return image.error().message();
+    return image.error();
   if (operation.despite_task.empty()) return std::nullopt;
   return bar_to_agents(policy, question.caller, "override the guard for firmware updates");
 }
@@ -123,6 +120,11 @@ bool covers(const Grant& grant, const targets::Target& target) {
          any_of(target.tags, [&](const std::string& tag) { return grant.tags.contains(tag); });
 }
 
+std::string permission_name(Action action) {
+  const auto write_class = plan::class_of(action);
+  return write_class ? fmt::format("{}.{}", name_of(*write_class), word_of(action)) : "any write";
+}
+
 std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Question& question) {
   const plan::Operation& operation = question.operation;
   const Caller& caller = question.caller;
@@ -134,7 +136,7 @@ std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Q
   if (!covers(grant, question.target)) return "is for other targets";
   if (operation.action == Action::check_login)
     return std::nullopt;  // it changes nothing, so any grant will do
-  if (!grant.actions.contains(operation.action)) return "does not list " + permission(operation.action);
+  if (!grant.actions.contains(operation.action)) return "does not list " + permission_name(operation.action);
   if (operation.persistent && !grant.persistent_boot) return "does not list boot.persistent";
   if (plan::takes_image(operation.action) && !allows_image(grant, operation.image))
     return "does not list that image's source";
@@ -142,7 +144,7 @@ std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Q
 }
 
 Verdict decide(const Policy& policy, const Question& question) {
-  if (const auto bar = bar_to_write(policy, question)) return {false, *bar};
+  if (const auto bar = bar_to_write(policy, question)) return {bar};
   Verdict verdict;
   std::vector<std::string> permitting;
   const Grant* in_doubt = nullptr;
@@ -157,13 +159,18 @@ Verdict decide(const Policy& policy, const Question& question) {
                                           unresolved_names(grant.who)));
     }
   }
-  if (permitting.empty()) return {false, why_no_grant(policy, question)};
+  if (permitting.empty()) return {why_no_grant(policy, question)};
   if (in_doubt != nullptr) {
-    return {false, fmt::format("grant '{}' may restrict this write, but {}; try again when that is mended",
-                               in_doubt->name, unknown_groups(question.caller))};
+    return {error(ErrorKind::refused, "grant '{}' may restrict this write, but {}", in_doubt->name,
+                  unknown_groups(question.caller))
+                .advise(Remedy::by_caller, "try again when that is mended")};
   }
-  verdict.allowed = true;
-  verdict.reason = "granted by " + text::join(permitting);
+  verdict.granted_by = text::join(permitting);
+  if (question.operation.action == Action::check_login) return verdict;  // it changes nothing
+  for (const Grant* grant : verdict.grants) {
+    if (!grant->approvers.empty()) verdict.approvals.push_back(grant);
+    if (grant->limit) verdict.limits.push_back(grant);
+  }
   return verdict;
 }
 
@@ -189,12 +196,14 @@ std::optional<std::string> doubt_about_agent(const Policy& policy, const Caller&
   return std::nullopt;
 }
 
-std::optional<std::string> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
-                                           const Caller& approver) {
-  if (approver.uid == requester) return "the requester cannot approve their own plan; another user must";
+std::optional<Error> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
+                                     const Caller& approver) {
+  if (approver.uid == requester)
+    return error(ErrorKind::refused, "the requester cannot approve their own plan")
+        .advise("another user must");
   if (auto bar = bar_to_agents(policy, approver, "approve")) return bar;
   if (!surely_among(approver, grant.approvers, policy.membership))
-    return fmt::format("this user is not an approver of grant '{}'", grant.name);
+    return error(ErrorKind::refused, "this user is not an approver of grant '{}'", grant.name);
   return std::nullopt;
 }
 

@@ -20,12 +20,17 @@ struct Question {
   Mode mode;
 };
 
+using Grants = std::vector<const Grant*>;
+
 struct Verdict {
-  bool allowed = false;
-  std::string reason;
-  // Every grant that permits the write, and every one whose conditions bind it. All their conditions apply.
-  std::vector<const Grant*> grants;
+  std::optional<Error> refusal;
+  std::string granted_by;  // "'on-call', 'lab'"
+  Grants grants;           // every one that permits the write, and every one whose conditions bind it
+  // The conditions that bind: the grants whose approval it needs, and those whose limits it counts against.
+  Grants approvals, limits;
   std::vector<std::string> notes;  // on grants that bind only because a name did not resolve
+
+  [[nodiscard]] bool allowed() const { return !refusal; }
 };
 
 Verdict decide(const Policy& policy, const Question& question);
@@ -37,6 +42,7 @@ enum class Among { no, yes, name_unresolved, lookup_failed };
 Among possibly_among(const Caller& caller, const std::vector<Principal>& principals);
 
 bool covers(const Grant& grant, const targets::Target& target);
+std::string permission_name(plan::Action action);  // "power.on"
 // What keeps this grant from permitting the write, or nothing when it does.
 std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Question& question);
 
@@ -47,7 +53,7 @@ ClassSet usable_classes(const Policy& policy, const Caller& caller, const target
 // Why it cannot be told whether the caller is an agent, or nothing when it can.
 std::optional<std::string> doubt_about_agent(const Policy& policy, const Caller& caller);
 // Why `approver` cannot approve for this grant, or nothing when they can.
-std::optional<std::string> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
-                                           const Caller& approver);
+std::optional<Error> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
+                                     const Caller& approver);
 
 }  // namespace rh::policy

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "common/base/accounts.hpp"
 #include "common/targets/targets.hpp"
+#include "common/users/users.hpp"
 #include "common/yaml/yaml.hpp"
 #include "policy/policy.hpp"
 
@@ -119,6 +119,13 @@ Grant parse_grant(const Node& entry, const Directory& directory) {
 
 std::optional<id_t> system_directory(Principal::Kind kind, const std::string& name) {
   return kind == Principal::Kind::user ? uid_named(name) : gid_named(name);
+}
+
+std::string Grant::approvers_text() const {
+  std::vector<std::string> names;
+  names.reserve(approvers.size());
+  for (const Principal& principal : approvers) names.push_back(principal.text());
+  return text::join(names, " or ");
 }
 
 Policy Policy::parse(const std::string& text, const std::string& file, const Directory& directory) {

@@ -59,6 +59,7 @@ struct Grant {
   bool any_image = false;  // no file can say this
 
   [[nodiscard]] bool has_conditions() const { return !approvers.empty() || limit.has_value(); }
+  [[nodiscard]] std::string approvers_text() const;  // "group:sre or user:root"; empty with none
   [[nodiscard]] std::string_view effect_of_unknown_caller() const {
     return has_conditions() ? "its grant's conditions bind every caller but root" : kMatchesNobody;
   }

@@ -1,6 +1,7 @@
 #include "rh-act/accounts.hpp"
 
-#include "common/targets/known_bmcs.hpp"
+#include "common/passwords/passwords.hpp"
+#include "common/pins/known_bmcs.hpp"
 
 namespace rh::act {
 namespace {
@@ -38,11 +39,12 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     }
     return trust;
   };
+  secret::Passwords passwords(vault, mode_);
   std::set<std::string> reported;
   for (const targets::Target& target : fleet_.all()) {
     if (!target.control && mode_ == Mode::system) continue;
     const targets::Account& account = writing_account(target);
-    const Result<secret::Password> password = vault.password_of(account, mode_);
+    const Result<secret::Password> password = passwords.of(account);
     const auto& access = access_
                              .emplace(&target, attempt([&] {
                                return Access{account.username, password.or_throw().secret, trust_for(target)};
@@ -56,7 +58,7 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
 }
 
 void Accounts::note(const targets::Target& target, const plan::Plan& plan, Login login) {
-  Tries& tries = tries_[key_of_tries(target, plan.route.via)];
+  Tries& tries = tries_[key_of_tries(target, plan.choices.via)];
   if (login == Login::untold || (login == Login::broke_down && tries.has_worked)) return;
   if (login == Login::worked) {
     tries.has_worked = true;
@@ -70,7 +72,7 @@ void Accounts::note(const targets::Target& target, const plan::Plan& plan, Login
 }
 
 void Accounts::check_may_try(const targets::Target& target, const plan::Plan& plan) const {
-  const auto known = tries_.find(key_of_tries(target, plan.route.via));
+  const auto known = tries_.find(key_of_tries(target, plan.choices.via));
   if (known == tries_.end()) return;
   const Tries& tries = known->second;
   if (tries.rejected) {
@@ -88,18 +90,18 @@ void Accounts::check_may_try(const targets::Target& target, const plan::Plan& pl
   }
 }
 
-Job Accounts::job_for(const plansig::Order& order) const {
-  const targets::Target& target = *fleet_.find(order.plan.operation.target).or_throw();
-  if (order.target_digest != plansig::digest_of(target)) {
+Job Accounts::job_for(const plansig::SignedPlan& signed_plan) const {
+  const targets::Target& target = *fleet_.find(signed_plan.plan.operation.target).or_throw();
+  if (signed_plan.target_digest != plansig::digest_of(target)) {
     fail(error(ErrorKind::config, "rh-gate and rh-act have read different settings for {}", target.name)
              .advise("restart both"));
   }
-  plan::check(order.plan, target, mode_).or_throw();
-  check_may_try(target, order.plan);
+  const plan::CheckedPlan checked = plan::check(signed_plan.plan, target, mode_).or_throw();
+  check_may_try(target, *checked);
   const Access& access = access_.at(&target).or_throw();
-  Job job{target, order.plan, access.username, access.password, access.trust};
+  Job job{target, checked, access.username, access.password, access.trust};
   if (mode_ == Mode::local && !job.trust.pin && !target.ca_file && !target.insecure)
-    job.trust.pin = order.pin;
+    job.trust.pin = signed_plan.pin;
   return job;
 }
 

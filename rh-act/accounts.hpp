@@ -14,8 +14,8 @@ class Accounts {
  public:
   Accounts(const service::Service& service, secret::Vault& vault);
 
-  // Fails unless the actor's own configuration allows the order.
-  [[nodiscard]] Job job_for(const plansig::Order& order) const;
+  // Fails unless the actor's own configuration allows the signed_plan.
+  [[nodiscard]] Job job_for(const plansig::SignedPlan& signed_plan) const;
   // Further tries with a wrong password could lock the account, and with it the people who would fix this.
   void note(const targets::Target& target, const plan::Plan& plan, Login login);
 

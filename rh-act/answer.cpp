@@ -1,4 +1,6 @@
 #include "rh-act/answer.hpp"
+#include "common/https/links.hpp"
+#include "common/json_repair/repair.hpp"
 
 #include <algorithm>
 
@@ -79,11 +81,8 @@ Delivery delivery_of(const https::Response& response, const std::vector<Message>
 std::string location_of(const https::Response& response, const Origin& bmc) {
   std::string link = response.header("Location").value_or("");
   if (link.empty()) link = body_of(response)["@odata.id"].text_or();
-  if (link.starts_with("//")) link.insert(0, bmc.tls ? "https:" : "http:");
-  const std::size_t path = link.starts_with('/') ? 0 : link.find('/', link.find("//") + 2);
-  if (path == std::string::npos || !text::is_visible_ascii(link)) return "";
-  const auto origin = path == 0 ? bmc : Origin::parse(link.substr(0, path));
-  return origin && origin->endpoint.host == bmc.endpoint.host ? link.substr(path) : "";
+  const Result<std::string> path = https::path_for(link, bmc, https::SameBmc::by_host);
+  return path ? *path : "";
 }
 
 // A BMC that objects to the request itself has let the caller in.
@@ -105,8 +104,10 @@ plan::Receipt receipt_for(const https::Response& response, const Origin& bmc) {
       "{} (HTTP {})", receipt.delivery == Delivery::unknown ? "unclear answer" : name_of(receipt.delivery),
       response.status);
   if (response.status == 401) {
-    receipt.message +=
-        ": the BMC does not accept the control account's password; correct it, and restart rackhands";
+    receipt.problem =
+        error(ErrorKind::auth, "{}: the BMC does not accept the control account's password", receipt.message)
+            .advise("correct it, and restart rackhands");
+    receipt.message = receipt.problem->message();
   } else if (!messages.empty() && messages[0].key != "Success") {
     receipt.message += ": " + messages[0].text;
   } else if (response.status / 100 == 3) {

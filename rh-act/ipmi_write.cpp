@@ -22,9 +22,9 @@ plan::Receipt receipt_for_code(rmcp::Byte code) {
 }  // namespace
 
 Outcome write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket) {
-  const plan::Action action = job.plan.operation.action;
+  const plan::Action action = job.plan->operation.action;
   const Duration timeout = job.target.timeout;
-  const auto level = action == plan::Action::reset ? rmcp::Privilege::administrator : rmcp::Privilege::oper;
+  const auto level = request.needs_administrator ? rmcp::Privilege::administrator : rmcp::Privilege::oper;
   Result<rmcp::Session> session =
       rmcp::Session::open({std::move(socket), job.target.ipmi->text(), timeout},
                           {job.username, job.password.reveal(), level}, Deadline(timeout));

@@ -7,11 +7,11 @@
 #include <array>
 #include <csignal>
 
-#include "common/base/accounts.hpp"
 #include "common/base/random.hpp"
 #include "common/https/connection.hpp"
 #include "common/sandbox/sandbox.hpp"
 #include "common/targets/places.hpp"
+#include "common/users/users.hpp"
 #include "rh-act/accounts.hpp"
 #include "rh-act/worker.hpp"
 
@@ -64,15 +64,15 @@ class Actor {
         child_ended_(watch_children()) {}
 
   // Told to stop, it takes no new plan and lets every worker finish.
-  void serve(const wire::Listener& door, const Fd& stop) {
+  void serve(const wire::Listener& listener, const Fd& stop) {
     for (bool open = true; open || !running_.empty();) {
       std::array fds{pollfd{child_ended_.get(), POLLIN, 0}, pollfd{open ? stop.get() : -1, POLLIN, 0},
-                     pollfd{open ? door.fd() : -1, POLLIN, 0}};
+                     pollfd{open ? listener.fd() : -1, POLLIN, 0}};
       poll(fds.data(), fds.size(), -1);
       reap();
       if (fds[1].revents != 0) open = false;
       if (!open || fds[2].revents == 0) continue;
-      std::optional<Fd> connection = door.accept();
+      std::optional<Fd> connection = listener.accept();
       open = connection.has_value();
       if (open) take_plan(std::move(*connection));
     }
@@ -93,23 +93,22 @@ class Actor {
       const std::string challenge = random_bytes(plansig::kChallengeBytes);
       wire::send_frame(gate, challenge, deadline).or_throw();
       const std::string message = wire::receive_frame(gate, wire::kSmallFrameBytes, deadline).or_throw();
-      const Job job = accounts_.job_for(key_.verify(message, challenge, now()).or_throw());
+      const Job job = accounts_.job_for(key_.verify(message, challenge).or_throw());
       if (running_.size() == kMostWorkers)
         fail(error(ErrorKind::limit, "{} writes are already in flight", kMostWorkers).advise("try again"));
       // The gate's lock ends when the gate dies, and a worker can outlive it.
       for (const auto& [pid, other] : running_) {
-        if (other.target.is_same_machine(job.target) && is_write(other.plan) == is_write(job.plan))
+        if (other.target.is_same_machine(job.target) && is_write(other.plan) == is_write(*job.plan))
           fail(error(ErrorKind::refused, "another write to {} is in flight", job.target.name)
                    .advise(Remedy::by_caller, "look at the machine once it has ended"));
       }
       Worker worker = Worker::start(job);
       const pid_t pid = worker.pid();
-      running_.emplace(pid, Running{std::move(worker), job.target, job.plan, std::move(gate)});
-      return kOk;
+      running_.emplace(pid, Running{std::move(worker), job.target, *job.plan, std::move(gate)});
     });
     if (!started)
       std::ignore =
-          wire::send_frame(gate, not_sent(started.error()).receipt.to_json().dump(), Deadline(kGateWait));
+          wire::send_frame(gate, json::encode(not_sent(started.error()).receipt).dump(), Deadline(kGateWait));
   }
 
   void reap() {
@@ -136,9 +135,9 @@ class Actor {
 void run(service::Service& service) {
   Actor actor(service);
   https::prepare_tls();
-  const wire::Listener& door = service.listen();
+  const wire::Listener& listener = service.listen();
   sandbox::confine(sandbox::Role::actor, sandbox::Files().for_host_names(service.shares_secrets_in_etc()));
-  actor.serve(door, service.stop);
+  actor.serve(listener, service.stop);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ class RedfishWrite {
         sockets_(std::move(sockets)),
         auth_(https::basic_auth(job.username, job.password.reveal())) {
     secrets_ = {auth_.second.substr(auth_.second.find(' ') + 1), std::string(job.password.reveal())};
-    if (const auto image = plan::ImageUrl::parse(job.plan.operation.image)) {
+    if (const auto image = plan::ImageUrl::parse(job.plan->operation.image)) {
       for (const std::string& word : image->secrets) {
         if (word.size() >= kShortestBlankedWord) secrets_.push_back(word);
       }
@@ -26,12 +26,15 @@ class RedfishWrite {
   }
 
   Outcome run(const plan::HttpRequest& request) {
-    const std::optional<Outcome> turned_away = job_.plan.route.login_path.empty() ? std::nullopt : log_in();
+    const std::optional<Outcome> turned_away =
+        job_.plan->choices.login_path.empty() ? std::nullopt : log_in();
     Outcome outcome = turned_away ? *turned_away : write(request);
     if (auth_.first == kToken) outcome.login = Login::worked;
     if (plan::is_session_path(session_)) log_out();
     for (const std::string& secret : secrets_) {
-      outcome.receipt.message = text::replace_all(outcome.receipt.message, secret, "***");
+      plan::Receipt& receipt = outcome.receipt;
+      receipt.message = text::replace_all(receipt.message, secret, "***");
+      if (receipt.problem) receipt.problem->cause = text::replace_all(receipt.problem->cause, secret, "***");
     }
     // A task that has the password in its name cannot be followed without spreading it.
     for (const std::string& secret : {secrets_[0], secrets_[1]}) {
@@ -55,7 +58,7 @@ class RedfishWrite {
     Result<https::Connection> connection = connect(deadline);
     if (!connection) return not_sent(connection.error());
     const Result<https::Response> response = connection->exchange(
-        {https::Method::post, job_.plan.route.login_path, {}, login.dump(), kAnswerBytes}, deadline);
+        {https::Method::post, job_.plan->choices.login_path, {}, login.dump(), kAnswerBytes}, deadline);
     if (!response) return Outcome{not_sent(response.error()).receipt, Login::broke_down};
     const int status = response->status;
     if (const auto token = response->header(kToken); token && status / 100 == 2) {
@@ -66,8 +69,10 @@ class RedfishWrite {
     if (status < 400 || status == 429 || status == 503 || https::offers_no_session(*response))
       return std::nullopt;
     const Login denied = status == 400 || status == 403 ? Login::session_denied : Login::broke_down;
-    return Outcome{{plan::Delivery::not_sent, "the login failed: " + receipt_for(*response, bmc_).message},
-                   status == 401 ? Login::rejected : denied};
+    const plan::Receipt answer = receipt_for(*response, bmc_);
+    const Error cause =
+        answer.problem.value_or(Error{ErrorKind::auth, answer.message}).within("the login failed");
+    return Outcome{not_sent(cause).receipt, status == 401 ? Login::rejected : denied};
   }
 
   void log_out() {
@@ -85,8 +90,8 @@ class RedfishWrite {
                            kAnswerBytes};
     if (!job_.username.empty()) request.headers.push_back(auth_);
     if (!planned.body.is_null()) request.body = planned.body.dump();
-    if (planned.method == plan::HttpMethod::patch && !job_.plan.etag.empty())
-      request.headers.emplace_back("If-Match", job_.plan.etag);
+    if (planned.method == plan::HttpMethod::patch && !job_.plan->etag.empty())
+      request.headers.emplace_back("If-Match", job_.plan->etag);
 
     const Deadline deadline(job_.target.timeout);
     Result<https::Connection> connection = connect(deadline);
@@ -94,8 +99,7 @@ class RedfishWrite {
     const Result<https::Response> response = connection->exchange(request, deadline);
     if (response) return {receipt_for(*response, bmc_), login_shown_by(*response)};
     if (response.error().kind == ErrorKind::usage) return not_sent(response.error());
-    const std::string& cause = response.error().message();
-    return {{plan::Delivery::unknown, "sent, but " + cause.substr(0, cause.find(';'))}};
+    return {{plan::Delivery::unknown, "sent, but " + response.error().cause}};
   }
 
   const Job& job_;

@@ -17,12 +17,11 @@ namespace rh::act {
 namespace {
 
 constexpr std::size_t kSocketsForASession = 3;
-constexpr std::size_t kLongestMessage = 600;
 
 std::vector<Fd> dial(const Job& job) {
-  const bool redfish = job.plan.route.via == Protocol::redfish;
+  const bool redfish = job.plan->choices.via == Protocol::redfish;
   const Deadline deadline(job.target.timeout);
-  std::vector<Fd> sockets(job.plan.route.login_path.empty() ? 1 : kSocketsForASession);
+  std::vector<Fd> sockets(job.plan->choices.login_path.empty() ? 1 : kSocketsForASession);
   for (Fd& socket : sockets) {
     socket = (redfish ? net::dial(job.target.redfish->endpoint, net::Transport::tcp, deadline)
                       : net::dial(*job.target.ipmi, net::Transport::udp, deadline))
@@ -53,7 +52,7 @@ Outcome carry_out(const Job& job, const Fd& channel) {
     return dialled;
   });
   if (!sockets) return not_sent(sockets.error());
-  const plan::Request request = plan::request_of(job.plan);
+  const plan::Request request = job.plan.request(plan::CheckedPlan::Credentials::included);
   if (const auto* http = std::get_if<plan::HttpRequest>(&request))
     return write_redfish(job, *http, std::move(*sockets));
   return write_ipmi(job, std::get<plan::IpmiRequest>(request), std::move(sockets->front()));
@@ -65,9 +64,9 @@ Outcome carry_out(const Job& job, const Fd& channel) {
       std::chrono::ceil<std::chrono::seconds>(plansig::worker_lifetime(job.target)).count()));
   Result<Outcome> outcome = attempt([&] { return carry_out(job, channel); });
   if (!outcome) _exit(1);
-  outcome->receipt.message = text::printable(outcome->receipt.message, kLongestMessage);
-  outcome->receipt.task_uri = text::printable(outcome->receipt.task_uri, kLongestMessage);
-  std::ignore = wire::send_frame(channel, outcome->receipt.to_json().dump(), Deadline(job.target.timeout));
+  outcome->receipt.vet();
+  std::ignore =
+      wire::send_frame(channel, json::encode(outcome->receipt).dump(), Deadline(job.target.timeout));
   _exit(static_cast<int>(outcome->login));
 }
 
@@ -87,7 +86,7 @@ Worker::Ending Worker::ending(int wait_status) const {
   const Result<std::string> receipt =
       wire::receive_frame(channel_, wire::kSmallFrameBytes, Deadline(std::chrono::seconds(1)));
   const plan::Receipt lost{plan::Delivery::unknown, "the worker ended without an answer"};
-  return {receipt ? *receipt : lost.to_json().dump(),
+  return {receipt ? *receipt : json::encode(lost).dump(),
           WIFEXITED(wait_status) ? static_cast<Login>(WEXITSTATUS(wait_status)) : Login::untold};
 }
 

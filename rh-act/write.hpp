@@ -12,7 +12,7 @@ namespace rh::act {
 
 struct Job {
   const targets::Target& target;
-  plan::Plan plan;
+  plan::CheckedPlan plan;
   std::string username;
   secret::Secret password;
   https::Trust trust;
@@ -34,7 +34,7 @@ struct Outcome {
 };
 
 inline Outcome not_sent(const Error& cause) {
-  return {{plan::Delivery::not_sent, cause.message()},
+  return {plan::Receipt::of(plan::Delivery::not_sent, cause),
           cause.kind == ErrorKind::auth ? Login::rejected : Login::untold};
 }
 

@@ -1,11 +1,14 @@
 #include "rh-cli/commands.hpp"
 
+#include <deque>
+
+#include "common/writes/writes.hpp"
 #include "rh-cli/commands/handlers.hpp"
+#include "rh-cli/commands/read.hpp"
 
 namespace rh::cli {
 namespace {
 
-constexpr Flag kProblems{"problems", "", "show only what is not OK"};
 constexpr Flag kYes{"yes", "NAME", "confirm with the target's name, in place of typing it"};
 constexpr Flag kWait{"wait", "", "follow the effect to its end; exit 4 if it is not seen"};
 constexpr Flag kWaitTimeout{"wait-timeout", "TIME",
@@ -16,13 +19,63 @@ constexpr Flag kDespiteTask{
 
 constexpr Flag kRules{"mode", "local|system", "judge the files by the rules of this mode"};
 
-std::vector<Flag> write_flags(std::vector<Flag> own = {}) {
-  own.insert(own.end(), {kYes,
-                         {"dry-run", "", "show the plan and stop"},
-                         kWait,
-                         kWaitTimeout,
-                         {"reason", "TEXT", "say why, for the audit log and the approver"}});
-  return own;
+// A Flag holds only views.
+std::string_view kept(std::string text) {
+  static std::deque<std::string> texts;
+  return texts.emplace_back(std::move(text));
+}
+
+Command command_for(const readings::Read& read) {
+  constexpr auto kPlaceholders = name_list("", "WORD", "N", "TIME");
+  Command command{read.name, Section::reads, {"[T...]"}, read.summary, {}, read.examples, run_plain_read};
+  for (const readings::Filter& filter : read.filters) {
+    const std::string_view value = filter.choices.empty()
+                                       ? kPlaceholders.at(static_cast<std::size_t>(filter.type))
+                                       : kept(text::join(filter.choices, "|"));
+    command.flags.push_back({kept(flag_for(filter)), value, filter.flag_help});
+  }
+  return command;
+}
+
+std::vector<std::string> forms_for(const writes::Offer& offer, const std::vector<plan::Action>& actions) {
+  if (!offer.action_flag.name.empty()) return {fmt::format("NAME --{} DEVICE", offer.action_flag.name)};
+  if (actions.size() == 1) return {takes_image(actions[0]) ? "NAME URL" : "NAME"};
+  std::vector<std::string> forms, plain;
+  for (const plan::Action action : actions)
+    takes_image(action) ? forms.push_back(fmt::format("NAME {} URL", word_of(action)))
+                        : plain.push_back(std::string(word_of(action)));
+  forms.push_back("NAME " + text::join(plain, "|"));
+  return forms;
+}
+
+Command command_for(WriteClass write_class) {
+  const writes::Offer offer = writes::offer_of(write_class);
+  const std::vector<plan::Action> actions = plan::actions_of(write_class);
+  Command command{offer.command,
+                  Section::writes,
+                  forms_for(offer, actions),
+                  offer.summary,
+                  {},
+                  offer.examples,
+                  run_write_or_read,
+                  false,
+                  write_class};
+  if (std::ranges::count(readings::all_reads(), offer.command, &readings::Read::name) > 0)
+    command.forms.emplace(command.forms.begin(), "[T...]");
+  std::vector<Flag>& flags = command.flags;
+  if (!offer.action_flag.name.empty())
+    flags.push_back({offer.action_flag.name, kept(text::join(plan::action_names(write_class), "|")),
+                     offer.action_flag.help});
+  if (std::ranges::any_of(actions, plan::sets_boot_device))
+    flags.insert(flags.end(), {{"persistent", "", "for every boot, not only the next"},
+                               {"mode", "uefi|legacy", "boot in this mode"}});
+  if (endangers_update(actions[0])) flags.push_back(kDespiteTask);
+  flags.insert(flags.end(), {kYes,
+                             {"dry-run", "", "show the plan and stop"},
+                             kWait,
+                             kWaitTimeout,
+                             {"reason", "TEXT", "say why, for the audit log and the approver"}});
+  return command;
 }
 
 std::vector<Flag> pin_flags() {
@@ -32,52 +85,14 @@ std::vector<Flag> pin_flags() {
 }
 
 // clang-format off
-std::vector<Command> make_commands() {
+std::vector<Command> other_commands() {
   return {
-    {"targets", Section::reads, {"[T...]"}, "List the targets, and the writes that you can use now", {},
-     {"targets", "--allow power targets tag:lab"}, run_targets},
-    {"inventory", Section::reads, {"[T...]"}, "Show model, serial, versions and the account's privileges", {},
-     {"inventory db-01", "inventory --format csv"}, run_inventory},
-    {"health", Section::reads, {"[T...]"}, "Show what is wrong, and why; exit 1 unless all is OK", {},
-     {"health", "health tag:prod 'db-[01-12]' --json"}, run_health},
-    {"storage", Section::reads, {"[T...]"}, "Show controllers, drives and volumes", {kProblems},
-     {"storage db-01", "storage --problems"}, run_storage},
-    {"sensors", Section::reads, {"[T...]"}, "Show temperatures, fans, voltages and power",
-     {{"kind", "temperature|fan|voltage|psu|power|current|other", "show only this kind"}, kProblems},
-     {"sensors db-01 --kind fan", "sensors --format prometheus"}, run_sensors},
-    {"events", Section::reads, {"[T...]"}, "Show the hardware log, newest first",
-     {{"count", "N", "how many entries of each target (default 30)"},
-      {"min", "ok|warning|critical", "hide entries below this severity"},
-      {"since", "TIME", "hide entries before this time, or older than this age"},
-      {"all-logs", "", "read every log that the BMC has"}},
-     {"events db-01 -n 10", "events tag:prod --min warning --since 24h"}, run_events},
-    {"firmware", Section::reads, {"[T...]"}, "Show the installed firmware versions",
-     {{"drift", "", "show where machines of one model differ"}},
-     {"firmware db-01", "firmware tag:prod --drift"}, run_firmware},
     {"task", Section::reads, {"[T...]", "NAME ID"}, "List a BMC's tasks, or show or follow one", {kWait, kWaitTimeout},
      {"task db-01", "task db-01 JID_001 --wait"}, run_task},
     {"tls-fingerprint", Section::reads, {"[T...]", "NAME --replace"}, "Show the certificate's SHA-256, with no login",
      pin_flags(), {"tls-fingerprint db-01", "tls-fingerprint all --known-bmcs"}, run_pin},
     {"pin", Section::reads, {"[T...]", "NAME --replace"}, "The same; with --replace, trust a new certificate",
      pin_flags(), {"pin db-01 --replace"}, run_pin},
-
-    {"power", Section::writes, {"[T...]", "NAME on|off|force-off|restart|force-restart|cycle|nmi"},
-     "Show or change the power state; off and restart are graceful", write_flags({kDespiteTask}),
-     {"power tag:db", "--allow power power db-01 restart --dry-run", "--allow power power db-01 off --yes db-01 --wait"},
-     run_power},
-    {"boot", Section::writes, {"[T...]", "NAME --override DEVICE"}, "Show the boot order, or override the boot device",
-     write_flags({{"override", "pxe|cd|hdd|usb|bios|none", "boot from this device; the host is not restarted"},
-                  {"persistent", "", "for every boot, not only the next"},
-                  {"mode", "uefi|legacy", "boot in this mode"}}),
-     {"boot db-01", "--allow boot boot db-01 --override pxe"}, run_boot},
-    {"vmedia", Section::writes, {"[T...]", "NAME insert URL", "NAME eject"}, "Show, insert or eject virtual media",
-     write_flags(),
-     {"vmedia db-01", "--allow virtual-media vmedia db-01 insert https://images.example.net/rescue.iso"}, run_vmedia},
-    {"bmc-reset", Section::writes, {"NAME"}, "Restart the BMC; the host keeps running", write_flags({kDespiteTask}),
-     {"--allow bmc-reset bmc-reset db-01 --wait"}, run_bmc_reset},
-    {"firmware-update", Section::writes, {"NAME URL"}, "Have the BMC fetch and install a firmware image",
-     write_flags({kDespiteTask}),
-     {"--allow firmware firmware-update db-01 https://images.example.net/bios.bin --wait"}, run_firmware_update},
 
     {"pending", Section::approval, {""}, "List the plans that wait for approval", {}, {"pending"}, run_pending},
     {"approve", Section::approval, {"ID"}, "Show another user's plan, and approve it", {kYes},
@@ -137,13 +152,21 @@ std::vector<Command> make_commands() {
 std::vector<std::string> Command::usages() const {
   std::vector<std::string> lines;
   lines.reserve(forms.size());
-  for (const std::string_view form : forms)
+  for (const std::string& form : forms)
     lines.emplace_back(text::trim(fmt::format("rackhands {} {}", name, form)));
   return lines;
 }
 
 const std::vector<Command>& commands() {
-  static const std::vector<Command> table = make_commands();
+  static const std::vector<Command> table = [] {
+    std::vector<Command> all;
+    for (const readings::Read& read : readings::all_reads()) {
+      if (!read.summary.empty()) all.push_back(command_for(read));
+    }
+    for (const WriteClass write_class : values_of<WriteClass>()) all.push_back(command_for(write_class));
+    std::ranges::move(other_commands(), std::back_inserter(all));
+    return all;
+  }();
   return table;
 }
 
@@ -159,6 +182,10 @@ const std::vector<Flag>& global_flags() {
     return flags;
   }();
   return table;
+}
+
+std::string flag_for(const readings::Filter& filter) {
+  return text::replace_all(filter.name, "_", "-");
 }
 
 std::string_view short_name(const Flag& flag) {

@@ -2,84 +2,85 @@
 #include "rh-gate/gate.hpp"
 
 namespace rh::gate {
-namespace {
 
 using audit::Phase;
 
-bool is_waiting(const Ticket& ticket) {
-  return ticket.is_open() && !ticket.awaiting.empty();
-}
-
-}  // namespace
-
-// Nothing when the asker can approve for at least one grant that still waits.
-std::optional<std::string> Gate::bar_to_approval(const Ticket& ticket, const Asker& asker) const {
-  std::optional<std::string> bar = "this plan needs no approval";
-  for (const policy::Grant* grant : ticket.awaiting) {
-    if (bar) bar = policy::bar_to_approval(rules_.policy, *grant, ticket.requester.caller.uid, asker.caller);
+// Nothing when this caller can approve for at least one grant that still waits.
+std::optional<Error> Gate::bar_to_approval(const TrackedPlan& plan, const Identity& who) const {
+  std::optional<Error> bar = error(ErrorKind::refused, "this plan needs no approval");
+  for (const policy::Grant* grant : plan.awaiting) {
+    if (bar) bar = policy::bar_to_approval(rules_.policy, *grant, plan.requester.caller.uid, who.caller);
   }
   return bar;
 }
 
-// This and the next one run with the lock held.
-Ticket& Gate::waiting_ticket(const wire::Call& call) {
-  Ticket* ticket = tickets_.with_id(call.request()["id"].text_or());
-  if (ticket == nullptr || !is_waiting(*ticket)) {
+Role Gate::role_of(const Identity& who, const TrackedPlan& plan) const {
+  if (who.caller.uid == plan.requester.caller.uid) return Role::requester;
+  return bar_to_approval(plan, who) ? Role::bystander : Role::approver;
+}
+
+TrackedPlan Gate::use_id(const Call& call, Event event, const PlanStore::Change& change) {
+  std::optional<TrackedPlan> plan = plans_.with_id(call.request.id);
+  if (plan && plans_.apply(*plan, event, role_of(call.who, *plan), change)) return std::move(*plan);
+  if (!plan || !next_state(plan->state, Event::review, Role::approver)) {
     fail(error(ErrorKind::refused, "no plan with that id waits for approval")
              .advise("`rackhands pending` lists those that do"));
   }
-  return *ticket;
+  const Error busy =
+      error(ErrorKind::refused, "another approval of this plan is being recorded").advise("try again");
+  refuse(record_of(Phase::refused, call.who, *plan), bar_to_approval(*plan, call.who).value_or(busy));
 }
 
-Ticket& Gate::approvable_ticket(const wire::Call& call, const Asker& asker) {
-  spend_allowance(call);
-  Ticket& ticket = waiting_ticket(call);
-  if (const auto bar = bar_to_approval(ticket, asker))
-    refuse(record_of(Phase::refused, asker, ticket), {ErrorKind::refused, *bar});
-  return ticket;
-}
-
-json::Value Gate::pending(wire::Call& /*call*/, const Asker& asker) {
-  const std::scoped_lock lock(mutex_);
-  json::Array plans;
-  for (const Ticket& ticket : tickets_.all()) {
-    if (is_waiting(ticket) &&
-        (ticket.requester.caller.uid == asker.caller.uid || !bar_to_approval(ticket, asker)))
-      plans.push_back(view_of(ticket));
-  }
+calls::PendingPlans Gate::pending(const Call& call) {
   // An approver whom the gate cannot tell from an agent must not conclude that nothing waits.
-  return json::Object{{"plans", plans}, {"doubt", policy::doubt_about_agent(rules_.policy, asker.caller)}};
-}
-
-json::Value Gate::review(wire::Call& call, const Asker& asker) {
-  const std::scoped_lock lock(mutex_);
-  return view_of(approvable_ticket(call, asker));
-}
-
-json::Value Gate::approve(wire::Call& call, const Asker& asker) {
-  const std::scoped_lock lock(mutex_);
-  Ticket& ticket = approvable_ticket(call, asker);
-  if (call.request()["typed_name"].text() != ticket.target->name) {
-    refuse(record_of(Phase::refused, asker, ticket),
-           error(ErrorKind::refused, "not approved: that is not the target's name, {}", ticket.target->name));
+  calls::PendingPlans pending{.doubt = policy::doubt_about_agent(rules_.policy, call.who.caller)};
+  for (const TrackedPlan& plan : plans_.open_plans()) {
+    if (!plan.awaiting.empty() && role_of(call.who, plan) != Role::bystander)
+      pending.plans.push_back(view_of(plan, context_.clock));
   }
-  record(record_of(Phase::approved, asker, ticket));
-  std::erase_if(ticket.awaiting, [&](const policy::Grant* grant) {
-    return !policy::bar_to_approval(rules_.policy, *grant, ticket.requester.caller.uid, asker.caller);
+  return pending;
+}
+
+calls::PlanView Gate::review(const Call& call) {
+  spend_allowance(call);
+  return view_of(use_id(call, Event::review), context_.clock);
+}
+
+calls::PlanView Gate::approve(const Call& call) {
+  spend_allowance(call);
+  TrackedPlan plan = use_id(call, Event::review);
+  if (call.request.typed_name != plan.target->name) {
+    refuse(record_of(Phase::refused, call.who, plan),
+           error(ErrorKind::refused, "not approved: that is not the target's name, {}", plan.target->name));
+  }
+  plan = use_id(call, Event::approve);
+  const Status recorded = attempt([&] { record(record_of(Phase::approved, call.who, plan)); });
+  policy::Grants awaiting = plan.awaiting;
+  std::erase_if(awaiting, [&](const policy::Grant* grant) {
+    return recorded &&
+           !policy::bar_to_approval(rules_.policy, *grant, plan.requester.caller.uid, call.who.caller);
   });
-  if (ticket.awaiting.empty()) ticket.expires = uptime() + rules_.token_lifetime;
-  return view_of(ticket);
+  const Event event = awaiting.empty() ? Event::approvals_complete : Event::approvals_incomplete;
+  const bool counts = plans_.apply(plan, event, Role::gate, [&](TrackedPlan& kept) {
+    kept.awaiting = awaiting;
+    if (awaiting.empty()) kept.expires = context_.clock.uptime() + rules_.token_lifetime;
+  });
+  recorded.or_throw();
+  if (!counts)
+    refuse(record_of(Phase::refused, call.who, plan),
+           error(ErrorKind::refused, "not approved: meanwhile it was {}", plan.ending));
+  return view_of(plan, context_.clock);
 }
 
 // Requesters may withdraw their own plan this way.
-json::Value Gate::deny(wire::Call& call, const Asker& asker) {
-  const std::string why = own_words(call, "reason");
-  const std::scoped_lock lock(mutex_);
-  Ticket& ticket = waiting_ticket(call);
-  if (ticket.requester.caller.uid != asker.caller.uid) approvable_ticket(call, asker);
-  ticket.ending = "denied by " + asker.user + (why.empty() ? "" : ": " + why);
-  record(record_of(Phase::denied, asker, ticket).set("cause", *ticket.ending));
-  return view_of(ticket, Stage::denied);
+calls::PlanView Gate::deny(const Call& call) {
+  const std::string why = own_words(json::key<&calls::GateRequest::reason>, call.request.reason);
+  const std::string ending = "denied by " + call.who.user + (why.empty() ? "" : ": " + why);
+  const std::optional<TrackedPlan> known = plans_.with_id(call.request.id);
+  if (known && role_of(call.who, *known) != Role::requester) spend_allowance(call);
+  const TrackedPlan plan = use_id(call, Event::deny, [&](TrackedPlan& kept) { kept.ending = ending; });
+  record(record_of(Phase::denied, call.who, plan), ending);
+  return view_of(plan, context_.clock, calls::PlanStatus::denied);
 }
 
 }  // namespace rh::gate

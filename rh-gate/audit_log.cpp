@@ -39,7 +39,7 @@ Tail tail_of(const Fd& file) {
     for (std::size_t end = bytes.size(); end > 1;) {
       const std::size_t start = bytes.rfind('\n', end - 2) + 1;
       if (const auto record = audit::unseal(std::string_view(bytes).substr(start, end - 1 - start))) {
-        return {audit::link_of(*record), bytes.substr(end), ends_in_newline};
+        return {json::decode<audit::Link>(*record), bytes.substr(end), ends_in_newline};
       }
       end = start;
     }
@@ -50,9 +50,9 @@ Tail tail_of(const Fd& file) {
 
 // The later of the two: a log that was rotated or cut short must not start the chain anew.
 audit::Link later(const std::optional<audit::Link>& in_log, const Fd& head_file) {
-  const Result<json::Value> kept =
-      json::parse(text::split(read_all(head_file, kHeadFileBytes).or_throw(), '\n')[0]);
-  const audit::Link head = kept ? audit::link_of(*kept) : audit::Link{};
+  const auto kept =
+      json::parse_as<audit::Link>(text::split(read_all(head_file, kHeadFileBytes).or_throw(), '\n')[0]);
+  const audit::Link head = kept ? *kept : audit::Link{};
   return in_log && in_log->seq >= head.seq ? *in_log : head;
 }
 
@@ -76,13 +76,12 @@ void AuditLog::write_record(json::Value record) const {
   const off_t size = size_of(file);
 
   Tail tail = tail_of(file);
-  if (!tail.torn.empty()) record.set("torn", sha256_hex(tail.torn));
-  if (!tail.last) {
-    record.set("opens_file", true);
+  const audit::Tie tie{.torn = tail.torn.empty() ? "" : sha256_hex(tail.torn), .opens_file = !tail.last};
+  if (tie.opens_file) {
     sync_folder_of(*path_).or_throw();
     if (const Result<Fd> rotated = open_file(*path_ + ".1", O_RDONLY)) tail.last = tail_of(*rotated).last;
   }
-  const audit::Sealed sealed = audit::seal(std::move(record), later(tail.last, head_file));
+  const audit::Sealed sealed = audit::seal(std::move(record), tie, later(tail.last, head_file));
   if (!write_all(file.get(), (tail.ends_in_newline ? "" : "\n") + sealed.line + "\n") ||
       fsync(file.get()) != 0) {
     const std::string cause = errno_text();
@@ -90,20 +89,23 @@ void AuditLog::write_record(json::Value record) const {
     fail(ErrorKind::config, "{}", cause);
   }
   lseek(head_file.get(), 0, SEEK_SET);
-  std::ignore = write_all(
-      head_file.get(),
-      json::Value(json::Object{{"seq", sealed.link.seq}, {"hash", sealed.link.hash}}).dump() + "\n");
+  std::ignore = write_all(head_file.get(), json::encode(sealed.link).dump() + "\n");
   if (mode_ == Mode::system) report(fmt::format("audit head {} {}", sealed.link.seq, sealed.link.hash));
 }
 
-Status AuditLog::append(const json::Value& record) const {
+Status AuditLog::append(audit::Record record) const {
   if (!path_) return kOk;
-  const Status written = attempt([&] { write_record(record); });
+  record.time = now();
+  if (record.result) record.result->problem.reset();  // its message says the same
+  const Status written = attempt([&] { write_record(json::encode(record)); });
   if (written) return kOk;
-  return error(ErrorKind::refused, "cannot write the audit log {} ({}), and nothing is sent without a record",
-               *path_, written.error().message())
-      .advise("check its disk and its permissions{}",
-              mode_ == Mode::local ? ", and if it was moved or rotated, start this program again" : "");
+  const Error refusal =
+      error(ErrorKind::refused, "cannot write the audit log {} ({}), and nothing is sent without a record",
+            *path_, written.error().cause);
+  if (mode_ == Mode::system) return refusal.advise("check its disk and its permissions");
+  return refusal.advise(
+      Remedy::restart_program,
+      "check its disk and its permissions, and if it was moved or rotated, start this program again");
 }
 
 std::int64_t AuditLog::size() const {
@@ -116,11 +118,10 @@ std::optional<audit::Phase> AuditLog::last_phase(const std::string& plan_id, std
   std::ifstream log(path_.value_or(""), std::ios::binary);
   log.seekg(size);
   for (std::string line; std::getline(log, line);) {
-    const auto record = line.find(plan_id) != std::string::npos ? audit::unseal(line) : std::nullopt;
-    const auto found = record && (*record)["plan_id"].text() == plan_id
-                           ? (*record)["phase"].as<audit::Phase>()
-                           : std::nullopt;
-    if (found >= audit::Phase::dispatched) phase = found;
+    if (line.find(plan_id) == std::string::npos || !audit::unseal(line)) continue;
+    const auto record = json::parse_as<audit::Record>(line);
+    if (record && record->plan_id.value_or(Text()) == plan_id && record->phase >= audit::Phase::dispatched)
+      phase = record->phase;
   }
   return phase;
 }

@@ -7,23 +7,21 @@
 
 #include "common/audit/chain.hpp"
 #include "common/base/file.hpp"
-#include "common/base/terms.hpp"
+#include "rh-gate/context.hpp"
 
 namespace rh::gate {
 
-class AuditLog {
+class AuditLog final : public Log {
  public:
   // With no path, nothing is recorded. The chain's head is also kept in `state_dir`, to bridge a rotation.
   AuditLog(std::optional<std::string> path, std::string state_dir, Mode mode)
       : path_(std::move(path)), state_dir_(std::move(state_dir)), mode_(mode) {}
 
   void create() const;  // unless it is there. Fails when it is no regular file
-  // The record is on disk when this succeeds.
-  Status append(const json::Value& record) const;
-
-  [[nodiscard]] std::int64_t size() const;
-  // How far a write had come, from `dispatched` on, by the records since the log had `size` bytes.
-  [[nodiscard]] std::optional<audit::Phase> last_phase(const std::string& plan_id, std::int64_t size) const;
+  Status append(audit::Record record) const override;
+  [[nodiscard]] std::int64_t size() const override;
+  [[nodiscard]] std::optional<audit::Phase> last_phase(const std::string& plan_id,
+                                                       std::int64_t size) const override;
 
  private:
   [[nodiscard]] Fd open_log() const;

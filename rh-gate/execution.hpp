@@ -1,21 +1,13 @@
-// From a spent token to a recorded outcome.
+// From a permitted operation to a checked plan, and from a spent token to a recorded outcome.
 #pragma once
 
-#include "rh-gate/backend.hpp"
-#include "rh-gate/in_flight.hpp"
-#include "rh-gate/limits.hpp"
-#include "rh-gate/machines.hpp"
+#include "rh-gate/tracked_plan.hpp"
 
 namespace rh::gate {
 
-struct Books {
-  AuditLog log;
-  Limits limits;
-  History history;
-  std::string state_dir;
-};
-
+// By fresh reads, and within the grammar. Fails otherwise.
+Preparation prepare(const Context& context, const TrackedPlan& plan, Deadline deadline);
 // Fails only while nothing has been sent. It goes on when the caller hangs up.
-plan::Receipt execute(Ticket ticket, const Backend& backend, const Books& books);
+plan::Receipt execute(const Context& context, TrackedPlan plan);
 
 }  // namespace rh::gate

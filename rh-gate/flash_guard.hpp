@@ -2,12 +2,12 @@
 #pragma once
 
 #include "rh-gate/machines.hpp"
-#include "rh-gate/ticket.hpp"
+#include "rh-gate/tracked_plan.hpp"
 
 namespace rh::gate {
 
-// Fails while an update runs on the ticket's machine, or may, unless the caller has overridden that very
+// Fails while an update runs on the plan's machine, or may, unless the caller has overridden that very
 // cause.
-void refuse_during_update(const Ticket& ticket, const plan::Updates& updates, const History& history);
+void refuse_during_update(const Context& context, const TrackedPlan& plan, const plan::Updates& updates);
 
 }  // namespace rh::gate

@@ -1,19 +1,22 @@
 #include "rh-gate/gate.hpp"
 
-#include <algorithm>
-#include <array>
-
+#include "common/base/file.hpp"
 #include "common/base/random.hpp"
+#include "rh-gate/execution.hpp"
 #include "rh-gate/flash_guard.hpp"
+#include "rh-gate/in_flight.hpp"
+#include "rh-gate/limits.hpp"
 
 namespace rh::gate {
 namespace {
 
 using audit::Phase;
+using calls::GateRequest;
+using calls::PlanStatus;
+using calls::PlanView;
 using namespace std::chrono_literals;
 
 constexpr std::size_t kLongestOwnWords = 2000;
-constexpr std::size_t kLongestActor = 32;
 constexpr std::size_t kIdBytes = 6;
 // One user can cause 1,000 records at once and then one a second, so none can quickly fill the log's disk.
 // A request counts once more for each 250 bytes, as masking can make them four times as many.
@@ -30,244 +33,197 @@ const targets::Target* one_target(const targets::Fleet& fleet, const std::string
   return fleet.find(text::mask_url_secrets(given)).or_throw();
 }
 
-std::vector<const policy::Grant*> needing_approval(const Ticket& ticket) {
-  std::vector<const policy::Grant*> grants = ticket.grants;
-  std::erase_if(grants, [&](const policy::Grant* grant) {
-    return grant->approvers.empty() || ticket.operation.action == plan::Action::check_login;
-  });
-  return grants;
+const plan::Operation& operation_in(const Call& call) {
+  json::expect(call.request.operation.has_value(), json::key<&GateRequest::operation>, "given");
+  return *call.request.operation;
 }
 
 std::string ending_of(const plan::Receipt& receipt) {
   if (receipt.delivery == plan::Delivery::unknown) return "outcome unknown, " + receipt.message;
-  return (receipt.delivery == plan::Delivery::not_sent ? "not sent, " : "") + receipt.message;
+  return (receipt.delivery == plan::Delivery::not_sent ? "not sent, " : "") +
+         (receipt.problem ? receipt.problem->cause : receipt.message);
 }
 
-void add_warnings(Ticket& ticket, Mode mode) {
-  std::vector<std::string>& warnings = ticket.prepared->warnings;
-  for (std::string& warning : ticket.target->warnings()) warnings.push_back(std::move(warning));
-  if (!ticket.target->control) {
-    warnings.push_back(ticket.target->name +
+void add_warnings(TrackedPlan& plan, Mode mode) {
+  std::vector<std::string>& warnings = plan.prepared->answer.warnings;
+  for (const Error& warning : plan.target->warnings()) warnings.push_back(warning.message());
+  if (!plan.target->control) {
+    warnings.push_back(plan.target->name +
                        ": one account both reads and writes; give it a control: account to keep that "
                        "password from the reader");
   }
-  if (mode == Mode::local && !ticket.awaiting.empty())
+  if (mode == Mode::local && !plan.awaiting.empty())
     warnings.emplace_back("this plan needs another user's approval, which only system mode can give");
-  std::sort(warnings.begin(), warnings.end());
-  warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
+}
+
+// A token is bound to its caller and its operation. No cause speaks of it, as a person at a terminal never
+// sees one.
+std::optional<Error> misuse_of(const std::optional<TrackedPlan>& plan, const Identity& who,
+                               plan::Operation asked) {
+  if (!plan) {
+    return error(ErrorKind::refused, "the plan is not known, as after a restart of the gate")
+        .advise(Remedy::other_token,
+                "check the token, and if it was ever confirmed, look at the machine before you plan again");
+  }
+  if (plan->requester.caller.uid != who.caller.uid)
+    return error(ErrorKind::refused, "the plan is another user's").advise(Remedy::by_caller, "make your own");
+  if (text::iequals(text::trim(asked.target), plan->operation.target)) asked.target = plan->operation.target;
+  if (asked == plan->operation) return std::nullopt;
+  return error(ErrorKind::refused, "the plan is for '{}', and this call differs", plan->operation.text())
+      .advise(Remedy::by_caller, "repeat the planned call exactly, or make a new plan");
+}
+
+Error why_closed(const TrackedPlan& plan) {
+  if (plan.state != State::expired)
+    return error(ErrorKind::refused,
+                 "the plan is already used up, so this call sent nothing; how the plan ended: {}",
+                 plan.ending);
+  return error(ErrorKind::refused, "the plan has expired{}",
+               plan.awaiting.empty() ? "" : ", as nobody approved it in time")
+      .advise(Remedy::other_token, "its token has expired with it, so make a new plan");
 }
 
 }  // namespace
 
-std::string own_words(const wire::Call& call, std::string_view key) {
-  return text::printable(text::mask_url_secrets(plan::text_field(call.request(), key, kLongestOwnWords)));
+std::string own_words(std::string_view key, const std::string& words) {
+  json::expect_at_most(kLongestOwnWords, key, words);
+  return text::printable(text::mask_url_secrets(words));
 }
 
-json::Value Gate::handle(wire::Call& call) {
-  struct Entry {
-    std::string_view name;
-    json::Value (Gate::*handler)(wire::Call&, const Asker&);
-  };
-  static constexpr std::array kCalls{Entry{"targets", &Gate::list_targets},
-                                     Entry{"files", &Gate::files},
-                                     Entry{"plan", &Gate::plan},
-                                     Entry{"show", &Gate::show},
-                                     Entry{"confirm", &Gate::confirm},
-                                     Entry{"abandon", &Gate::abandon},
-                                     Entry{"pending", &Gate::pending},
-                                     Entry{"review", &Gate::review},
-                                     Entry{"approve", &Gate::approve},
-                                     Entry{"deny", &Gate::deny}};
-  Asker asker = identities_.identify(call.peer());
-  asker.actor = text::printable(call.request()["actor"].text_or("unknown"), kLongestActor);
-  for (const Entry& entry : kCalls) {
-    if (call.request()["call"].text() == entry.name) return (this->*entry.handler)(call, asker);
-  }
-  fail(error(ErrorKind::usage, "rh-gate has no such call").advise("use programs of one version"));
-}
-
-json::Value Gate::list_targets(wire::Call& call, const Asker& asker) {
-  const ClassSet enabled = parse_classes(call.request()["allow"].texts());
-  const targets::Selection selection = rules_.fleet.select(call.request()["targets"].texts());
-  std::vector<std::string> names;
-  names.reserve(selection.targets.size() + selection.misses.size());
-  for (const targets::Target* target : selection.targets) names.push_back(target->name);
-  for (const targets::Selection::Miss& miss : selection.misses) names.push_back(miss.word);
-  call.emit(json::Object{{"names", names}});
-  if (rules_.policy_error) call.emit(json::Object{{"warning", rules_.policy_error->message()}});
-  std::size_t index = 0;
-  const auto emit = [&](json::Value entry) {
-    call.emit(json::Object{{"index", index++}, {"entry", std::move(entry)}});
-  };
-  for (const targets::Target* target : selection.targets) {
-    for (const std::string& warning : target->warnings())
-      call.emit(json::Object{{"warning", warning}, {"target", target->name}});
-    const json::Value data = json::Object{
-        {"name", target->name},
-        {"redfish", target->redfish ? json::Value(target->redfish->url()) : nullptr},
-        {"ipmi", target->ipmi ? json::Value(target->ipmi->text(targets::kIpmiPort)) : nullptr},
-        {"tags", target->tags},
-        {"allow", class_names(target->allow)},
-        {"writes",
-         class_names(usable_classes(rules_.policy, asker.caller, *target, enabled, backend_.mode))}};
-    emit(json::Object{{"target", target->name},
-                      {"via", target->redfish ? Protocol::redfish : Protocol::ipmi},
-                      {"data", data}});
-  }
-  for (const targets::Selection::Miss& miss : selection.misses) {
-    emit(json::Object{{"target", miss.word},
-                      {"via", nullptr},
-                      {"error", miss.error.message()},
-                      {"error_kind", miss.error.kind}});
-  }
-  return json::Object{};
-}
-
-json::Value Gate::files(wire::Call& /*call*/, const Asker& /*asker*/) {
-  return json::Object{{"files", rules_.files},
-                      {"policy_error", rules_.policy_error ? rules_.policy_error->message() : json::Value()}};
-}
-
-json::Value Gate::plan(wire::Call& call, const Asker& asker) {
+PlanView Gate::plan(const Call& call) {
   spend_allowance(call);
-  Ticket ticket{asker, plan::Operation::from_json(call.request()["operation"]), own_words(call, "reason")};
-  const bool dry_run = plan::flag_field(call.request(), "dry_run");
+  TrackedPlan plan{call.who, operation_in(call),
+                   own_words(json::key<&GateRequest::reason>, call.request.reason)};
   const Status planned = attempt([&] {
-    ticket.target = one_target(rules_.fleet, ticket.operation.target);
-    ticket.operation.target = ticket.target->name;
-    policy::Verdict verdict = authorise(call, asker, ticket);
-    ticket.grants = std::move(verdict.grants);
-    ticket.notes = std::move(verdict.notes);
-    ticket.awaiting = needing_approval(ticket);
-    plan::Prepared prepared = backend_.prepare(ticket, call.deadline(1h));
-    refuse_during_update(ticket, prepared.updates, books_.history);
-    ticket.prepared = std::move(prepared);
-    add_warnings(ticket, backend_.mode);
-    ticket.id = text::hex(random_bytes(kIdBytes));
-    ticket.created = uptime();
-    ticket.expires = ticket.created + (ticket.awaiting.empty() ? rules_.token_lifetime : kApprovalWait);
-    return kOk;
+    plan.target = one_target(rules_.fleet, plan.operation.target);
+    plan.operation.target = plan.target->name;
+    plan.verdict = authorise(call, plan);
+    plan.awaiting = plan.verdict.approvals;
+    Preparation prepared = prepare(context_, plan, call.deadline);
+    refuse_during_update(context_, plan, prepared.answer.firmware_updates());
+    plan.prepared = std::move(prepared);
+    add_warnings(plan, context_.mode);
+    plan.id = text::hex(random_bytes(kIdBytes));
+    plan.token = random_handle();
+    plan.state = plan.awaiting.empty() ? State::confirmable : State::awaiting_approval;
+    plan.created = context_.clock.uptime();
+    plan.expires = plan.created + (plan.awaiting.empty() ? rules_.token_lifetime : kApprovalWait);
   });
-  if (!planned) refuse(record_of(Phase::refused, asker, ticket), planned.error());
+  if (!planned) refuse(record_of(Phase::refused, call.who, plan), planned.error());
 
-  json::Value entry = record_of(Phase::planned, asker, ticket);
-  record(dry_run ? entry.set("dry_run", true) : entry);
-  if (dry_run) return view_of(ticket, Stage::planned);
-  const std::scoped_lock lock(mutex_);
-  if (const Status added = attempt([&] { tickets_.add(ticket); }); !added)
-    refuse(record_of(Phase::refused, asker, ticket), added.error());
-  return view_of(ticket).set("confirm_token", ticket.token);
+  audit::Record entry = record_of(Phase::planned, call.who, plan);
+  entry.dry_run = call.request.dry_run;
+  record(entry);
+  if (call.request.dry_run) return view_of(plan, context_.clock, PlanStatus::planned);
+  if (const Status added = plans_.add(plan); !added)
+    refuse(record_of(Phase::refused, call.who, plan), added.error());
+  PlanView view = view_of(plan, context_.clock);
+  view.confirm_token = plan.token;
+  return view;
 }
 
-json::Value Gate::show(wire::Call& call, const Asker& asker) {
-  const std::scoped_lock lock(mutex_);
-  return view_of(ticket_for_token(call, asker));
+PlanView Gate::show(const Call& call) {
+  return view_of(use_token(call, Event::show), context_.clock);
 }
 
-json::Value Gate::confirm(wire::Call& call, const Asker& asker) {
-  std::unique_lock lock(mutex_);
-  Ticket& kept = ticket_for_token(call, asker);
-  if (!kept.awaiting.empty()) return view_of(kept);
-  kept.ending = "it is still in flight";
-  Ticket ticket = kept;
-  lock.unlock();
-
-  ticket.requester = asker;
+PlanView Gate::confirm(const Call& call) {
+  TrackedPlan plan = use_token(call, Event::confirm);
+  if (plan.state != State::in_flight) return view_of(plan, context_.clock);
+  plan.requester = call.who;
   const Result<plan::Receipt> receipt = attempt([&] {
     // The caller's groups can differ from those at planning, and with them the approvals that are due.
-    if (authorise(call, asker, ticket).grants != ticket.grants)
+    if (authorise(call, plan).grants != plan.verdict.grants)
       fail(error(ErrorKind::refused, "other grants apply now than at planning")
                .advise(Remedy::by_caller, "make a new plan"));
-    return execute(ticket, backend_, books_);
+    return execute(context_, plan);
   });
-  lock.lock();
-  if (Ticket* spent = tickets_.with_id(ticket.id)) {
-    spent->ending = receipt ? ending_of(*receipt) : "refused, " + receipt.error().message();
+  std::ignore = plans_.apply(plan, Event::finish, Role::gate, [&](TrackedPlan& spent) {
+    spent.ending = receipt ? ending_of(*receipt) : "refused, " + receipt.error().cause;
+  });
+  if (!receipt) {
+    // Whatever its kind, the caller must learn that nothing was sent. Only a bug leaves that open.
+    const bool is_bug = receipt.error().kind == ErrorKind::internal;
+    refuse(record_of(Phase::refused, call.who, plan),
+           receipt.error().as(is_bug ? ErrorKind::internal : ErrorKind::refused));
   }
-  lock.unlock();
-  if (receipt) return view_of(ticket, Stage::done).set("result", receipt->to_json());
-  // Whatever its kind, the caller must learn that nothing was sent. Only a bug leaves that open.
-  const ErrorKind kind =
-      receipt.error().kind == ErrorKind::internal ? ErrorKind::internal : ErrorKind::refused;
-  refuse(record_of(Phase::refused, asker, ticket), {kind, receipt.error().message()});
+  PlanView view = view_of(plan, context_.clock, PlanStatus::done);
+  view.result = *receipt;
+  return view;
 }
 
-json::Value Gate::abandon(wire::Call& call, const Asker& asker) {
-  const std::string why = own_words(call, "why");
-  const std::scoped_lock lock(mutex_);
-  Ticket* ticket = tickets_.with_token(call.request()["token"].text_or());
-  if (ticket != nullptr && ticket->requester.caller.uid == asker.caller.uid && !ticket->ending) {
-    ticket->ending = "not confirmed, " + why;
-    record(record_of(Phase::refused, asker, *ticket).set("cause", *ticket->ending));
-  }
-  return json::Object{};
+void Gate::abandon(const Call& call) {
+  const std::string ending = "not confirmed, " + own_words(json::key<&GateRequest::why>, call.request.why);
+  std::optional<TrackedPlan> plan = plans_.with_token(call.request.token);
+  if (plan && plans_.apply(*plan, Event::abandon, role_of(call.who, *plan),
+                           [&](TrackedPlan& kept) { kept.ending = ending; }))
+    record(record_of(Phase::refused, call.who, *plan), ending);
 }
 
-policy::Verdict Gate::authorise(const wire::Call& call, const Asker& asker, const Ticket& ticket) const {
-  if (rules_.policy_error) fail(*rules_.policy_error);
-  const ClassSet enabled = parse_classes(call.request()["allow"].texts());
-  policy::Verdict verdict =
-      decide(rules_.policy, {asker.caller, *ticket.target, ticket.operation, enabled, backend_.mode});
-  if (!verdict.allowed) fail({ErrorKind::refused, verdict.reason});
-  if (ticket.operation.action == plan::Action::check_login) return verdict;
-  const Status within = attempt([&] { books_.limits.check(verdict.grants); });
+policy::Verdict Gate::authorise(const Call& call, const TrackedPlan& plan) const {
+  if (rules_.files.policy_error) fail(*rules_.files.policy_error);
+  policy::Verdict verdict = decide(rules_.policy, {call.who.caller, *plan.target, plan.operation,
+                                                   parse_classes(call.request.allow), context_.mode});
+  if (verdict.refusal) fail(*verdict.refusal);
+  const Status within = attempt([&] { check_limits(context_, verdict.limits); });
   if (within) return verdict;
-  verdict.notes.insert(verdict.notes.begin(), within.error().message());
-  fail({within.error().kind, text::join(verdict.notes, "; ")});
+  Error refusal = within.error();
+  for (const std::string& note : verdict.notes) refusal.cause += "; " + note;
+  fail(refusal);
 }
 
-// With the lock held.
-Ticket& Gate::ticket_for_token(const wire::Call& call, const Asker& asker) {
-  Ticket attempted{asker, plan::Operation::from_json(call.request()["operation"])};
-  Ticket* ticket = tickets_.with_token(text::trim(call.request()["token"].text_or()));
-  const auto objection = objection_to_token(ticket, asker.caller.uid, attempted.operation);
-  if (!objection) return *ticket;
+TrackedPlan Gate::use_token(const Call& call, Event event) {
+  std::optional<TrackedPlan> plan = plans_.with_token(call.request.token);
+  const std::optional<Error> misuse = misuse_of(plan, call.who, operation_in(call));
+  if (!misuse && plans_.apply(*plan, event, role_of(call.who, *plan))) return std::move(*plan);
   spend_allowance(call);
-  if (ticket != nullptr) attempted.id = ticket->id;
-  refuse(record_of(Phase::token_rejected, asker, attempted), {ErrorKind::refused, *objection});
+  const TrackedPlan attempted{
+      .requester = call.who, .operation = operation_in(call), .id = plan ? plan->id : ""};
+  refuse(record_of(Phase::token_rejected, call.who, attempted), misuse ? *misuse : why_closed(*plan));
 }
 
-void Gate::spend_allowance(const wire::Call& call) {
-  const std::size_t records = 1 + call.request().dump().size() / kBytesThatCostARecord;
+void Gate::spend_allowance(const Call& call) {
+  const std::size_t records = 1 + call.bytes / kBytesThatCostARecord;
+  const Duration uptime = context_.clock.uptime();
   const std::scoped_lock lock(allowance_mutex_);
-  Duration& used_until = allowance_used_until_[call.peer().uid];
-  if (used_until > uptime() + kAllowance)
+  Duration& used_until = allowance_used_until_[call.who.caller.uid];
+  if (used_until > uptime + kAllowance) {
     fail(error(ErrorKind::limit, "this user has asked for too many writes")
              .advise("nothing was sent, so slow down and try again"));
-  used_until = std::max(used_until, uptime()) + static_cast<int>(records) * kCostOfARecord;
+  }
+  used_until = std::max(used_until, uptime) + static_cast<int>(records) * kCostOfARecord;
 }
 
-void Gate::record(const json::Value& entry) {
+void Gate::record(audit::Record entry, const std::string& cause) {
   {
     const std::scoped_lock lock(orphans_mutex_);
-    if (!orphans_closed_) InFlight::close_orphans(books_.log, books_.state_dir);
+    if (!orphans_closed_) InFlight::close_orphans(context_);
     orphans_closed_ = true;
   }
-  books_.log.append(entry).or_throw();
+  entry.cause = text::printable(cause);
+  context_.log.append(std::move(entry)).or_throw();
 }
 
-void Gate::refuse(json::Value entry, const Error& cause) {
-  const Status recorded = attempt([&] { record(entry.set("cause", text::printable(cause.message()))); });
-  if (!recorded && recorded.error().message() != cause.message())
-    report("WARN  " + recorded.error().message());
+void Gate::refuse(audit::Record entry, const Error& cause) {
+  const Status recorded = attempt([&] { record(std::move(entry), cause.message()); });
+  if (!recorded && recorded.error().cause != cause.cause) report("WARN  " + recorded.error().message());
   fail(cause);
 }
 
 void Gate::record_start() {
-  json::Value digests;
-  for (const auto& [name, file] : rules_.files.members()) digests.set(name, file["digest"]);
-  json::Value entry = record_of(Phase::started, the_gate()).set("version", RACKHANDS_VERSION);
-  if (rules_.policy_error) entry.set("cause", rules_.policy_error->message());
-  record(entry.set("digests", digests));
+  const calls::FilesInForce& files = rules_.files;
+  audit::Record entry = record_of(Phase::started, the_gate());
+  entry.version = RACKHANDS_VERSION;
+  entry.digests =
+      audit::Digests{files.targets.value().digest, files.pins.value().digest, files.policy.value().digest};
+  record(entry, files.policy_error ? files.policy_error->message() : "");
 }
 
-void Gate::drop_approvals() {
-  const std::scoped_lock lock(mutex_);
-  for (const Ticket& ticket : tickets_.all()) {
-    if (ticket.is_open() && !needing_approval(ticket).empty()) {
-      record(record_of(Phase::refused, ticket.requester, ticket)
-                 .set("cause", "the gate stopped, which drops every plan and its approvals"));
-    }
+void Gate::shut_down() {
+  const std::string ending = "the gate stopped, which drops every plan and its approvals";
+  for (TrackedPlan& plan : plans_.open_plans()) {
+    if (plans_.apply(plan, Event::shut_down, Role::gate, [&](TrackedPlan& kept) { kept.ending = ending; }) &&
+        !plan.verdict.approvals.empty())
+      record(record_of(Phase::refused, plan.requester, plan), ending);
   }
 }
 

@@ -1,74 +1,69 @@
-// The gate's calls; docs/protocol.md has their fields.
+// The calls that concern a plan. docs/protocol.md has their fields, and plan_life.hpp says which may come
+// when.
 #pragma once
 
-#include <map>
-#include <mutex>
-
-#include "common/wire/server.hpp"
-#include "rh-gate/execution.hpp"
-#include "rh-gate/identity.hpp"
-#include "rh-gate/tickets.hpp"
+#include "rh-gate/plan_store.hpp"
 
 namespace rh::gate {
+
+inline constexpr std::chrono::minutes kTokenLifetime{2};
+inline constexpr std::chrono::minutes kApprovalWait{15};
 
 struct Rules {
   const targets::Fleet& fleet;
   policy::Policy policy;
-  std::optional<Error> policy_error;  // why it grants nothing, when its file did not load
-  Duration token_lifetime;
-  json::Value files;  // as Service::files_in_force() gives them, with the policy's
+  Duration token_lifetime = kTokenLifetime;
+  calls::FilesInForce files;
 };
 
+struct Call {
+  Identity who;
+  calls::GateRequest request;
+  std::size_t bytes = 0;                     // of the request
+  Deadline deadline{std::chrono::hours(1)};  // it ends early when the caller hangs up
+};
+
+// Any thread may call it. A refusal is thrown.
 class Gate {
  public:
-  Gate(Rules rules, Backend backend, Books books)
-      : rules_(std::move(rules)),
-        backend_(std::move(backend)),
-        books_(std::move(books)),
-        identities_(rules_.policy, backend_.mode) {}
+  Gate(const Rules& rules, Context context)
+      : rules_(rules), context_(std::move(context)), plans_(context_.clock) {}
 
-  json::Value handle(wire::Call& call);
+  calls::PlanView plan(const Call& call);
+  calls::PlanView show(const Call& call);
+  calls::PlanView confirm(const Call& call);
+  void abandon(const Call& call);
+  // In approvals.cpp.
+  calls::PendingPlans pending(const Call& call);
+  calls::PlanView review(const Call& call);
+  calls::PlanView approve(const Call& call);
+  calls::PlanView deny(const Call& call);
+
   void record_start();
   // Records each plan that waits for approval, or has it and is unused, as refused.
-  void drop_approvals();
+  void shut_down();
 
  private:
-  json::Value list_targets(wire::Call& call, const Asker& asker);
-  json::Value files(wire::Call& call, const Asker& asker);
-  json::Value plan(wire::Call& call, const Asker& asker);
-  json::Value show(wire::Call& call, const Asker& asker);
-  json::Value confirm(wire::Call& call, const Asker& asker);
-  json::Value abandon(wire::Call& call, const Asker& asker);
+  [[nodiscard]] policy::Verdict authorise(const Call& call, const TrackedPlan& plan) const;
+  TrackedPlan use_token(const Call& call, Event event);
+  [[nodiscard]] std::optional<Error> bar_to_approval(const TrackedPlan& plan, const Identity& who) const;
+  [[nodiscard]] Role role_of(const Identity& who, const TrackedPlan& plan) const;
+  TrackedPlan use_id(const Call& call, Event event, const PlanStore::Change& change = {});
 
-  // In approvals.cpp.
-  json::Value pending(wire::Call& call, const Asker& asker);
-  json::Value review(wire::Call& call, const Asker& asker);
-  json::Value approve(wire::Call& call, const Asker& asker);
-  json::Value deny(wire::Call& call, const Asker& asker);
-  [[nodiscard]] std::optional<std::string> bar_to_approval(const Ticket& ticket, const Asker& asker) const;
-  Ticket& waiting_ticket(const wire::Call& call);
-  Ticket& approvable_ticket(const wire::Call& call, const Asker& asker);
+  void spend_allowance(const Call& call);
+  void record(audit::Record entry, const std::string& cause = "");
+  [[noreturn]] void refuse(audit::Record entry, const Error& cause);
 
-  [[nodiscard]] policy::Verdict authorise(const wire::Call& call, const Asker& asker,
-                                          const Ticket& ticket) const;
-  Ticket& ticket_for_token(const wire::Call& call, const Asker& asker);
-  void spend_allowance(const wire::Call& call);
-  void record(const json::Value& entry);
-  [[noreturn]] void refuse(json::Value entry, const Error& cause);
-
-  Rules rules_;
-  Backend backend_;
-  Books books_;
-  Identities identities_;
-  std::mutex mutex_;  // each mutex guards the member after it
-  Tickets tickets_;
-  std::mutex orphans_mutex_;
+  const Rules& rules_;
+  Context context_;
+  PlanStore plans_;
+  std::mutex orphans_mutex_;  // each mutex guards the member after it
   bool orphans_closed_ = false;
   std::mutex allowance_mutex_;
   std::map<uid_t, Duration> allowance_used_until_;
 };
 
 // The caller's own words, made fit for a terminal and the log.
-std::string own_words(const wire::Call& call, std::string_view key);
+std::string own_words(std::string_view key, const std::string& words);
 
 }  // namespace rh::gate

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/base/accounts.hpp"
+#include "common/groups/groups.hpp"
 
 namespace rh::gate {
 namespace {
@@ -57,7 +57,7 @@ std::vector<gid_t> Identities::listed_groups(uid_t uid) const {
   return groups;
 }
 
-Asker Identities::identify(const wire::Peer& peer) const {
+Identity Identities::identify(const wire::Peer& peer) const {
   if (peer.uid == 0) return {{peer.uid, peer.groups}, "root"};
   if (local_user_) return {{peer.uid, peer.groups, local_user_->caller.listed_groups}, local_user_->user};
   // Or a requester could approve their own plan from a rootless container.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/sockets.hpp"
-#include "rh-gate/ticket.hpp"
+#include "rh-gate/tracked_plan.hpp"
 
 namespace rh::gate {
 
@@ -12,12 +12,12 @@ class Identities {
   Identities(const policy::Policy& policy, Mode mode);
 
   // Root is never looked up. Fails for a uid that may be lent to another user.
-  [[nodiscard]] Asker identify(const wire::Peer& peer) const;
+  [[nodiscard]] Identity identify(const wire::Peer& peer) const;
 
  private:
   [[nodiscard]] std::vector<gid_t> listed_groups(uid_t uid) const;
 
-  std::optional<Asker> local_user_;  // looked up once, as a local gate can reach no directory
+  std::optional<Identity> local_user_;  // looked up once, as a local gate can reach no directory
   std::map<std::string, gid_t> restricting_groups_;
   std::string sources_;
 };

@@ -2,25 +2,26 @@
 // and no lock belongs to a gate that died.
 #pragma once
 
-#include "rh-gate/audit_log.hpp"
+#include "common/base/file.hpp"
+#include "rh-gate/context.hpp"
 
 namespace rh::gate {
 
 class InFlight {
  public:
   // Fails when another write to this target is in flight.
-  InFlight(const AuditLog& log, const std::string& state_dir, const std::string& target);
+  InFlight(const Context& context, const std::string& target);
 
   // Records `dispatched`, or fails. It also fails while the outcome of an earlier try is unrecorded.
-  void begin(const json::Value& dispatched);
+  void begin(const audit::Record& dispatched);
   // Records the outcome. If it cannot, the next gate records `unknown`.
-  Status end(const json::Value& outcome);
+  Status end(const audit::Record& outcome);
 
   // Records `unknown` for each write whose gate died.
-  static void close_orphans(const AuditLog& log, const std::string& state_dir);
+  static void close_orphans(const Context& context);
 
  private:
-  const AuditLog& log_;
+  const Log& log_;
   Fd file_;
   bool outcome_due_ = false;
 };

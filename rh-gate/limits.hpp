@@ -2,21 +2,13 @@
 // restart and a rotation, and no write has to read the log.
 #pragma once
 
-#include "policy/policy.hpp"
+#include "policy/decide.hpp"
+#include "rh-gate/context.hpp"
 
 namespace rh::gate {
 
-class Limits {
- public:
-  explicit Limits(std::string state_dir) : state_dir_(std::move(state_dir)) {}
-
-  // Each fails when one of the grants has no dispatch left. To count, the caller holds the dispatch lock.
-  void check(const std::vector<const policy::Grant*>& grants) const { apply(grants, false); }
-  void count_dispatch(const std::vector<const policy::Grant*>& grants) const { apply(grants, true); }
-
- private:
-  void apply(std::vector<const policy::Grant*> grants, bool count) const;
-  std::string state_dir_;
-};
+// Each fails when one of the grants has no dispatch left. To count, the caller holds the dispatch lock.
+void check_limits(const Context& context, const policy::Grants& limited);
+void count_dispatch(const Context& context, const policy::Grants& limited);
 
 }  // namespace rh::gate

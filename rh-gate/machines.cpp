@@ -15,13 +15,11 @@ std::string file_for(const std::string& state_dir, const std::string& key, std::
   return fmt::format("{}/bmc-{}.{}", state_dir, sha256_hex(key), ending);
 }
 
-// One file for each BMC: {"SYSTEM": {"ACTION": SECONDS}}.
-json::Value load_history(const std::string& path) {
-  return load_state(path, "the machine's last writes are not known", [](const json::Value& actions) {
-    return actions.is_object() && std::ranges::all_of(actions.members(), [](const json::Member& action) {
-             return action.second.integer().has_value();
-           });
-  });
+// One file for each BMC: by system and then by action, the seconds since 1970.
+using History = std::map<std::string, std::map<std::string, std::int64_t>>;
+
+History load_history(const std::string& path) {
+  return load_state<History>(path, "the machine's last writes are not known");
 }
 
 }  // namespace
@@ -37,7 +35,7 @@ Fd lock_against_writes(const std::string& path, int operation, const std::string
 
 targets::Target machine_affected(const targets::Target& target, plan::Action action) {
   targets::Target machine = target;
-  if (action == plan::Action::reset || action == plan::Action::update) machine.system.reset();
+  if (concerns_whole_bmc(action)) machine.system.reset();
   return machine;
 }
 
@@ -55,25 +53,29 @@ std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target
   return locks;
 }
 
-std::optional<Time> History::last(const targets::Target& target, plan::Action action) const {
-  std::optional<std::int64_t> latest;
+std::optional<Time> last_dispatch(const Context& context, const targets::Target& target,
+                                  plan::Action action) {
+  std::optional<Time> latest;
   for (const std::string& bmc : target.bmc_keys()) {
-    const json::Value systems = load_history(file_for(state_dir_, bmc, "json"));
-    for (const auto& [system, actions] : systems.members()) {
-      if (target.may_be_system(system)) latest = std::max(latest, actions[name_of(action)].integer());
+    for (const auto& [system, actions] : load_history(file_for(context.state_dir, bmc, "json"))) {
+      const auto sent = actions.find(std::string(name_of(action)));
+      if (target.may_be_system(system) && sent != actions.end())
+        latest = std::max<std::optional<Time>>(
+            latest, std::min(context.clock.now(), Time(std::chrono::seconds(sent->second))));
     }
   }
-  return latest ? std::optional(std::min(now(), Time(std::chrono::seconds(*latest)))) : std::nullopt;
+  return latest;
 }
 
-void History::set(const targets::Target& target, plan::Action action, std::optional<Time> time) const {
+void set_last_dispatch(const Context& context, const targets::Target& target, plan::Action action,
+                       std::optional<Time> time) {
+  const std::string name(name_of(action));
   for (const std::string& bmc : target.bmc_keys()) {
-    const std::string path = file_for(state_dir_, bmc, "json");
-    json::Value systems = load_history(path);
-    json::Value actions = systems[target.system_key()];
-    actions.erase(name_of(action));
-    if (time) actions.set(name_of(action), time->time_since_epoch().count());
-    replace_file(path, systems.set(target.system_key(), std::move(actions)).dump()).or_throw();
+    const std::string path = file_for(context.state_dir, bmc, "json");
+    History history = load_history(path);
+    history[target.system_key()].erase(name);
+    if (time) history[target.system_key()][name] = time->time_since_epoch().count();
+    replace_file(path, json::encode(history).dump()).or_throw();
   }
 }
 

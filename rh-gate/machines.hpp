@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/base/file.hpp"
-#include "common/plan/operation.hpp"
-#include "common/targets/targets.hpp"
+#include "rh-gate/context.hpp"
 
 namespace rh::gate {
 
@@ -14,18 +13,10 @@ targets::Target machine_affected(const targets::Target& target, plan::Action act
 // Keeps all other writes from this machine for as long as the descriptors last, or fails.
 std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target& target);
 
-// When each action was last dispatched to a machine. Both calls fail on a file that cannot be read whole.
-class History {
- public:
-  explicit History(std::string state_dir) : state_dir_(std::move(state_dir)) {}
-
-  // A time in the future counts as now.
-  [[nodiscard]] std::optional<Time> last(const targets::Target& target, plan::Action action) const;
-  // The caller holds the dispatch lock.
-  void set(const targets::Target& target, plan::Action action, std::optional<Time> time) const;
-
- private:
-  std::string state_dir_;
-};
+// When each action was last dispatched to a machine. Both fail on a file that cannot be read whole. A time in
+// the future counts as now. To set one, the caller holds the dispatch lock.
+std::optional<Time> last_dispatch(const Context& context, const targets::Target& target, plan::Action action);
+void set_last_dispatch(const Context& context, const targets::Target& target, plan::Action action,
+                       std::optional<Time> time);
 
 }  // namespace rh::gate

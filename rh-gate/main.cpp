@@ -3,13 +3,15 @@
 
 #include <array>
 
-#include "common/base/accounts.hpp"
 #include "common/sandbox/sandbox.hpp"
 #include "common/service/service.hpp"
-#include "common/targets/permissions.hpp"
 #include "common/targets/places.hpp"
+#include "common/users/permissions.hpp"
+#include "common/users/users.hpp"
 #include "common/yaml/yaml.hpp"
-#include "rh-gate/gate.hpp"
+#include "rh-gate/answers.hpp"
+#include "rh-gate/audit_log.hpp"
+#include "rh-gate/daemons.hpp"
 
 namespace rh::gate {
 namespace {
@@ -50,12 +52,12 @@ void warn_of_unknown_names(const policy::Policy& policy, const std::string& path
 void load_policy(const Service& service, const std::string& path, Rules& rules) {
   const Result<std::string> text = read_file(path, yaml::kFileBytes);
   if (text) service.check_trusted(path);
-  rules.files.set("policy", service::describe_file(path, text ? std::optional(*text) : std::nullopt));
+  rules.files.policy = wire::describe_file(path, text ? Text(*text) : std::nullopt);
   const Status loaded = attempt([&] { rules.policy = policy::Policy::parse(text.or_throw(), path); });
   if (loaded) return warn_of_unknown_names(rules.policy, path);
-  rules.policy_error =
-      error(ErrorKind::config, "no write is possible until the policy loads: {}", loaded.error().message());
-  if (service.mode == Mode::system) report("ERROR " + rules.policy_error->message());
+  rules.files.policy_error =
+      loaded.error().as(ErrorKind::config).within("no write is possible until the policy loads");
+  if (service.mode == Mode::system) report("ERROR " + rules.files.policy_error->message());
 }
 
 // Local mode has no approvals, and most machines that use it have no such group.
@@ -72,7 +74,7 @@ std::vector<policy::Principal> agents_of(const Service& service) {
 
 Rules load_rules(const Service& service) {
   const Options& options = service.options;
-  Rules rules{.fleet = service.fleet, .token_lifetime = kTokenLifetime, .files = service.files_in_force()};
+  Rules rules{.fleet = service.fleet, .files = wire::files_in_force(service)};
   if (const auto path = policy_path(service)) {
     load_policy(service, *path, rules);
   } else {
@@ -88,7 +90,7 @@ Rules load_rules(const Service& service) {
   return rules;
 }
 
-wire::DaemonClient door_to(wire::Daemon daemon, const Service& service, const std::string& flag) {
+wire::DaemonClient client_for(wire::Daemon daemon, const Service& service, const std::string& flag) {
   const auto passed = service.options.descriptor(flag);
   return passed ? wire::DaemonClient(daemon, Fd(*passed)) : wire::DaemonClient(daemon, service.socket_dir);
 }
@@ -99,7 +101,8 @@ plansig::Key plan_key(const Service& service, secret::Vault& vault) {
   return plansig::Key::from_file(vault, service.options.get("plan-key").value_or(places::kSystemPlanKey));
 }
 
-Books open_books(const Service& service, sandbox::Files& files) {
+// The audit log, and the state folder.
+std::pair<AuditLog, std::string> open_log(const Service& service, sandbox::Files& files) {
   std::optional<std::string> log =
       service.options.get("audit-log").value_or(service.fleet.audit_log().value_or(places::kSystemAuditLog));
   if (log == "off") {
@@ -112,13 +115,13 @@ Books open_books(const Service& service, sandbox::Files& files) {
   const std::string state_dir =
       service.options.get("state-dir")
           .value_or(log ? *log + ".d" : folder_of(resolve_path(places::kLocalAuditLog)) + "/unaudited.d");
-  Books books{AuditLog(log, state_dir, service.mode), Limits(state_dir), History(state_dir), state_dir};
+  const AuditLog audit_log(log, state_dir, service.mode);
   // Landlock needs them to be there. A failure shows at the first record, which then refuses the write.
-  if (attempt([&] { books.log.create(); })) std::ignore = make_folders(state_dir);
+  if (attempt([&] { audit_log.create(); })) std::ignore = make_folders(state_dir);
   files.write.push_back(state_dir);
   if (service.mode == Mode::system) {
     for (const std::string& path : {*log, state_dir})
-      targets::check_not_writable_by_others(file_exists(path) ? path : folder_of(path), geteuid()).or_throw();
+      check_not_writable_by_others(file_exists(path) ? path : folder_of(path), geteuid()).or_throw();
     files.for_user_names().write.push_back(folder_of(*log));  // so that it can follow a rotation
   }
   if (log) {  // in local mode, passwords may lie in the same folder
@@ -126,21 +129,25 @@ Books open_books(const Service& service, sandbox::Files& files) {
     files.read.push_back(*log + ".1");
     files.list.push_back(folder_of(*log));
   }
-  return books;
+  return {audit_log, state_dir};
 }
 
 void run(Service& service) {
   secret::Vault vault;
-  Backend backend{door_to(wire::Daemon::reader, service, "reader-fd"),
-                  door_to(wire::Daemon::actor, service, "actor-fd"), plan_key(service, vault), service.mode};
-  Rules rules = load_rules(service);
+  const Daemons daemons(client_for(wire::Daemon::reader, service, "reader-fd"),
+                        client_for(wire::Daemon::actor, service, "actor-fd"), plan_key(service, vault));
+  const Rules rules = load_rules(service);
   sandbox::Files files;
-  Gate gate(std::move(rules), std::move(backend), open_books(service, files));
+  const auto [log, state_dir] = open_log(service, files);
+  const Identities identities(rules.policy, service.mode);
+  const Clock clock;
+  Gate gate(rules, {clock, daemons, daemons, log, state_dir, service.mode});
   if (service.mode == Mode::system) gate.record_start();
-  const wire::Listener& door = service.listen();
+  const wire::Listener& listener = service.listen();
   sandbox::confine(sandbox::Role::gate, files, service.mode);
-  wire::serve(door, service.stop, kBounds, [&](wire::Call& call) { return gate.handle(call); });
-  gate.drop_approvals();
+  wire::serve(listener, service.stop, kBounds,
+              [&](wire::Call& call) { return answer(call, gate, identities, rules, service.mode); });
+  gate.shut_down();
 }
 
 }  // namespace

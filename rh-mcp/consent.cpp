@@ -10,8 +10,8 @@ using json::Object;
 using json::Value;
 
 // The gate's own text, and no word of the agent's.
-Value form_for(const client::View& plan) {
-  std::string message = "An agent wants to change a machine:\n\n" + plan.text() + "\n\n";
+Value form_for(const client::PlanView& plan) {
+  std::string message = "An agent wants to change a machine:\n\n" + text::join(plan.lines, "\n") + "\n\n";
   for (const std::string& warning : plan.warnings) message += "Warning: " + warning + "\n";
   message += fmt::format("Type the target name ({}) to confirm.", plan.target);
   const Value name = Object{{"type", "string"}, {"title", "Target name"}};
@@ -21,7 +21,7 @@ Value form_for(const client::View& plan) {
                                            {"required", Value().push("name")}}}};
 }
 
-Verdict judge(const Value& answer, const client::View& plan) {
+Verdict judge(const Value& answer, const client::PlanView& plan) {
   const auto action = answer["action"].text();
   if (action == "decline") return {.withheld = "the user declined"};
   if (action == "cancel") return {.withheld = "the user dismissed the question"};
@@ -34,7 +34,7 @@ Verdict judge(const Value& answer, const client::View& plan) {
 
 }  // namespace
 
-Verdict Consent::seek(const client::View& plan, Call& call) {
+Verdict Consent::seek(const client::PlanView& plan, Call& call) {
   if (!call.client().can_ask && !call.reply()) return {};
   if (call.client().revision == Revision::stateless) return seek_statelessly(plan, call);
   const std::optional<Value> response = call.ask(form_for(plan));
@@ -43,7 +43,7 @@ Verdict Consent::seek(const client::View& plan, Call& call) {
 }
 
 // An answer counts once, and only for the plan that its question showed. Any other is met with the question.
-Verdict Consent::seek_statelessly(const client::View& plan, const Call& call) {
+Verdict Consent::seek_statelessly(const client::PlanView& plan, const Call& call) {
   const std::scoped_lock lock(mutex_);
   const std::optional<Reply>& reply = call.reply();
   if (reply && std::erase_if(open_, [&](const Open& open) {

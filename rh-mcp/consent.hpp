@@ -19,10 +19,10 @@ struct Verdict {
 class Consent {
  public:
   // A client that cannot ask is not asked.
-  Verdict seek(const client::View& plan, Call& call);
+  Verdict seek(const client::PlanView& plan, Call& call);
 
  private:
-  Verdict seek_statelessly(const client::View& plan, const Call& call);
+  Verdict seek_statelessly(const client::PlanView& plan, const Call& call);
 
   struct Open {
     std::string state;

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "common/json_output/output.hpp"
 #include "common/launch/daemons.hpp"
 #include "common/sandbox/sandbox.hpp"
 #include "rh-mcp/client_config.hpp"
@@ -44,7 +45,7 @@ Duration client_timeout(const Options& options) {
 
 void print_config(const Options& options, const launch::Setup& setup) {
   const ClientConfig config = client_config(options, setup);
-  write_all(STDOUT_FILENO, config.entry.pretty() + "\n").or_throw();
+  write_all(STDOUT_FILENO, pretty(config.entry) + "\n").or_throw();
   for (const std::string& warning : config.warnings) report("WARN  " + warning);
 }
 

@@ -6,6 +6,32 @@
 #include "rh-mcp/limits.hpp"
 
 namespace rh::mcp {
+
+struct PageBody {
+  Time read_at;
+  SparseOptional<std::int64_t> age_seconds;
+  json::Value summary;
+  Sparse<std::vector<std::string>> warnings;
+  json::Value results;
+  bool truncated = false;
+  SparseOptional<std::size_t> remaining, problems_remaining;
+  Sparse<std::string> cursor, next;
+};
+RH_FIELDS(PageBody, read_at, age_seconds, summary, warnings, results, truncated, remaining, cursor,
+          problems_remaining, next)
+
+}  // namespace rh::mcp
+
+RH_MEANING(rh::mcp::PageBody::read_at, "When the reading was taken.");
+RH_MEANING(rh::mcp::PageBody::age_seconds, "On later pages: how old the reading is.");
+RH_MEANING(rh::mcp::Summary::failed, "Targets with an error.");
+RH_MEANING(rh::mcp::Summary::items, "List items on all pages together.");
+RH_MEANING(rh::mcp::Summary::items_by_health, "Those items by health or severity.");
+RH_MEANING(rh::client::ShownEntry::partial, "Other pages hold more of this target's lists.");
+RH_MEANING(rh::client::ShownEntry::totals, "The full length of each list, when partial.");
+RH_MEANING(rh::client::ShownEntry::shortened, "Long texts or lists were cut; raise max_chars.");
+
+namespace rh::mcp {
 namespace {
 
 using json::Value;
@@ -56,32 +82,44 @@ std::vector<Parameter> Pages::parameters() {
            .most = limits::kLargestPageBytes}};
 }
 
+Value Pages::schema(Value data, std::string_view counted) {
+  Value summary = json::schema<Summary>();
+  if (!counted.empty())
+    summary =
+        with_property(summary, counted, json::schema<Counts>().set("description", "Targets by this field."));
+  const Value entry = with_property(json::whole_schema<client::ShownEntry>(),
+                                    json::key<&client::ShownEntry::data>, std::move(data));
+  const Value page = with_property(json::whole_schema<PageBody>(), json::key<&PageBody::summary>, summary);
+  return with_property(page, json::key<&PageBody::results>, json::schema<json::Array>().set("items", entry));
+}
+
 Outcome Pages::page(const Kept& kept, std::size_t from, const Value& arguments) {
   const Taken& taken = *kept.taken;
   const auto size = [&](std::string_view key, std::size_t otherwise) {
     const auto given = (arguments.has(key) ? arguments : taken.arguments)[key].integer();
     return given ? static_cast<std::size_t>(*given) : otherwise;
   };
-  Value body = json::Object{{"read_at", format_time(taken.read_at)}};
-  if (from > 0) body.set("age_seconds", (now() - taken.read_at).count());
-  body.set("summary", taken.summary);
-  if (from == 0 && !taken.warnings.empty()) body.set("warnings", few_of(taken.warnings));
+  PageBody body{.read_at = taken.read_at, .summary = taken.summary};
+  if (from > 0) body.age_seconds = (now() - taken.read_at).count();
+  if (from == 0) body.warnings = few_of(taken.warnings);
 
-  const std::size_t room = size("max_chars", limits::kPageBytes) - body.dump().size() - kEndingBytes;
+  const std::size_t room =
+      size("max_chars", limits::kPageBytes) - json::encode(body).dump().size() - kEndingBytes;
   Page page = taken.snapshot.page({from, size("limit", SIZE_MAX), room});
-  const std::size_t left = taken.snapshot.rows() - page.end;
-  body.set("results", std::move(page.results)).set("truncated", left > 0);
-  if (left > 0) {
+  body.results = std::move(page.results);
+  body.truncated = page.end < taken.snapshot.rows();
+  if (body.truncated) {
     const std::size_t problems = std::max(taken.snapshot.problem_rows(), page.end) - page.end;
-    body.set("remaining", left).set("cursor", fmt::format("{}-{}", kept.handle, page.end));
+    body.remaining = taken.snapshot.rows() - page.end;
+    body.cursor = fmt::format("{}-{}", kept.handle, page.end);
     // Only these summaries count what the order is made from; a log stays newest first.
-    const bool all_well = problems == 0 && taken.summary.has("overall");
-    if (problems > 0 || all_well) body.set("problems_remaining", problems);
-    body.set("next",
-             fmt::format("{}Call {} with this cursor for the rest.",
-                         all_well ? "Every problem has been shown; what remains is OK. " : "", taken.tool));
+    const bool all_well = problems == 0 && taken.summary.has(json::key<&readings::HealthReport::overall>);
+    if (problems > 0 || all_well) body.problems_remaining = problems;
+    body.next = fmt::format("{}Call {} with this cursor for the rest.",
+                            all_well ? "Every problem has been shown; what remains is OK. " : "", taken.tool);
   }
-  return {taken.snapshot.all_failed() ? Outcome::Kind::failed : Outcome::Kind::done, std::move(body)};
+  return {taken.snapshot.all_failed() ? Outcome::Kind::failed : Outcome::Kind::done,
+          json::encode(std::move(body))};
 }
 
 Outcome Pages::first(Taken taken) {
@@ -89,7 +127,7 @@ Outcome Pages::first(Taken taken) {
   Kept kept{random_handle(), uptime(), bytes, std::make_shared<const Taken>(std::move(taken))};
   Outcome outcome = page(kept, 0, {});
   const std::scoped_lock lock(mutex_);
-  if (outcome.body["truncated"].is_true()) kept_.push_back(std::move(kept));
+  if (outcome.body[json::key<&PageBody::truncated>].is_true()) kept_.push_back(std::move(kept));
   drop_old();
   return outcome;
 }

@@ -1,5 +1,6 @@
 #include "rh-mcp/rpc.hpp"
 
+#include "common/json_repair/repair.hpp"
 #include "rh-mcp/limits.hpp"
 
 namespace rh::mcp {
@@ -28,10 +29,10 @@ json::Value RpcError::response(const json::Value& id) const {
 }
 
 json::Value parse_line(std::string_view line) {
-  Result<json::Value> message = json::parse(line, kMessageLimits);
+  Result<json::Value> message = json::parse_with_any_escapes(line, kMessageLimits);
   if (message) return std::move(*message);
   // The parser takes only an object or an array, but a lone number is JSON too.
-  const Result<json::Value> wrapped = json::parse(fmt::format("[{}]", line), kMessageLimits);
+  const Result<json::Value> wrapped = json::parse_with_any_escapes(fmt::format("[{}]", line), kMessageLimits);
   const bool is_json = message.error().kind == ErrorKind::limit || (wrapped && wrapped->items().size() == 1);
   throw RpcError(
       is_json ? RpcCode::invalid_request : RpcCode::parse_error,

@@ -85,7 +85,7 @@ std::string subject_of(const Tool& tool, const Value& arguments) {
   if (arguments.has("cursor")) return "cursor " + arguments["cursor"].text_or();
   std::vector<std::string> words = target_words(arguments);
   std::ranges::sort(words);
-  return tool.name + " " + (words.empty() ? "all" : text::lower(text::join(words)));
+  return std::string(tool.name) + " " + (words.empty() ? "all" : text::lower(text::join(words)));
 }
 
 }  // namespace
@@ -243,7 +243,7 @@ const Tool& Server::tool_named(const Value& name) const {
   std::vector<std::string> listed;
   for (const Tool& tool : tools_) {
     if (name.text() == tool.name) return tool;
-    if (is_listed(tool)) listed.push_back(tool.name);
+    if (is_listed(tool)) listed.emplace_back(tool.name);
   }
   const Error unknown = error(ErrorKind::usage, "no tool {}", quoted(*name.text()));
   throw RpcError(RpcCode::invalid_params, unknown.suggest(*name.text(), listed).message());

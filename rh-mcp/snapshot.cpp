@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rh-mcp/drift.hpp"
 #include "rh-mcp/wording.hpp"
 
 namespace rh::mcp {
@@ -23,18 +24,24 @@ Value parsed(const std::string& text) {
   return json::parse("[" + text + "]").or_throw().items().at(0);
 }
 
+// Pages are cut from any read, by the fields that many reads share. These are their keys.
+constexpr std::string_view kHealth = json::key<&readings::Drive::health>;
+constexpr std::string_view kSeverity = json::key<&readings::Event::severity>;
+
 // Unknown is no concern here: many parts have no health at all.
 Health alarm_in(const Value& part) {
-  const Health health = part["health"].as<Health>().value_or(Health::ok);
+  const Health health = part[kHealth].as<Health>().value_or(Health::ok);
   return worst(is_alarm(health) ? health : Health::ok,
-               part["failure_predicted"].is_true() ? Health::warning : Health::ok);
+               part[json::key<&readings::Drive::failure_predicted>].is_true() ? Health::warning : Health::ok);
 }
 
 // Events have a `severity` in place of `health`, and so stay newest first.
 Health concern_of(std::string_view list, const Value& item) {
-  if (list == "notes" || item["differs"].is_true()) return Health::unknown;
-  if (list != "problems") return alarm_in(item);
-  return item["ignored"].is_true() ? Health::ok : item["health"].as<Health>().value_or(Health::unknown);
+  if (list == json::key<&OwnDrift::notes> || item[json::key<&OwnVersion::differs>].is_true())
+    return Health::unknown;
+  if (list != json::key<&readings::HealthReport::problems>) return alarm_in(item);
+  const auto problem = json::decode<readings::Problem>(item);
+  return problem.ignored ? Health::ok : problem.health;
 }
 
 bool is_paged(const Value& list) {
@@ -51,28 +58,23 @@ void cut_lists(Value& value, std::size_t most) {
 }
 
 Value shortened(Value entry, std::size_t bytes) {
+  using client::ShownEntry;
+  const Value target = entry[json::key<&ShownEntry::target>];
   for (std::size_t cut = kFirstCut; entry.dump().size() > bytes && cut >= 2 * kCharactersPerItem; cut /= 2) {
-    const Value target = entry["target"];
     entry = json::printable(std::move(entry), cut);
     cut_lists(entry, cut / kCharactersPerItem);
-    entry.set("target", target).set("shortened", true);
+    entry.set(json::key<&ShownEntry::target>, target).set(json::key<&ShownEntry::shortened>, true);
   }
   return entry;
-}
-
-Value counts_of(const std::map<Health, std::size_t>& counts) {
-  Value out;
-  for (const Health health : values_of<Health>())
-    out.set(name_of(health), counts.contains(health) ? counts.at(health) : 0);
-  return out;
 }
 
 }  // namespace
 
 Sheet::Sheet(const client::Entry& entry, std::string_view counted)
     : failed(entry.error.has_value()), has_data(entry.data.is_object()) {
-  concern = worst(failed ? Health::unknown : Health::ok,
-                  entry.data["overall"].as<Health>().value_or(alarm_in(entry.data)));
+  concern = worst(
+      failed ? Health::unknown : Health::ok,
+      entry.data[json::key<&readings::HealthReport::overall>].as<Health>().value_or(alarm_in(entry.data)));
   Value rest = has_data ? Value(Object{}) : Value();
   for (const auto& [key, value] : entry.data.members()) {
     if (!is_paged(value)) {
@@ -83,24 +85,25 @@ Sheet::Sheet(const client::Entry& entry, std::string_view counted)
       items.push_back({lists.size(), concern_of(key, item), item.dump()});
       concern = worst(concern, items.back().concern);
       bytes += items.back().text.size() + kItemOverheadBytes;
-      if (const auto health = item[item.has("severity") ? "severity" : "health"].as<Health>())
+      if (const auto health = item[item.has(kSeverity) ? kSeverity : kHealth].as<Health>())
         ++items_by_health[*health];
     }
     lists.push_back(key);
-    totals.set(key, value.items().size());
+    totals[key] = value.items().size();
   }
   std::ranges::stable_sort(items, std::greater{}, &Item::concern);
   const auto cause = failed ? std::optional(for_model(*entry.error)) : std::nullopt;
-  head =
-      client::Entry{entry.target, entry.via, entry.fallback_reason, std::move(rest), cause}.to_json().dump();
+  head = json::encode(client::shown({entry.target, entry.via, entry.fallback_reason, std::move(rest), cause}))
+             .dump();
   bytes += head.size() + sizeof(Sheet);
   counted_as = text::printable(entry.data[counted].text_or(name_of(Health::unknown)), kCountedWordLength);
   if (failed && counted_as == name_of(Health::ok)) counted_as = name_of(Health::unknown);
 }
 
 void Sheet::warn(const std::string& warning) {
-  Value entry = parsed(head);
-  head = entry.set("warnings", Value(entry["warnings"]).push(warning)).dump();
+  auto entry = json::parse_as<client::ShownEntry>(head).or_throw();
+  entry.warnings.push_back(warning);
+  head = json::encode(std::move(entry)).dump();
   bytes += warning.size();
 }
 
@@ -121,17 +124,16 @@ Snapshot::Snapshot(std::vector<Sheet> sheets) : sheets_(std::move(sheets)) {
 
 Value Snapshot::entry(std::size_t sheet_index, const std::vector<const Sheet::Item*>& items) const {
   const Sheet& sheet = sheets_[sheet_index];
-  Value entry = parsed(sheet.head);
+  auto entry = json::parse_as<client::ShownEntry>(sheet.head).or_throw();
   std::vector<Value> lists(sheet.lists.size());
   for (const Sheet::Item* item : items) lists[item->list].push(parsed(item->text));
-  Value data = entry["data"];
   for (std::size_t i = 0; i < lists.size(); ++i) {
     // An empty list would say that there is none.
-    if (lists[i].is_array()) data.set(sheet.lists[i], std::move(lists[i]));
+    if (lists[i].is_array()) entry.data->set(sheet.lists[i], std::move(lists[i]));
   }
-  if (sheet.has_data) entry.set("data", std::move(data));
-  if (items.size() < sheet.items.size()) entry.set("partial", true).set("totals", sheet.totals);
-  return entry;
+  entry.partial = items.size() < sheet.items.size();
+  if (entry.partial) entry.totals = sheet.totals;
+  return json::encode(std::move(entry));
 }
 
 Page Snapshot::page(PageRequest request) const {
@@ -145,7 +147,7 @@ Page Snapshot::page(PageRequest request) const {
     // Each list's key comes twice: in `data`, and in `totals`.
     if (is_new) used += sheet.head.size() + 1;
     if (is_new && row.item != nullptr)
-      used += kPartialMarkBytes + 2 * (sheet.totals.dump().size() + sheet.lists.size());
+      used += kPartialMarkBytes + 2 * (json::encode(sheet.totals).dump().size() + sheet.lists.size());
     if (row.item != nullptr) used += row.item->text.size() + 1;
     if (used > request.bytes && page.end > request.from) break;
     if (is_new) order.push_back(row.sheet);
@@ -158,21 +160,20 @@ Page Snapshot::page(PageRequest request) const {
 }
 
 Value Snapshot::summary(std::string_view counted) const {
-  std::map<std::string, std::size_t> by_word;
-  std::map<Health, std::size_t> by_health;
-  std::size_t items = 0;
+  Counts by_word;
+  Summary summary{sheets_.size(),
+                  static_cast<std::size_t>(std::ranges::count(sheets_, true, &Sheet::failed))};
   for (const Sheet& sheet : sheets_) {
     const bool has_room = by_word.size() < kCountedWords || by_word.contains(sheet.counted_as);
     ++by_word[has_room ? sheet.counted_as : "other"];
-    for (const auto& [health, count] : sheet.items_by_health) by_health[health] += count;
-    items += sheet.items.size();
+    for (const auto& [health, count] : sheet.items_by_health) {
+      for (const Health any : values_of<Health>())
+        summary.items_by_health[std::string(name_of(any))] += any == health ? count : 0;
+    }
+    if (!sheet.items.empty()) summary.items = summary.items.value_or(0) + sheet.items.size();
   }
-  Value summary =
-      Object{{"targets", sheets_.size()}, {"failed", std::ranges::count(sheets_, true, &Sheet::failed)}};
-  if (!counted.empty()) summary.set(counted, Object(by_word.begin(), by_word.end()));
-  if (items > 0) summary.set("items", items);
-  if (!by_health.empty()) summary.set("items_by_health", counts_of(by_health));
-  return summary;
+  Value fields = json::encode(summary);
+  return counted.empty() ? fields : fields.set(counted, json::encode(by_word));
 }
 
 std::size_t Snapshot::problem_rows() const {

@@ -4,9 +4,17 @@
 #include <map>
 
 #include "common/client/reads.hpp"
-#include "common/readings/health.hpp"
 
 namespace rh::mcp {
+
+using Counts = std::map<std::string, std::size_t>;
+
+struct Summary {
+  std::size_t targets = 0, failed = 0;
+  SparseOptional<std::size_t> items;
+  Sparse<Counts> items_by_health;
+};
+RH_FIELDS(Summary, targets, failed, items, items_by_health)
 
 // One target's entry, taken apart. JSON is kept as text, which is a fifth of the size.
 struct Sheet {
@@ -21,7 +29,7 @@ struct Sheet {
 
   std::string head;                // the entry without the lists that are paged
   std::vector<std::string> lists;  // their keys in `data`
-  json::Value totals;              // the length of each
+  Counts totals;                   // the length of each
   std::vector<Item> items;
   std::map<readings::Health, std::size_t> items_by_health;
   readings::Health concern = readings::Health::ok;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/json_output/output.hpp"
 #include "rh-mcp/limits.hpp"
 
 namespace rh::mcp {

@@ -1,7 +1,7 @@
 // A tool: how it is listed, what it takes, and what a call of it comes to.
 #pragma once
 
-#include "common/base/terms.hpp"
+#include "common/actions/actions.hpp"
 #include "rh-mcp/call.hpp"
 
 namespace rh::mcp {
@@ -33,8 +33,7 @@ struct Outcome {
 };
 
 struct Tool {
-  std::string name;
-  std::string title;
+  std::string_view name, title;
   std::string description;
   std::vector<Parameter> parameters;
   json::Value output_schema;

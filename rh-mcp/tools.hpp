@@ -1,7 +1,7 @@
 // The tools, in the order in which they are listed.
 #pragma once
 
-#include "common/wire/sockets.hpp"
+#include "common/calls/daemon_client.hpp"
 #include "rh-mcp/tool.hpp"
 
 namespace rh::mcp {

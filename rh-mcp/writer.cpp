@@ -8,8 +8,22 @@ namespace rh::mcp {
 namespace {
 
 using client::PlanStatus;
-using client::View;
+using client::PlanView;
 using json::Value;
+
+struct WriteBody {
+  PlanStatus status;
+  std::string target, id, plan;
+  calls::Via via;
+  Sparse<std::string> fallback_reason;
+  Sparse<std::vector<std::string>> warnings, approvers;
+  Sparse<std::string> confirm_token;
+  SparseOptional<Time> expires;
+  SparseOptional<client::Ending> result;
+  std::string next;
+};
+RH_FIELDS(WriteBody, status, target, id, plan, via, fallback_reason, warnings, confirm_token, expires,
+          approvers, result, next)
 
 constexpr std::chrono::seconds kReadBackWait{10};
 
@@ -21,46 +35,31 @@ Outcome not_sent(const Error& cause) {
   return Outcome::failed(for_model(cause), cause.kind == ErrorKind::refused ? kRefused : kNotSent);
 }
 
-Value facts_of(const View& view) {
-  Value body = json::Object{{"status", view.status},
-                            {"target", view.target},
-                            {"id", view.id},
-                            {"plan", text::join(view.lines, "; ")},
-                            {"via", view.via}};
-  if (!view.fallback_reason.empty()) body.set("fallback_reason", view.fallback_reason);
-  if (!view.warnings.empty()) body.set("warnings", view.warnings);
-  return body;
+WriteBody facts_of(const PlanView& view) {
+  return {view.status, view.target,          view.id,       text::join(view.lines, "; "),
+          view.via,    view.fallback_reason, view.warnings, view.approvers};
 }
 
 // A plan that has not been sent.
-Outcome waiting(const View& view, const std::string& token) {
+Outcome waiting(const PlanView& view, const std::string& token) {
   if (view.status != PlanStatus::confirmation_required && view.status != PlanStatus::approval_required)
     return not_sent(error(ErrorKind::refused, "plan {} was {}", view.id, name_of(view.status)));
-  Value body = facts_of(view).set("confirm_token", token).set("expires", view.expires);
-  if (view.status == PlanStatus::confirmation_required) {
-    return Outcome::done(
-        body.set("next",
-                 "Nothing was sent. Show this plan to the human and wait for their yes. Only "
-                 "then repeat this call, with the same arguments and this confirm_token."));
-  }
-  return Outcome::done(
-      body.set("approvers", view.approvers)
-          .set("next",
-               fmt::format("Nothing was sent. Show this plan to the human, and tell them that one of its "
-                           "approvers must review plan {} in `rackhands pending`. When the human says to go "
-                           "on, repeat this call with this confirm_token; until it is approved, that "
-                           "spends nothing.",
-                           view.id)));
+  WriteBody body = facts_of(view);
+  body.confirm_token = token;
+  body.expires = view.expires;
+  body.next =
+      view.status == PlanStatus::confirmation_required
+          ? "Nothing was sent. Show this plan to the human and wait for their yes. Only then repeat this "
+            "call, with the same arguments and this confirm_token."
+          : fmt::format(
+                "Nothing was sent. Show this plan to the human, and tell them that one of its approvers must "
+                "review plan {} in `rackhands pending`. When the human says to go on, repeat this call with "
+                "this confirm_token; until it is approved, that spends nothing.",
+                view.id);
+  return Outcome::done(json::encode(body));
 }
 
-std::string_view how_to_check(WriteClass write_class) {
-  constexpr auto kReads =
-      name_list("get_power_state and get_event_log", "get_boot_config", "get_health in a few minutes",
-                "list_tasks and get_firmware_inventory", "get_virtual_media");
-  return kReads.at(static_cast<std::size_t>(write_class));
-}
-
-std::string next_after(const client::Settled& settled, WriteClass write_class) {
+std::string next_after(const client::Settled& settled, std::string_view check_with) {
   switch (settled.outcome) {
     case client::Outcome::observed:
       return "The machine reads as asked.";
@@ -70,7 +69,7 @@ std::string next_after(const client::Settled& settled, WriteClass write_class) {
       return fmt::format(
           "The BMC accepted it, which does not prove that it took effect. Check with {}; do not repeat the "
           "write.",
-          how_to_check(write_class));
+          check_with);
     case client::Outcome::refused:
       return std::string(kNotSent);
     case client::Outcome::rejected:
@@ -79,23 +78,27 @@ std::string next_after(const client::Settled& settled, WriteClass write_class) {
       return fmt::format(
           "The BMC accepted it, but reads otherwise. Do not build on it, and do not repeat it. Check with "
           "{}, and tell the human.",
-          how_to_check(write_class));
+          check_with);
     default:
       return fmt::format(
           "The outcome is unknown: the write may have taken effect. Do not repeat it, and do not plan "
           "it again. Check with {}, and tell the human.",
-          how_to_check(write_class));
+          check_with);
   }
 }
 
 }  // namespace
+
+Value Writer::schema() {
+  return json::whole_schema<WriteBody>();
+}
 
 Outcome Writer::run(const plan::Operation& operation, const std::string& reason, const std::string& token,
                     Call& call) {
   const WriteClass write_class = plan::class_of(operation.action).value();
   const bool is_on = backend_.allow.contains(write_class);
   if (is_on && !token.empty()) return confirm(operation, token, call);
-  const Result<View> view = gate_.plan(operation, reason, false, call.deadline());
+  const Result<PlanView> view = gate_.plan(operation, reason, false, call.deadline());
   // The gate has audited the attempt. Its own words would name the flag that turns the class on.
   if (!is_on)
     return not_sent(error(ErrorKind::refused, "{} writes are off on this server", name_of(write_class)));
@@ -103,7 +106,7 @@ Outcome Writer::run(const plan::Operation& operation, const std::string& reason,
 }
 
 Outcome Writer::confirm(const plan::Operation& operation, const std::string& token, Call& call) {
-  const Result<View> shown = gate_.show(operation, token, call.deadline());
+  const Result<PlanView> shown = gate_.show(operation, token, call.deadline());
   if (!shown) return not_sent(shown.error());
   // Not confirmed even to try: an approval at this moment would send it without the user's word.
   if (shown->status != PlanStatus::confirmation_required) return waiting(*shown, token);
@@ -118,23 +121,26 @@ Outcome Writer::confirm(const plan::Operation& operation, const std::string& tok
                          given_up.error().message()));
     return not_sent(error(ErrorKind::refused, "not confirmed: {}", verdict.withheld));
   }
-  const Result<View> view = gate_.confirm(operation, token, *shown, call.deadline());
+  const Result<PlanView> view = gate_.confirm(operation, token, *shown, call.deadline());
   if (!view) return not_sent(view.error());
   return view->status == PlanStatus::done ? sent(operation, *view, call) : waiting(*view, token);
 }
 
-Outcome Writer::sent(const plan::Operation& operation, const View& view, const Call& call) const {
+Outcome Writer::sent(const plan::Operation& operation, const PlanView& view, const Call& call) const {
   client::Settled settled = client::Watch(backend_.reader, operation, view)
-                                .settle(view.result, call.deadline().at_most(kReadBackWait));
-  if (settled.outcome == client::Outcome::refused)
-    settled.message = for_model({ErrorKind::refused, settled.message}).message();
+                                .settle(*view.result, call.deadline().at_most(kReadBackWait));
+  if (const auto& problem = view.result->problem; problem && settled.outcome == client::Outcome::refused)
+    settled.message = for_model(problem->as(ErrorKind::refused)).message();
   const bool taken =
       settled.outcome == client::Outcome::accepted || settled.outcome == client::Outcome::observed;
-  Value body = facts_of(view).set("result", settled.to_json());
+  WriteBody body = facts_of(view);
+  body.result = client::Ending(settled);
+  body.next = next_after(settled, writes::offer_of(plan::class_of(operation.action).value()).check_with);
+  if (taken) return Outcome::done(json::encode(body));
   // "done" must never be read as success by mistake.
-  if (!taken) body.set("status", settled.outcome).set("error", settled.message);
-  body.set("next", next_after(settled, plan::class_of(operation.action).value()));
-  return {taken ? Outcome::Kind::done : Outcome::Kind::failed, std::move(body)};
+  return {
+      Outcome::Kind::failed,
+      json::encode(body).set(json::key<&WriteBody::status>, settled.outcome).set("error", settled.message)};
 }
 
 }  // namespace rh::mcp

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "common/https/trust.hpp"
-#include "common/targets/known_bmcs.hpp"
+#include "common/pins/known_bmcs.hpp"
 #include "rh-read/driver.hpp"
 
 namespace rh::reader {

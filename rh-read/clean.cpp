@@ -28,6 +28,10 @@ std::string clean(std::string_view text) {
   return text::printable(text::mask_url_secrets(text), kLongestText);
 }
 
+Error clean(const Error& error) {
+  return {error.kind, clean(error.cause), clean(error.advice), error.remedy};
+}
+
 void clean(json::Value& value) {
   std::size_t bytes = 0;
   clean_counting(value, bytes);

@@ -8,5 +8,6 @@ namespace rh::reader {
 std::string clean(std::string_view text);
 // Fails with `limit` when it would not fit into a frame.
 void clean(json::Value& value);
+Error clean(const Error& error);
 
 }  // namespace rh::reader

@@ -7,16 +7,14 @@
 
 #include "common/net/dial.hpp"
 #include "common/plan/plan.hpp"
-#include "common/readings/checks.hpp"
 #include "rh-read/reads.hpp"
 #include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::reader {
 namespace {
 
-using json::Value;
-using readings::Check;
-using readings::Verdict;
+using calls::Check;
+using calls::CheckStatus;
 
 std::string look_up(const std::string& host) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
@@ -49,20 +47,12 @@ Check check_behind(ErrorKind kind, Protocol via) {
   return kind == ErrorKind::unreachable || kind == ErrorKind::timeout ? Check::port : Check::ipmi;
 }
 
-// The inventory's note on them, without its own advice.
-std::string why_no_privileges(const Value& inventory) {
-  for (const std::string& note : inventory["notes"].texts()) {
-    if (text::icontains(note, "privileges")) return note.substr(0, note.find(';'));
-  }
-  return "the BMC does not show this account's privileges";
-}
-
 class Examination {
  public:
   Examination(TargetReader& reader, Certificates& certificates)
       : reader_(reader), target_(reader.target()), certificates_(certificates) {}
 
-  json::Array run(std::optional<Protocol> only, const Call& call) {
+  std::vector<calls::DoctorStep> run(std::optional<Protocol> only, const Call& call) {
     const bool redfish = target_.redfish && only != Protocol::ipmi;
     const bool ipmi = target_.ipmi && only != Protocol::redfish;
     if (over(std::nullopt, [&] { check_settings(redfish || ipmi); })) return std::move(checks_);
@@ -73,7 +63,7 @@ class Examination {
     if (!ipmi) return std::move(checks_);
     over(Protocol::ipmi, [&] {
       if (cause == Check::login || cause == Check::certificate)
-        return add(Check::ipmi, Verdict::skipped, "not tried, so that the password is not sent again");
+        return add(Check::ipmi, CheckStatus::skipped, "not tried, so that the password is not sent again");
       check_ipmi(call);
     });
     return std::move(checks_);
@@ -86,19 +76,21 @@ class Examination {
     const Status ended = attempt([&] { steps(); });
     if (ended) return std::nullopt;
     if (ended.error().kind == ErrorKind::cancelled) fail(ended.error());
-    add(step_, Verdict::failed, ended.error().message());
+    add(step_, CheckStatus::failed, ended.error());
     return step_;
   }
 
-  void add(Check check, Verdict verdict, const std::string& message) {
-    checks_.emplace_back(
-        json::Object{{"check", check}, {"via", via_}, {"status", verdict}, {"message", message}});
+  void add(Check check, CheckStatus status, const std::string& detail, const std::string& fix = "") {
+    checks_.push_back({target_.name, check, via_, status, detail, fix.empty() ? Text() : fix});
   }
-  void pass(const std::string& message) { add(step_, Verdict::ok, message); }
+  void add(Check check, CheckStatus status, const Error& problem) {
+    add(check, status, problem.cause, problem.advice);
+  }
+  void pass(const std::string& message) { add(step_, CheckStatus::ok, message); }
 
   void check_settings(bool has_address) {
     step_ = Check::configuration;
-    for (const std::string& warning : reader_.warnings()) add(step_, Verdict::warning, warning);
+    for (const Error& warning : reader_.warnings()) add(step_, CheckStatus::warning, warning);
     std::ignore = reader_.password();
     if (!has_address)
       fail(error(ErrorKind::config, "it has no address for that protocol")
@@ -119,7 +111,7 @@ class Examination {
       redfish::Layout layout;
       redfish::ResourceTree tree(reader_.redfish_client(), layout, own, target_);
       const std::string version = tree.settle([&] { return tree.root()["RedfishVersion"].text_or(); });
-      add(Check::redfish, Verdict::ok, fmt::format("it speaks {}", text::trim("Redfish " + version)));
+      add(Check::redfish, CheckStatus::ok, fmt::format("it speaks {}", text::trim("Redfish " + version)));
     });
     check_account(call);
     check_clock(call);
@@ -134,7 +126,7 @@ class Examination {
                                                                  call.deadline.at_most(target_.timeout))
                                              .or_throw();
     if (target_.unverified())
-      return add(step_, Verdict::skipped, origin.tls ? "`insecure` is set" : "plain HTTP has none");
+      return add(step_, CheckStatus::skipped, origin.tls ? "`insecure` is set" : "plain HTTP has none");
     pass(fmt::format("it {}", voucher_of(trust, target_, certificates_.known_pin(target_).has_value())));
   }
 
@@ -153,75 +145,70 @@ class Examination {
   }
 
   void check_account(const Call& call) {
-    Value inventory;
-    on_driver(call, [&](Driver& driver, const Call& own) {
-      inventory = read_named("inventory", {})(driver, own, target_);
-    });
+    readings::Inventory inventory;
+    on_driver(call,
+              [&](Driver& driver, const Call& own) { inventory = driver.read<readings::Inventory>(own); });
     if (via_ == Protocol::ipmi)
-      add(Check::ipmi, Verdict::ok, target_.ipmi.value().text() + " speaks IPMI 2.0");
+      add(Check::ipmi, CheckStatus::ok, target_.ipmi.value().text() + " speaks IPMI 2.0");
     const std::string& user = target_.account.username;
-    const std::string model = inventory["model"].text_or("the machine");
-    if (user.empty()) return add(Check::login, Verdict::ok, model + " can be read with no login");
-    add(Check::login, Verdict::ok, fmt::format("'{}' logged in to {}", user, model));
-    check_privilege(inventory);
+    const std::string model = inventory.model.value_or("the machine");
+    if (user.empty()) return add(Check::login, CheckStatus::ok, model + " can be read with no login");
+    add(Check::login, CheckStatus::ok, fmt::format("'{}' logged in to {}", user, model));
+    check_privilege(inventory.account);
   }
 
-  void check_privilege(const Value& inventory) {
-    const Value& account = inventory["account"];
-    const std::string role = account["role"].text_or();
-    const std::optional<bool> can_control = account["can_control"].boolean();
-    const bool also_writes = !target_.allow.empty() && !target_.control;
-    const auto say = [&](Verdict verdict, const std::string& message) {
-      add(Check::privilege, verdict, message);
-    };
-    if (const auto warning = account["warning"].text()) return say(Verdict::failed, std::string(*warning));
-    if (!can_control) {
-      return say(Verdict::unknown,
-                 why_no_privileges(inventory) + "; look at its role on the BMC's own pages");
+  void check_privilege(const readings::Account& account) {
+    step_ = Check::privilege;
+    const std::string separate = "give the target a `control:` account";
+    if (const auto warning = account_warning(account, target_))
+      return add(step_, CheckStatus::failed, *warning);
+    if (!account.can_control) {
+      return add(step_, CheckStatus::unknown,
+                 account.doubt.empty() ? "the BMC does not show this account's privileges" : account.doubt,
+                 "look at its role on the BMC's own pages");
     }
-    if (!also_writes) return say(Verdict::ok, fmt::format("the role {} cannot power the machine off", role));
-    if (*can_control)
-      return say(Verdict::warning, "one account both reads and writes; give the target a `control:` account");
-    say(Verdict::failed,
-        fmt::format(
-            "`allow:` turns on writes, which the role {} cannot make; give the target a `control:` account",
-            role));
+    if (target_.allow.empty() || target_.control)
+      return pass(fmt::format("the role {} cannot power the machine off", account.role));
+    if (*account.can_control)
+      return add(step_, CheckStatus::warning, "one account both reads and writes", separate);
+    add(step_, CheckStatus::failed,
+        fmt::format("`allow:` turns on writes, which the role {} cannot make", account.role), separate);
   }
 
   void check_clock(const Call& call) {
     readings::Text fault;
     const Outcome asked =
         reader_.run(via_, call, [&](Driver& driver, const Call& own) { fault = driver.clock_fault(own); });
-    if (asked.error) return add(Check::clock, Verdict::unknown, asked.error->message());
+    if (asked.error) return add(Check::clock, CheckStatus::unknown, *asked.error);
     clock_seen_ = true;
-    if (!fault) return add(Check::clock, Verdict::ok, "it agrees with this machine's");
-    add(Check::clock, Verdict::failed, *fault + "; set it or turn on NTP, or its log's times will mislead");
+    if (!fault) return add(Check::clock, CheckStatus::ok, "it agrees with this machine's");
+    add(Check::clock, CheckStatus::failed, *fault, "set it or turn on NTP, or its log's times will mislead");
   }
 
   TargetReader& reader_;
   const targets::Target& target_;
   Certificates& certificates_;
-  json::Array checks_;
+  std::vector<calls::DoctorStep> checks_;
   std::optional<Protocol> via_;
   Check step_ = Check::configuration;  // the one under way
   bool clock_seen_ = false;
 };
 
-json::Array protocols_for_writes(const targets::Target& target, Mode mode) {
-  json::Array open;
+std::vector<Protocol> protocols_for_writes(const targets::Target& target, Mode mode) {
+  std::vector<Protocol> open;
   for (const Protocol via : values_of<Protocol>()) {
-    const plan::Route route{.via = via, .path = via == Protocol::redfish ? "/redfish/v1/Systems" : ""};
-    if (plan::check({{.target = target.name}, route}, target, mode)) open.emplace_back(via);
+    const plan::RequestChoices choices{.via = via,
+                                       .path = via == Protocol::redfish ? "/redfish/v1/Systems" : ""};
+    if (plan::check({{.target = target.name}, choices}, target, mode)) open.emplace_back(via);
   }
   return open;
 }
 
 }  // namespace
 
-Value examine(TargetReader& reader, Certificates& certificates, Mode mode, std::optional<Protocol> only,
-              const Call& call) {
-  return json::Object{{"checks", Examination(reader, certificates).run(only, call)},
-                      {"writes_over", protocols_for_writes(reader.target(), mode)}};
+calls::DoctorReport examine(TargetReader& reader, Certificates& certificates, Mode mode,
+                            std::optional<Protocol> only, const Call& call) {
+  return {Examination(reader, certificates).run(only, call), protocols_for_writes(reader.target(), mode)};
 }
 
 }  // namespace rh::reader

@@ -13,10 +13,11 @@
 #include <memory>
 #include <string>
 
-#include "common/plan/prepared.hpp"
+#include "common/calls/prepared.hpp"
 #include "common/readings/readings.hpp"
 #include "common/secret/vault.hpp"
 #include "common/targets/targets.hpp"
+#include "common/writes/writes.hpp"
 
 namespace rh::reader {
 
@@ -29,26 +30,15 @@ struct Call {
   std::function<void(const std::string&)> notice;  // for a NOTE line; never empty
 };
 
-struct EventQuery {
-  std::size_t count = 30;
-  std::optional<readings::Health> min;
-  std::optional<Time> since;
-  bool all_logs = false;
-
-  [[nodiscard]] bool admits(const readings::Event& event) const {
-    const bool severe = !min || *min == readings::Health::ok ||
-                        (event.severity >= *min && event.severity != readings::Health::unknown);
-    return severe && (!since || (event.time && *event.time >= *since));
-  }
+// A query for any one read, and its data.
+template <typename /*takes the first comma*/, typename... Data>
+struct AnyOf {
+  using Query = std::variant<readings::Query<Data>...>;
+  using Found = std::variant<Data...>;
 };
+#define RH_ONE_MORE(Data) , readings::Data
+using AnyRead = AnyOf<void RH_FOR_EACH_READ(RH_ONE_MORE)>;
 
-struct Watch {
-  plan::Action action = plan::Action::check_login;
-  std::string path;      // the plan's
-  std::string task_uri;  // may be empty
-};
-
-// What a driver does not override fails as `unsupported`.
 class Driver {
  public:
   Driver() = default;
@@ -56,34 +46,24 @@ class Driver {
   Driver& operator=(const Driver&) = delete;
   virtual ~Driver() = default;
 
-  virtual readings::Inventory inventory(const Call& call) = 0;
-  virtual readings::HealthReport health(const Call& call) = 0;
-  virtual readings::Power power(const Call& call) = 0;
-  virtual readings::Sensors sensors(const Call& call) = 0;
-  // Newest first and unfiltered. It may stop once it has the newest `count` that the query admits.
-  virtual readings::Events events(const Call& call, const EventQuery& query) = 0;
-  virtual readings::Firmware firmware(const Call& call) = 0;
-  virtual readings::Boot boot(const Call& call) = 0;
+  template <typename Data>
+  Data read(const Call& call, const readings::Query<Data>& query = {}) {
+    return std::get<Data>(read_any(call, query));
+  }
   // What is wrong with the BMC's clock, or nothing. Fails when the BMC does not show its time.
-  virtual readings::Text clock_fault(const Call& call) = 0;
-  virtual readings::Storage storage(const Call& /*call*/) { lacks("storage"); }
-  virtual readings::VirtualMedia vmedia(const Call& /*call*/) { lacks("virtual media"); }
-  virtual readings::Tasks tasks(const Call& /*call*/) { lacks("tasks"); }
-  virtual readings::Task task(const Call& /*call*/, const std::string& /*id*/) { lacks("tasks"); }
-  virtual plan::Updates updates(const Call& /*call*/) { lacks("tasks"); }
-
+  virtual Text clock_fault(const Call& call) = 0;
+  virtual plan::Updates updates(const Call& call) = 0;
   // Fails as `unsupported`, with the choices, when this protocol cannot do it here: that lets the other one
   // be tried. Fails as `refused` when no protocol should, as with two hosts and no `system:`.
   virtual plan::Prepared prepare(const Call& call, const plan::Operation& operation) = 0;
-  virtual readings::Observation observe(const Call& call, const Watch& watch) = 0;
+  virtual writes::Observation observe(const Call& call, WriteClass write_class,
+                                      const std::string& path_of_plan) = 0;
 
   // Called every few seconds, perhaps during a read: closes what has long been idle. It must not wait long.
   virtual void tidy() {}
 
  private:
-  [[noreturn]] static void lacks(std::string_view what) {
-    fail(error(ErrorKind::unsupported, "IPMI does not show {}", what).advise("that needs Redfish"));
-  }
+  virtual AnyRead::Found read_any(const Call& call, const AnyRead::Query& query) = 0;
 };
 
 // In ipmi/. It sends nothing yet. The target has an IPMI address, and it and the password outlive the driver.

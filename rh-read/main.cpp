@@ -54,12 +54,12 @@ void keep_tidy(const std::stop_token& stop, Reader& reader) {
 void serve(service::Service& service) {
   const std::string pins_path = service.known_bmcs_path();
   https::prepare_tls();
-  Reader reader(service.fleet, service.mode, pins_path, service.files_in_force());
+  Reader reader(service, pins_path);
   use_small_stacks();
-  const wire::Listener& door = service.listen();
+  const wire::Listener& listener = service.listen();
   sandbox::confine(sandbox::Role::reader, files_needed(service, pins_path));
   const std::jthread tidying(keep_tidy, std::ref(reader));
-  wire::serve(door, service.stop, kBounds, [&](wire::Call& call) { return reader.answer(call); });
+  wire::serve(listener, service.stop, kBounds, [&](wire::Call& call) { return reader.answer(call); });
 }
 
 }  // namespace

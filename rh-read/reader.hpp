@@ -3,7 +3,8 @@
 
 #include <deque>
 
-#include "common/wire/server.hpp"
+#include "common/calls/reader_calls.hpp"
+#include "common/server/server.hpp"
 #include "rh-read/reads.hpp"
 #include "rh-read/target_reader.hpp"
 #include "rh-read/workers.hpp"
@@ -13,7 +14,7 @@ namespace rh::reader {
 class Reader {
  public:
   // Takes in every password and opens every file, so it comes before confinement.
-  Reader(const targets::Fleet& fleet, Mode mode, const std::string& pins_path, json::Value files);
+  Reader(const service::Service& service, const std::string& pins_path);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
   ~Reader();  // closes every session
@@ -22,20 +23,21 @@ class Reader {
   void tidy();
 
  private:
-  using ReadOfOne = std::function<json::Value(TargetReader&, const Call&)>;  // gives the entry
+  using Request = calls::ReaderRequest;
+  using ReadOfOne = std::function<calls::Entry(TargetReader&, const Call&)>;
 
-  json::Value read(wire::Call& caller);
-  json::Value prepare(wire::Call& caller);
-  json::Value observe(wire::Call& caller);
-  json::Value capture(wire::Call& caller);
-  ReadOfOne read_for(const json::Value& request);
-  json::Value certificate_of(const targets::Target& target, const Call& call);
+  void read(wire::Call& caller, const Request& request);
+  plan::Prepared prepare(wire::Call& caller);
+  writes::Observation observe(wire::Call& caller, const Request& request);
+  calls::CaptureSummary capture(wire::Call& caller, const Request& request);
+  ReadOfOne read_for(const Request& request);
+  readings::Certificate certificate_of(const targets::Target& target, const Call& call);
   TargetReader& reader_of(const targets::Target& target);
   void for_those_in_use(void (TargetReader::*chore)(), std::size_t width);
 
   const targets::Fleet& fleet_;
   Mode mode_;
-  json::Value files_;  // those in force
+  calls::FilesInForce files_;
   secret::Vault vault_;
   Certificates certificates_;
   redfish::Bmcs bmcs_;

@@ -1,4 +1,4 @@
-// The table of reads: for each, its options, its call to a driver, and what is the same for both protocols.
+// What is the same for both protocols: the filters, `ignore:`, and the warning of an account.
 #pragma once
 
 #include "rh-read/driver.hpp"
@@ -10,5 +10,6 @@ using Read = std::function<json::Value(Driver&, const Call&, const targets::Targ
 
 // Fails on an unknown read or a bad option.
 Read read_named(std::string_view what, const json::Value& options);
+std::optional<Error> account_warning(const readings::Account& account, const targets::Target& target);
 
 }  // namespace rh::reader

@@ -14,9 +14,13 @@ bool allows_fallback(ErrorKind kind) {
 
 }  // namespace
 
-std::vector<std::string> TargetReader::warnings() const {
-  std::vector<std::string> all = target_.warnings();
-  if (password_ && password_->warning) all.push_back(password_->warning->message());
+std::optional<Error> TargetReader::password_warning() const {
+  return password_ ? password_->warning : std::nullopt;
+}
+
+std::vector<Error> TargetReader::warnings() const {
+  std::vector<Error> all = target_.warnings();
+  if (const auto warning = password_warning()) all.push_back(*warning);
   return all;
 }
 
@@ -75,7 +79,7 @@ void TargetReader::add_redfish_updates(plan::Updates& updates, const Call& call,
   const ErrorKind kind = shown.error().kind;
   const bool closed =
       kind == ErrorKind::auth || kind == ErrorKind::forbidden || kind == ErrorKind::unsupported;
-  if (!closed && client.answered_since(since)) updates.miss(Sight::unread, shown.error().message());
+  if (!closed && client.answered_since(since)) updates.miss(Sight::unread, shown.error().cause);
 }
 
 bool TargetReader::in_use() {

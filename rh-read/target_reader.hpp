@@ -22,7 +22,8 @@ class TargetReader {
       : target_(target), password_(std::move(password)), bmcs_(bmcs) {}
 
   [[nodiscard]] const targets::Target& target() const { return target_; }
-  [[nodiscard]] std::vector<std::string> warnings() const;
+  [[nodiscard]] std::vector<Error> warnings() const;
+  [[nodiscard]] std::optional<Error> password_warning() const;  // the one of those that the gate cannot know
   // Over Redfish, and then over IPMI if the first failure allows it; or only over `forced`. It throws
   // nothing.
   Outcome run(std::optional<Protocol> forced, const Call& call, const Work& work);

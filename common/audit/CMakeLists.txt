@@ -1,1 +1,1 @@
-rh_library(audit rh_json)
+rh_library(audit rh_actions)

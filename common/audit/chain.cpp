@@ -1,5 +1,7 @@
 #include "common/audit/chain.hpp"
 
+#include <algorithm>
+
 #include "common/base/digest.hpp"
 
 namespace rh::audit {
@@ -11,10 +13,13 @@ constexpr std::size_t kSealBytes = kHashKey.size() + 64 + kEnd.size();
 
 }  // namespace
 
-Sealed seal(json::Value record, const Link& previous) {
-  std::string line = record.set("seq", previous.seq + 1).set("prev", previous.hash).dump();
+Sealed seal(json::Value record, Tie tie, const Link& previous) {
+  tie.seq = previous.seq + 1;
+  tie.prev = previous.hash;
+  std::ranges::move(json::encode(tie).edit_members(), std::back_inserter(record.edit_members()));
+  std::string line = record.dump();
   line.pop_back();
-  const Link link{previous.seq + 1, sha256_hex(line)};
+  const Link link{tie.seq, sha256_hex(line)};
   return {line.append(kHashKey).append(link.hash).append(kEnd), link};
 }
 
@@ -26,13 +31,9 @@ bool looks_whole(std::string_view line) {
 std::optional<json::Value> unseal(std::string_view line) {
   Result<json::Value> record = json::parse(line);
   if (!record || !looks_whole(line) ||
-      (*record)["hash"].text() != sha256_hex(line.substr(0, line.size() - kSealBytes)))
+      (*record)[json::key<&Link::hash>].text() != sha256_hex(line.substr(0, line.size() - kSealBytes)))
     return std::nullopt;
   return std::move(*record);
-}
-
-Link link_of(const json::Value& record) {
-  return {record["seq"].integer().value_or(0), record["hash"].text_or()};
 }
 
 }  // namespace rh::audit

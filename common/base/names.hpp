@@ -42,6 +42,15 @@ constexpr auto values_of() {
   return values;
 }
 
+// Whether a table has one row for each value of an enum, in the values' order.
+template <typename Row, std::size_t Rows, typename E>
+constexpr bool has_row_for_each(const std::array<Row, Rows>& table, E Row::*value) {
+  for (std::size_t i = 0; i < Rows; ++i) {
+    if (table[i].*value != static_cast<E>(i)) return false;
+  }
+  return Rows == names_of<E>(E{}).size();
+}
+
 template <NamedEnum E>
 std::vector<std::string> choices_of() {
   const auto names = names_of(E{});

@@ -146,6 +146,10 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return problem == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
+bool is_utf8(std::string_view bytes) {
+  return std::ranges::all_of(bytes, [](char c) { return (c & 0x80) == 0; }) || repair_utf8(bytes) == bytes;
+}
+
 std::string repair_utf8(std::string_view bytes) {
   std::string out;
   out.reserve(bytes.size());

@@ -18,6 +18,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::string hex(std::string_view bytes);
 std::optional<std::int64_t> parse_integer(std::string_view text);  // decimal, and nothing else
 
+bool is_utf8(std::string_view bytes);
 // Each byte that is not part of valid UTF-8 becomes U+FFFD.
 std::string repair_utf8(std::string_view bytes);
 

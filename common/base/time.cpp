@@ -54,7 +54,11 @@ std::optional<ParsedTime> parse_time(std::string_view text) {
   const auto date = std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
   if (rest == nullptr || *rest != '\0' || !date.ok()) return std::nullopt;
   const auto clock = parts.tm_hour * 1h + parts.tm_min * 1min + (parts.tm_sec - parts.tm_gmtoff) * 1s;
-  return ParsedTime{std::chrono::sys_days(date) + clock, zone_assumed};
+  const Time time = std::chrono::sys_days(date) + clock;
+  // A zone can push it out of the four-digit years, and what format_time() writes must read back.
+  const int year =
+      static_cast<int>(std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(time)).year());
+  return year >= 0 && year <= 9999 ? std::optional(ParsedTime{time, zone_assumed}) : std::nullopt;
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

@@ -1,1 +1,1 @@
-rh_library(client rh_plan rh_wire)
+rh_library(client rh_calls rh_readings)

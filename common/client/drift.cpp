@@ -16,15 +16,15 @@ struct Model {
 
   void add(const Entry& entry) {
     targets.push_back(entry.target);
-    for (const json::Value& item : entry.data["firmware"].items()) {
-      const std::string version(text::trim(item["version"].text_or()));
+    for (const readings::FirmwareItem& item : json::decode<readings::Firmware>(entry.data).firmware) {
+      const std::string version(text::trim(item.version.value_or("")));
       if (!version.empty()) versions[component_of(item)][entry.target].insert(version);
     }
   }
 
   // Dell ends a network port's name with its MAC address, which no other machine shares.
-  static std::string component_of(const json::Value& item) {
-    const std::string name = item["name"].text_or(item["id"].text_or("unnamed"));
+  static std::string component_of(const readings::FirmwareItem& item) {
+    const std::string name = item.name.value_or(item.id.value_or("unnamed"));
     const std::size_t dash = name.rfind(" - ");
     const std::string_view tail = dash == std::string::npos ? "" : std::string_view(name).substr(dash + 3);
     const bool is_mac = tail.size() == 17 && std::ranges::count(tail, ':') == 5;
@@ -33,8 +33,8 @@ struct Model {
 };
 
 // Empty when the machines that list the component agree.
-json::Array differing_versions(const Names& targets,
-                               const std::map<std::string, std::set<std::string>>& by_target) {
+std::vector<HeldVersion> differing_versions(const Names& targets,
+                                            const std::map<std::string, std::set<std::string>>& by_target) {
   std::map<std::string, Names> holders;
   Names without;
   for (const std::string& target : targets) {
@@ -43,31 +43,29 @@ json::Array differing_versions(const Names& targets,
         .push_back(target);
   }
   if (holders.size() < 2) return {};
-  json::Array versions;
-  for (const auto& [version, names] : holders)
-    versions.emplace_back(json::Object{{"version", version}, {"targets", names}});
+  std::vector<HeldVersion> versions;
+  versions.reserve(holders.size() + 1);
+  for (const auto& [version, names] : holders) versions.push_back({version, names});
   std::ranges::stable_sort(versions, std::greater{},
-                           [](const json::Value& one) { return one["targets"].items().size(); });
-  if (!without.empty()) versions.emplace_back(json::Object{{"version", nullptr}, {"targets", without}});
+                           [](const HeldVersion& one) { return one.targets.size(); });
+  if (!without.empty()) versions.push_back({std::nullopt, without});
   return versions;
 }
 
-json::Value describe(const std::string& name, const Model& model) {
-  json::Array drift;
-  std::size_t compared = 0;
+ModelDrift describe(const std::string& name, const Model& model) {
+  ModelDrift found{name, model.targets};
   for (const auto& [component, by_target] : model.versions) {
-    compared += by_target.size() > 1 ? 1U : 0U;
-    json::Array versions = differing_versions(model.targets, by_target);
-    if (!versions.empty())
-      drift.emplace_back(json::Object{{"component", component}, {"versions", std::move(versions)}});
+    found.compared += by_target.size() > 1 ? 1U : 0U;
+    if (auto versions = differing_versions(model.targets, by_target); !versions.empty())
+      found.drift.push_back({component, std::move(versions)});
   }
-  return json::Object{
-      {"model", name}, {"targets", model.targets}, {"compared", compared}, {"drift", std::move(drift)}};
+  return found;
 }
 
 Result<std::string> model_of(const Entry* inventory) {
   if (inventory != nullptr && inventory->error) return *inventory->error;
-  const std::string model = inventory == nullptr ? "" : inventory->data["model"].text_or();
+  const std::string model =
+      inventory == nullptr ? "" : json::decode<readings::Inventory>(inventory->data).model.value_or("");
   if (model.empty())
     return Error{ErrorKind::unsupported, "its BMC names no model, so it is compared with no other machine"};
   return model;
@@ -75,24 +73,19 @@ Result<std::string> model_of(const Entry* inventory) {
 
 }  // namespace
 
-json::Value firmware_drift(const std::vector<Entry>& inventory, const std::vector<Entry>& firmware) {
+std::vector<ModelDrift> firmware_drift(const std::vector<Entry>& inventory, std::vector<Entry>& firmware) {
   std::map<std::string, const Entry*> inventory_of;
   for (const Entry& entry : inventory) inventory_of[entry.target] = &entry;
   std::map<std::string, Model> models;
-  json::Array skipped;
-  for (const Entry& entry : firmware) {
-    const Result<std::string> model =
-        entry.error ? Result<std::string>(*entry.error) : model_of(inventory_of[entry.target]);
-    if (model) {
-      models[*model].add(entry);
-    } else {
-      skipped.emplace_back(json::Object{
-          {"target", entry.target}, {"error", model.error().message()}, {"error_kind", model.error().kind}});
-    }
+  for (Entry& entry : firmware) {
+    if (entry.error) continue;
+    const Result<std::string> model = model_of(inventory_of[entry.target]);
+    model ? models[*model].add(entry) : void(entry.error = model.error());
   }
-  json::Array described;
+  std::vector<ModelDrift> described;
+  described.reserve(models.size());
   for (const auto& [name, model] : models) described.push_back(describe(name, model));
-  return json::Object{{"models", std::move(described)}, {"skipped", std::move(skipped)}};
+  return described;
 }
 
 }  // namespace rh::client

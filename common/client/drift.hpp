@@ -5,12 +5,29 @@
 
 namespace rh::client {
 
-// Takes an `inventory` and a `firmware` read of the same targets, and gives
-//   {"models": [{"model", "targets", "compared", "drift": [{"component", "versions": [{"version",
-//   "targets"}]}]}],
-//    "skipped": [{"target", "error", "error_kind"}]}
-// `compared` counts the components that at least two machines list. A component drifts when those that list
-// it differ; the commonest version comes first, and the machines that do not list it come last, under null.
-json::Value firmware_drift(const std::vector<Entry>& inventory, const std::vector<Entry>& firmware);
+struct HeldVersion {
+  Text version;  // nothing for the machines that do not list the component
+  std::vector<std::string> targets;
+};
+RH_FIELDS(HeldVersion, version, targets)
+
+// A component drifts when the machines that list it differ.
+struct DriftingComponent {
+  std::string component;
+  std::vector<HeldVersion> versions;  // the commonest first, and those without it last
+};
+RH_FIELDS(DriftingComponent, component, versions)
+
+struct ModelDrift {
+  std::string model;
+  std::vector<std::string> targets;
+  std::size_t compared = 0;  // the components that at least two machines list
+  std::vector<DriftingComponent> drift;
+};
+RH_FIELDS(ModelDrift, model, targets, compared, drift)
+
+// Takes an `inventory` and a `firmware` read of the same targets. An entry of the second that cannot be
+// compared gets the error that says why, so that it does not pass for one with no drift.
+std::vector<ModelDrift> firmware_drift(const std::vector<Entry>& inventory, std::vector<Entry>& firmware);
 
 }  // namespace rh::client

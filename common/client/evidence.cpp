@@ -9,7 +9,7 @@
 namespace rh::client {
 namespace {
 
-using plan::Action;
+using plan::Proof;
 
 // Redfish's BootProgressTypes, in the order of a boot.
 constexpr auto kBootStages = name_list(
@@ -20,27 +20,27 @@ constexpr auto kBootStages = name_list(
 constexpr std::ptrdiff_t kHardwareReady = 6;
 constexpr int kLooksThatMeanGone = 2;  // in a row
 
-bool says(const json::Value& value, std::string_view word) {
-  return text::iequals(value.text().value_or(""), word);
+bool says(const Text& value, std::string_view word) {
+  return text::iequals(value.value_or(""), word);
 }
 
-bool is_later(const json::Value& after, const json::Value& before) {
-  const auto first = parse_time(before.text_or());
-  const auto second = parse_time(after.text_or());
+bool is_later(const Text& after, const Text& before) {
+  const auto first = parse_time(before.value_or(""));
+  const auto second = parse_time(after.value_or(""));
   return first && second && second->time > first->time;
 }
 
-std::optional<std::ptrdiff_t> boot_stage(const json::Value& seen) {
-  const auto* found = std::ranges::find(kBootStages, seen["boot_progress"].text_or());
+std::optional<std::ptrdiff_t> boot_stage(const Observation& seen) {
+  const auto* found = std::ranges::find(kBootStages, seen.boot_progress.value_or(""));
   return found == kBootStages.end() ? std::nullopt : std::optional(found - kBootStages.begin());
 }
 
 // A boot that merely goes on is no restart: it must fall back, or reach a late stage a second time.
-bool boot_began_again(const json::Value& before, const json::Value& after) {
+bool boot_began_again(const Observation& before, const Observation& after) {
   const auto from = boot_stage(before);
   const auto to = boot_stage(after);
   if (!from || !to || *from < kHardwareReady) return false;
-  return *to < *from || (*to == *from && is_later(after["boot_progress_time"], before["boot_progress_time"]));
+  return *to < *from || (*to == *from && is_later(after.boot_progress_time, before.boot_progress_time));
 }
 
 // BMCs show an image with or without its server, login and query.
@@ -49,27 +49,15 @@ std::string file_name(std::string_view url) {
   return plan::unescaped(std::string(url.substr(url.rfind('/') + 1)));
 }
 
-bool boot_is_set(const plan::Operation& operation, const json::Value& seen) {
-  if (!says(seen["override_target"], name_of(operation.action))) return false;
+bool boot_is_set(const plan::Operation& operation, const Observation& seen) {
+  if (!says(seen.override_target, word_of(operation.action))) return false;
   // Over IPMI some BMCs read back the device alone.
-  return operation.action == Action::none || seen["persistent"].is_null() ||
-         (seen["persistent"].boolean() == operation.persistent &&
-          (!operation.mode || seen["boot_mode"].as<BootMode>() == operation.mode));
+  return !sets_boot_device(operation.action) || !seen.persistent ||
+         (seen.persistent == operation.persistent && (!operation.mode || seen.boot_mode == operation.mode));
 }
 
-std::string describe_boot(const json::Value& seen) {
-  if (says(seen["override_target"], "none")) return "there is no boot override";
-  std::string words = "the boot override is " + seen["override_target"].text_or("unknown");
-  if (const auto persistent = seen["persistent"].boolean()) words += *persistent ? ", persistent" : ", once";
-  if (const auto mode = seen["boot_mode"].text()) words += fmt::format(", in {} mode", *mode);
-  return words;
-}
-
-std::string describe_slot(const json::Value& seen) {
-  const auto inserted = seen["inserted"].boolean();
-  if (!inserted) return "the slot's state is unknown";
-  return *inserted ? "the slot holds " + text::mask_url_secrets(seen["image"].text_or("an image"))
-                   : "the slot is empty";
+writes::Offer offer_for(const plan::Operation& operation) {
+  return writes::offer_of(class_of(operation.action).value());
 }
 
 bool means_gone(ErrorKind kind) {
@@ -77,10 +65,10 @@ bool means_gone(ErrorKind kind) {
          kind == ErrorKind::tls;
 }
 
-std::map<std::string, std::vector<std::string>> versions_by_name(const json::Value& data) {
+std::map<std::string, std::vector<std::string>> versions_by_name(const readings::Firmware& found) {
   std::map<std::string, std::vector<std::string>> versions;
-  for (const json::Value& item : data["firmware"].items()) {
-    if (item["version"].text()) versions[item["name"].text_or()].push_back(item["version"].text_or());
+  for (const readings::FirmwareItem& item : found.firmware) {
+    if (item.version) versions[item.name.value_or("")].push_back(*item.version);
   }
   for (auto& [name, list] : versions) std::ranges::sort(list);
   return versions;
@@ -88,93 +76,89 @@ std::map<std::string, std::vector<std::string>> versions_by_name(const json::Val
 
 }  // namespace
 
-std::string describe_state(Action action, const json::Value& seen) {
-  const auto write_class = plan::class_of(action);
-  if (write_class == WriteClass::power) return "power is " + seen["power_state"].text_or("unknown");
-  if (write_class == WriteClass::boot) return describe_boot(seen);
-  if (write_class == WriteClass::virtual_media) return describe_slot(seen);
-  return "the BMC answers";
-}
-
-bool is_goal(const plan::Operation& operation, const json::Value& seen) {
-  if (plan::class_of(operation.action) == WriteClass::boot) return boot_is_set(operation, seen);
-  switch (operation.action) {
-    case Action::on:
-      return says(seen["power_state"], "On");
-    case Action::off:
-    case Action::force_off:
-      return says(seen["power_state"], "Off");
-    case Action::eject:
-      return seen["inserted"].boolean() == false;
-    case Action::insert:
-      return seen["inserted"].is_true() && seen["image"].text() &&
-             file_name(seen["image"].text_or()) == file_name(operation.image);
-    default:
-      return false;
+bool is_goal(const plan::Operation& operation, const Observation& seen) {
+  switch (const Proof proof = spec_of(operation.action).proof) {
+    case Proof::state_on:
+    case Proof::state_off:
+      return says(seen.*offer_for(operation).on_or_off, proof == Proof::state_on ? "On" : "Off");
+    case Proof::boot_override:
+      return boot_is_set(operation, seen);
+    case Proof::empty_slot:
+      return seen.inserted == false;
+    case Proof::full_slot:
+      return seen.inserted == true && seen.image && file_name(*seen.image) == file_name(operation.image);
+    case Proof::none:
+    case Proof::new_boot:
+    case Proof::bmc_restart:
+    case Proof::task:
+      break;
   }
+  return false;
 }
 
-bool contradicts(const plan::Operation& operation, const json::Value& seen) {
-  if (is_goal(operation, seen)) return false;
-  if (operation.action == Action::eject) return seen["inserted"].is_true();
-  if (operation.action == Action::insert) return seen["inserted"].boolean() == false || seen["image"].text();
-  if (plan::class_of(operation.action) != WriteClass::boot || seen["override_target"].is_null()) return false;
+bool contradicts(const plan::Operation& operation, const Observation& seen) {
+  const Proof proof = spec_of(operation.action).proof;
+  if (is_goal(operation, seen) || offer_for(operation).takes_time) return false;
+  if (proof == Proof::state_on || proof == Proof::state_off)
+    return (seen.*offer_for(operation).on_or_off).has_value();
+  if (proof == Proof::empty_slot) return seen.inserted == true;
+  if (proof == Proof::full_slot) return seen.inserted == false || seen.image;
+  if (proof != Proof::boot_override || !seen.override_target) return false;
   plan::Operation as_far_as_shown = operation;
-  if (seen["boot_mode"].is_null()) as_far_as_shown.mode.reset();
+  if (!seen.boot_mode) as_far_as_shown.mode.reset();
   return !boot_is_set(as_far_as_shown, seen);
 }
 
-Evidence::Evidence(plan::Operation operation, json::Value baseline)
+Evidence::Evidence(plan::Operation operation, const std::optional<Observation>& baseline)
     : operation_(std::move(operation)),
-      baseline_(std::move(baseline)),
+      has_baseline_(baseline),
+      baseline_(baseline.value_or(Observation{})),
       progress_(baseline_),
-      went_down_(says(baseline_["power_state"], "Off")) {}
+      went_down_(says(baseline_.power_state, "Off")) {}
 
-std::optional<std::string> Evidence::take(const Result<json::Value>& observation) {
-  const Action action = operation_.action;
+std::optional<std::string> Evidence::take(const Result<Observation>& observation) {
+  const Proof proof = spec_of(operation_.action).proof;
   if (!observation) {
     // A BMC that was already out of reach proves nothing by staying so, nor does one that is busy once.
     failed_looks_ = means_gone(observation.error().kind) ? failed_looks_ + 1 : failed_looks_;
-    if (action == Action::reset && !baseline_.is_null() && failed_looks_ >= kLooksThatMeanGone)
+    if (proof == Proof::bmc_restart && has_baseline_ && failed_looks_ >= kLooksThatMeanGone)
       went_down_ = true;
     return std::nullopt;
   }
   failed_looks_ = 0;
-  const json::Value& seen = *observation;
-  if (action == Action::reset) return bmc_restarted(seen);
-  if (action == Action::restart || action == Action::force_restart || action == Action::cycle)
-    return host_restarted(seen);
-  const bool filled_with_unnamed_image = action == Action::insert &&
-                                         baseline_["inserted"].boolean() == false &&
-                                         seen["inserted"].is_true() && seen["image"].text_or().empty();
-  if (filled_with_unnamed_image || is_goal(operation_, seen)) return describe_state(action, seen);
+  const Observation& seen = *observation;
+  if (proof == Proof::bmc_restart) return bmc_restarted(seen);
+  if (proof == Proof::new_boot) return host_restarted(seen);
+  const bool filled_with_unnamed_image = proof == Proof::full_slot && baseline_.inserted == false &&
+                                         seen.inserted == true && seen.image.value_or("").empty();
+  if (filled_with_unnamed_image || is_goal(operation_, seen)) return offer_for(operation_).describe(seen);
   return std::nullopt;
 }
 
-std::optional<std::string> Evidence::host_restarted(const json::Value& seen) {
-  const json::Value& power = seen["power_state"];
+std::optional<std::string> Evidence::host_restarted(const Observation& seen) {
+  const Text& power = seen.power_state;
   // PoweringOff is only an intention: a host may ignore it and read On again.
   went_down_ =
-      went_down_ || says(power, "Off") || (says(power, "PoweringOn") && says(baseline_["power_state"], "On"));
+      went_down_ || says(power, "Off") || (says(power, "PoweringOn") && says(baseline_.power_state, "On"));
   booted_again_ = booted_again_ || boot_began_again(progress_, seen);
   if (boot_stage(seen)) progress_ = seen;
   if (!says(power, "On")) return std::nullopt;
   if (went_down_) return "the host was off and is On again";
-  if (is_later(seen["last_reset_time"], baseline_["last_reset_time"]))
-    return "the host was reset at " + seen["last_reset_time"].text_or();
+  if (is_later(seen.last_reset_time, baseline_.last_reset_time))
+    return "the host was reset at " + seen.last_reset_time.value_or("");
   if (booted_again_) return "the host began a new boot";
   return std::nullopt;
 }
 
-std::optional<std::string> Evidence::bmc_restarted(const json::Value& seen) const {
-  const json::Value& before = baseline_["last_reset_time"];
-  if (is_later(seen["last_reset_time"], before))
-    return "the BMC was reset at " + seen["last_reset_time"].text_or();
+std::optional<std::string> Evidence::bmc_restarted(const Observation& seen) const {
+  const Text& before = baseline_.last_reset_time;
+  if (is_later(seen.last_reset_time, before))
+    return "the BMC was reset at " + seen.last_reset_time.value_or("");
   if (went_down_) return "the BMC was gone and is back";
   return std::nullopt;
 }
 
-std::vector<std::string> version_changes(const json::Value& before, const json::Value& after) {
+std::vector<std::string> version_changes(const readings::Firmware& before, const readings::Firmware& after) {
   const auto old_versions = versions_by_name(before);
   std::vector<std::string> changes;
   for (const auto& [name, versions] : versions_by_name(after)) {

@@ -3,19 +3,16 @@
 namespace rh::client {
 namespace {
 
-constexpr std::size_t kLongestText = 4096;
-
-std::string clean(const json::Value& value) {
-  return text::printable(value.text_or(), kLongestText);
-}
-
 // Puts the events of one call in order.
 class Collector {
  public:
   explicit Collector(const ReadListener& listener) : listener_(listener) {}
 
-  Reading run(const wire::DaemonClient& door, const json::Value& request, Deadline deadline) {
-    const auto answer = door.call(request, deadline, [this](const json::Value& event) { take(event); });
+  Reading run(const wire::DaemonClient& daemon, const auto& request, Deadline deadline) {
+    const auto answer = ask(daemon, request, deadline, [this](json::Value sent) {
+      Result<calls::Event> event = understood<calls::Event>(std::move(sent));
+      if (event) take(std::move(*event));  // an entry that is malformed counts as missing
+    });
     if (!answer) {
       reading_.cut_short = answer.error();
     } else if (!started_ || count_ != arrived_.size()) {
@@ -28,40 +25,28 @@ class Collector {
   }
 
  private:
-  void take(const json::Value& event) {
-    if (event.has("names")) start(event["names"]);
-    if (event.has("entry")) take_entry(event);
-    if (event.has("warning"))
-      remark({Remark::Kind::warning, clean(event["target"]), clean(event["warning"])});
-    if (event.has("notice")) remark({Remark::Kind::notice, clean(event["target"]), clean(event["notice"])});
-    if (event.has("trace")) remark({Remark::Kind::trace, clean(event["target"]), clean(event["trace"])});
+  void take(calls::Event event) {
+    if (event.names) start(*event.names);
+    if (event.entry) take_entry(event.index, std::move(*event.entry));
+    if (event.remark) remark(std::move(*event.remark));
   }
 
-  void start(const json::Value& names) {
+  void start(const std::vector<std::string>& names) {
     if (std::exchange(started_, true)) return;
-    for (const json::Value& name : names.items()) reading_.entries.push_back({.target = clean(name)});
+    for (const std::string& name : names) reading_.entries.push_back({.target = name});
     arrived_.resize(reading_.entries.size());
     if (listener_.on_start) listener_.on_start(arrived_.size());
   }
 
-  void take_entry(const json::Value& event) {
-    const auto index = static_cast<std::size_t>(event["index"].integer().value_or(-1));
+  void take_entry(std::size_t index, Entry given) {
     if (index >= arrived_.size() || arrived_[index]) return;
-    const json::Value& given = event["entry"];
-    if (given["error_kind"].as<ErrorKind>() == ErrorKind::cancelled)
+    if (given.error && given.error->kind == ErrorKind::cancelled)
       return;  // the call's own error will say why
     arrived_[index] = true;
-    Entry& entry = reading_.entries[index];
-    entry.via = clean(given["via"]);
-    entry.fallback_reason = clean(given["fallback_reason"]);
-    entry.data = json::printable(given["data"], kLongestText);
-    entry.seconds = event["seconds"].number();
-    if (!given["error"].is_null()) {
-      entry.error =
-          Error{given["error_kind"].as<ErrorKind>().value_or(ErrorKind::internal), clean(given["error"])};
-    } else if (!entry.data.is_object()) {
+    given.target = reading_.entries[index].target;
+    Entry& entry = reading_.entries[index] = std::move(given);
+    if (!entry.error && !entry.data.is_object())
       entry.error = error(ErrorKind::daemon, "the daemon sent neither data nor an error").advise("try again");
-    }
     ++count_;
     if (listener_.on_entry) listener_.on_entry(entry, count_, arrived_.size());
     if (!listener_.keep_data) entry.data = {};
@@ -69,7 +54,7 @@ class Collector {
 
   void remark(Remark remark) {
     if (listener_.on_remark) listener_.on_remark(remark);
-    if (remark.kind != Remark::Kind::trace) reading_.remarks.push_back(std::move(remark));
+    if (remark.kind != RemarkKind::trace) reading_.remarks.push_back(std::move(remark));
   }
 
   const ReadListener& listener_;
@@ -81,30 +66,30 @@ class Collector {
 
 }  // namespace
 
-json::Value Entry::to_json() const {
-  json::Value value = json::Object{{"target", target}, {"via", via.empty() ? json::Value() : via}};
-  if (!fallback_reason.empty()) value.set("fallback_reason", fallback_reason);
-  if (!data.is_null()) value.set("data", data);
-  if (error) value.set("error", error->message()).set("error_kind", error->kind);
-  return value;
+ShownEntry shown(Entry entry) {
+  ShownEntry out{.target = entry.target, .via = entry.via, .fallback_reason = entry.fallback_reason};
+  if (!entry.data.is_null()) out.data.emplace(std::move(entry.data));
+  if (entry.error) out.error = entry.error->message();
+  if (entry.error) out.error_kind = entry.error->kind;
+  return out;
 }
 
-std::string Remark::line() const {
+std::string line_of(const Remark& remark) {
+  const auto& [kind, target, text] = remark;
   return target.empty() || text.starts_with(target + ":") ? text : target + ": " + text;
 }
 
-Reading read(const wire::DaemonClient& reader, const ReadRequest& request, Deadline deadline,
-             const ReadListener& listener) {
-  json::Value call = json::Object{
-      {"call", "read"}, {"what", request.what}, {"targets", request.targets}, {"options", request.options}};
-  if (request.via) call.set("via", request.via);
-  if (request.parallel) call.set("parallel", request.parallel);
-  if (request.budget) call.set("budget_ms", request.budget->count());
-  if (request.trace) call.set("trace", true);
-  return Collector(listener).run(reader, call, deadline);
+// Every read that has notes has them under this key.
+readings::Notes notes_of(const Entry& entry) {
+  return entry.data[json::key<&readings::Power::notes>].texts();
 }
 
-Result<json::Value> read_one(const wire::DaemonClient& reader, const ReadRequest& request,
+Reading read(const wire::DaemonClient& reader, const ReaderRequest& request, Deadline deadline,
+             const ReadListener& listener) {
+  return Collector(listener).run(reader, request, deadline);
+}
+
+Result<json::Value> read_one(const wire::DaemonClient& reader, const ReaderRequest& request,
                              Deadline deadline) {
   Reading reading = read(reader, request, deadline);
   if (reading.cut_short) return *reading.cut_short;
@@ -117,8 +102,9 @@ Result<json::Value> read_one(const wire::DaemonClient& reader, const ReadRequest
 
 Reading list_targets(const wire::DaemonClient& gate, const std::vector<std::string>& targets,
                      const ClassSet& allow, Deadline deadline, const ReadListener& listener) {
-  return Collector(listener).run(
-      gate, json::Object{{"call", "targets"}, {"targets", targets}, {"allow", class_names(allow)}}, deadline);
+  const calls::GateRequest request{
+      .call = calls::GateCall::targets, .allow = class_names(allow), .targets = targets};
+  return Collector(listener).run(gate, request, deadline);
 }
 
 }  // namespace rh::client

@@ -6,41 +6,35 @@
 #include <string>
 #include <vector>
 
-#include "common/base/terms.hpp"
-#include "common/wire/sockets.hpp"
+#include "common/calls/reader_calls.hpp"
+#include "common/client/ask.hpp"
+#include "common/readings/readings.hpp"
 
 namespace rh::client {
 
-struct ReadRequest {
-  std::string what;                  // as in docs/protocol.md
-  std::vector<std::string> targets;  // none means all
-  json::Value options = json::Object{};
-  std::optional<Protocol> via;
-  std::optional<std::int64_t> parallel;
-  std::optional<Duration> budget;
-  bool trace = false;
-};
+using calls::Entry;
+using calls::ReaderRequest;
+using calls::Remark;
+using calls::RemarkKind;
 
-// One target's answer.
-struct Entry {
+// An entry as --json and the MCP tools give it. The last four are only for a page of rh-mcp.
+struct ShownEntry {
   std::string target;
-  std::string via;  // empty when no protocol was reached
-  std::string fallback_reason;
-  json::Value data;  // null, or what was read before an error
-  std::optional<Error> error;
-  std::optional<double> seconds;
-
-  [[nodiscard]] json::Value to_json() const;  // as --json prints it
+  std::optional<calls::Via> via;
+  Sparse<std::string> fallback_reason;
+  SparseOptional<json::Value> data;
+  Sparse<std::string> error;
+  SparseOptional<ErrorKind> error_kind;
+  Sparse<std::vector<std::string>> warnings;
+  Sparse<bool> partial, shortened;
+  Sparse<std::map<std::string, std::size_t>> totals;
 };
+RH_FIELDS(ShownEntry, target, via, fallback_reason, data, error, error_kind, warnings, partial, totals,
+          shortened)
+ShownEntry shown(Entry entry);
 
-struct Remark {
-  enum class Kind { warning, notice, trace };
-  Kind kind = Kind::warning;
-  std::string target;  // may be empty
-  std::string text;
-
-  [[nodiscard]] std::string line() const;  // the text, after its target unless it starts with that
-};
+std::string line_of(const Remark& remark);  // its text, after its target unless it starts with that
+readings::Notes notes_of(const Entry& entry);
 
 struct Reading {
   // One for each name, in the file's order. If the call broke off, those that are missing hold `cut_short`.
@@ -58,10 +52,21 @@ struct ReadListener {
   bool keep_data = true;  // false: only on_entry sees `data`, so that a large fleet is never held whole
 };
 
-Reading read(const wire::DaemonClient& reader, const ReadRequest& request, Deadline deadline,
+Reading read(const wire::DaemonClient& reader, const ReaderRequest& request, Deadline deadline,
              const ReadListener& listener = {});
 // The data of a read of exactly one target.
-Result<json::Value> read_one(const wire::DaemonClient& reader, const ReadRequest& request, Deadline deadline);
+Result<json::Value> read_one(const wire::DaemonClient& reader, const ReaderRequest& request,
+                             Deadline deadline);
+
+template <typename Data>
+Result<Data> read_one(const wire::DaemonClient& reader, const std::string& target,
+                      const typename Data::Filters& filters, std::optional<Protocol> via, Deadline deadline) {
+  return understood<Data>(read_one(
+      reader,
+      {.what = std::string(Data::kName), .targets = {target}, .options = json::encode(filters), .via = via},
+      deadline));
+}
+
 Reading list_targets(const wire::DaemonClient& gate, const std::vector<std::string>& targets,
                      const ClassSet& allow, Deadline deadline, const ReadListener& listener = {});
 

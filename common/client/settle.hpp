@@ -4,28 +4,32 @@
 #include <functional>
 #include <string>
 
+#include "common/client/evidence.hpp"
 #include "common/client/gate.hpp"
+#include "common/client/reads.hpp"
 
 namespace rh::client {
 
 BOOST_DEFINE_ENUM_CLASS(Outcome, planned, refused, accepted, observed, staged, rejected, failed, unknown)
 
-struct Settled {
+// What the front ends print of it.
+struct Ending {
   Outcome outcome = Outcome::unknown;
-  std::string message;       // "accepted (HTTP 204)", "already off"
-  std::string state;         // what was last read, as in "power is On"; empty when nothing was
-  std::string task_id;       // what the `task` read takes; may be empty
-  json::Value task;          // as last read, or null
-  bool reader_lost = false;  // the wait ended because rh-read had stopped
+  std::string message;          // "accepted (HTTP 204)", "already off"
+  Sparse<std::string> state;    // what was last read, as in "power is On"
+  Sparse<std::string> task_id;  // what the `task` read takes
+};
+RH_FIELDS(Ending, outcome, message, state, task_id)
 
-  // `outcome`, `message`, and `state` and `task_id` where there is one.
-  [[nodiscard]] json::Value to_json() const;
+struct Settled : Ending {
+  std::optional<readings::Task> task;  // as last read
+  bool reader_lost = false;            // the wait ended because rh-read had stopped
 };
 
-// How things stood just before a write. What could not be read is null, and then proves nothing.
+// How things stood just before a write. What could not be read is empty, and then proves nothing.
 struct Baseline {
-  json::Value state;
-  json::Value firmware;
+  std::optional<Observation> state;
+  readings::Firmware firmware;
 };
 
 using OnProgress = std::function<void(const std::string& words)>;
@@ -33,7 +37,7 @@ using OnProgress = std::function<void(const std::string& words)>;
 // The reader's view of one write. A deadline that is over or aborted leaves the outcome as it was.
 class Watch {
  public:
-  Watch(const wire::DaemonClient& reader, plan::Operation operation, const View& plan);
+  Watch(const wire::DaemonClient& reader, plan::Operation operation, const PlanView& plan);
 
   // Reads back: a rejected write that asked for what already holds is `observed`, as is a boot override or a
   // slot that reads as asked. One that was accepted, and goes on reading otherwise, has `failed`. An unknown
@@ -47,9 +51,9 @@ class Watch {
                              const OnProgress& on_progress = {}) const;
 
  private:
-  [[nodiscard]] Result<json::Value> observe(Deadline deadline) const;
-  [[nodiscard]] Result<json::Value> await_effect(json::Value seen, Deadline deadline) const;
-  [[nodiscard]] json::Value firmware(Deadline deadline) const;
+  [[nodiscard]] Result<Observation> observe(Deadline deadline) const;
+  [[nodiscard]] Observation await_effect(Observation seen, Deadline deadline) const;
+  [[nodiscard]] readings::Firmware firmware(Deadline deadline) const;
   [[nodiscard]] Settled wait_for_state(Settled settled, const plan::Receipt& receipt,
                                        const Baseline& baseline, Deadline deadline,
                                        const OnProgress& on_progress) const;
@@ -59,6 +63,7 @@ class Watch {
 
   const wire::DaemonClient& reader_;
   plan::Operation operation_;
+  plan::Proof proof_;
   Protocol via_;
   std::string path_;
   Duration wait_timeout_;

@@ -79,8 +79,7 @@ class Value {
   Array& edit_items();
   Object& edit_members();
 
-  [[nodiscard]] std::string dump() const;    // one line of valid UTF-8
-  [[nodiscard]] std::string pretty() const;  // indented by two spaces
+  [[nodiscard]] std::string dump() const;  // one line of valid UTF-8
 
  private:
   std::variant<std::monostate, bool, std::int64_t, double, std::string, Array, Object> data_;
@@ -91,16 +90,10 @@ struct Limits {
   std::size_t values = 1'000'000;  // a value costs about 80 bytes of memory
 };
 
-// For our own programs, files and MCP: refuses bad UTF-8 and a duplicate key. An escaped NUL or half
-// surrogate pair becomes U+FFFD.
-// The top level must be an object or an array.
-Result<Value> parse(std::string_view text, Limits limits = {});
+enum class Duplicates { refused, last_counts };
 
-// For what a BMC sends: repairs bad UTF-8, a BOM, raw control bytes and broken escapes; of duplicate keys
-// the last one counts.
-Result<Value> parse_lenient(std::string_view bytes, Limits limits = {});
-
-// The same value with text::printable applied to every string and key.
-Value printable(Value value, std::size_t max_characters = std::string::npos);
+// Repairs nothing: it refuses bad UTF-8, a NUL and half a surrogate pair. The top level must be an object or
+// an array.
+Result<Value> parse(std::string_view text, Limits limits = {}, Duplicates duplicates = Duplicates::refused);
 
 }  // namespace rh::json

@@ -2,7 +2,6 @@
 #include <Poco/JSON/Parser.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include "common/json/json.hpp"
@@ -10,12 +9,10 @@
 namespace rh::json {
 namespace {
 
-enum class Strictness { strict, lenient };
-
 // Builds a Value from POCO's events. POCO's own tree costs 300 bytes for each byte of "[{},{},…]".
 class Builder final : public Poco::JSON::Handler {
  public:
-  Builder(Limits limits, Strictness strictness) : limits_(limits), strictness_(strictness) {}
+  Builder(Limits limits, Duplicates duplicates) : limits_(limits), duplicates_(duplicates) {}
   Value take() { return std::move(root_); }
 
   void reset() override {}
@@ -58,7 +55,7 @@ class Builder final : public Poco::JSON::Handler {
     std::vector<bool> dropped;
     for (std::size_t i = 1; i < by_key_.size(); ++i) {
       if (by_key_[i - 1]->first != by_key_[i]->first) continue;
-      if (strictness_ == Strictness::strict) {
+      if (duplicates_ == Duplicates::refused) {
         fail(ErrorKind::protocol, "JSON with the key '{}' twice", text::printable(by_key_[i]->first, 40));
       }
       dropped.resize(members.size());
@@ -73,7 +70,7 @@ class Builder final : public Poco::JSON::Handler {
   }
 
   Limits limits_;
-  Strictness strictness_;
+  Duplicates duplicates_;
   Value root_;
   std::vector<Value*> open_;
   std::vector<Member*> by_key_;
@@ -81,58 +78,24 @@ class Builder final : public Poco::JSON::Handler {
   std::size_t count_ = 0;
 };
 
-// The code unit of a \uXXXX escape at the start of `text`.
-std::optional<unsigned> escaped_unit(std::string_view text) {
-  unsigned unit = 0;
-  if (!text.starts_with("\\u") || text.size() < 6) return std::nullopt;
-  return std::from_chars(&text[2], &text[2] + 4, unit, 16).ptr == &text[2] + 4 ? std::optional(unit)
-                                                                               : std::nullopt;
-}
-
-// Copies the escape at the start of `text` in a form that POCO takes, and returns its length. POCO
-// would cut a key short at \u0000, and refuse the document for half a surrogate pair.
-std::size_t copy_escape(std::string_view text, Strictness strictness, std::string& out) {
-  const auto unit = escaped_unit(text);
-  if (!unit) {
-    const bool known =
-        text.size() > 1 && std::string_view("\"\\/bfnrt").find(text[1]) != std::string_view::npos;
-    out += known || strictness == Strictness::strict ? text.substr(0, 2) : "\\\\";
-    return known || strictness == Strictness::strict ? 2 : 1;
+// POCO would cut a text short there.
+bool has_escaped_nul(std::string_view text) {
+  for (std::size_t at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
+    if (text.substr(at).starts_with("\\u0000")) return true;
   }
-  const bool pair =
-      (*unit & 0xFC00) == 0xD800 && (escaped_unit(text.substr(6)).value_or(0) & 0xFC00) == 0xDC00;
-  const bool broken = *unit == 0 || (!pair && (*unit & 0xF800) == 0xD800);
-  out += broken ? "\\ufffd" : text.substr(0, pair ? 12 : 6);
-  return pair ? 12 : 6;
+  return false;
 }
 
-std::string repair_strings(std::string_view text, Strictness strictness) {
-  std::string out;
-  out.reserve(text.size());
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size();) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (in_string && byte == '\\') {
-      i += copy_escape(text.substr(i), strictness, out);
-      continue;
-    }
-    if (byte == '"') in_string = !in_string;
-    if (byte >= ' ' || strictness == Strictness::strict) {
-      out += text[i];
-    } else {
-      out += in_string && byte != 0 ? fmt::format("\\u{:04x}", byte) : " ";
-    }
-    ++i;
-  }
-  return out;
-}
+}  // namespace
 
-Result<Value> parse_utf8(std::string_view text, Limits limits, Strictness strictness) {
-  Poco::SharedPtr<Builder> builder(new Builder(limits, strictness));
+Result<Value> parse(std::string_view text, Limits limits, Duplicates duplicates) {
+  if (text.find('\0') != std::string_view::npos || has_escaped_nul(text) || !text::is_utf8(text))
+    return Error{ErrorKind::protocol, "not valid JSON (it is not UTF-8 text, or holds a NUL)"};
+  Poco::SharedPtr<Builder> builder(new Builder(limits, duplicates));
   Poco::JSON::Parser parser(builder);  // never reused: it keeps the remains of a failed document
   parser.setDepth(limits.depth + 2);
   try {
-    parser.parse(repair_strings(text, strictness));
+    parser.parse(std::string(text));
   } catch (const Failure& failure) {
     return failure.error();
   } catch (const Poco::Exception& problem) {
@@ -141,20 +104,6 @@ Result<Value> parse_utf8(std::string_view text, Limits limits, Strictness strict
   Value root = builder->take();
   if (!root.is_array() && !root.is_object()) return Error{ErrorKind::protocol, "not a JSON object or array"};
   return root;
-}
-
-}  // namespace
-
-Result<Value> parse(std::string_view text, Limits limits) {
-  if (text.find('\0') != std::string_view::npos || text::repair_utf8(text) != text) {
-    return Error{ErrorKind::protocol, "not valid JSON (it is not UTF-8 text)"};
-  }
-  return parse_utf8(text, limits, Strictness::strict);
-}
-
-Result<Value> parse_lenient(std::string_view bytes, Limits limits) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  return parse_utf8(text::repair_utf8(bytes), limits, Strictness::lenient);
 }
 
 }  // namespace rh::json

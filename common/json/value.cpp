@@ -26,33 +26,26 @@ void write_string(std::string& out, std::string_view text) {
   if (plain) {
     out.append("\"").append(text).append("\"");
   } else {
-    out += Poco::toJSON(text::repair_utf8(text), Poco::JSON_WRAP_STRINGS);
+    out += Poco::toJSON(text::replace_all(text::repair_utf8(text), {"\0", 1}, "\uFFFD"),
+                        Poco::JSON_WRAP_STRINGS);
   }
 }
 
-// `depth` is empty for output on one line.
-void write(std::string& out, const Value& value, std::optional<std::size_t> depth) {
-  const std::optional<std::size_t> inner = depth ? std::optional(*depth + 1) : std::nullopt;
-  const auto new_line = [&](std::optional<std::size_t> level) {
-    if (level) out.append("\n").append(2 * *level, ' ');
-  };
+void write(std::string& out, const Value& value) {
   const auto write_all = [&](char open, const auto& elements, char close, const auto& write_one) {
     out += open;
     for (const auto& element : elements) {
       if (&element != elements.data()) out += ',';
-      new_line(inner);
       write_one(element);
     }
-    if (!elements.empty()) new_line(depth);
     out += close;
   };
   if (value.is_array()) {
-    write_all('[', value.items(), ']', [&](const Value& item) { write(out, item, inner); });
+    write_all('[', value.items(), ']', [&](const Value& item) { write(out, item); });
   } else if (value.is_object()) {
     write_all('{', value.members(), '}', [&](const Member& member) {
       write_string(out, member.first);
-      out += depth ? ": " : ":";
-      write(out, member.second, inner);
+      write(out += ':', member.second);
     });
   } else if (const auto text = value.text()) {
     write_string(out, *text);
@@ -71,7 +64,7 @@ Value::Value() = default;
 Value::Value(std::nullptr_t) {}
 Value::Value(std::nullopt_t) {}
 Value::Value(double number) {
-  if (std::isfinite(number)) data_ = number;
+  if (std::isfinite(number)) data_ = number + 0.0;  // never -0
 }
 Value::Value(const char* text) : data_(std::string(text)) {}
 Value::Value(std::string_view text) : data_(std::string(text)) {}
@@ -184,27 +177,8 @@ Object& Value::edit_members() {
 
 std::string Value::dump() const {
   std::string out;
-  write(out, *this, std::nullopt);
+  write(out, *this);
   return out;
-}
-
-std::string Value::pretty() const {
-  std::string out;
-  write(out, *this, 0);
-  return out;
-}
-
-Value printable(Value value, std::size_t max_characters) {
-  if (const auto text = value.text()) return text::printable(*text, max_characters);
-  if (value.is_array()) {
-    for (Value& item : value.edit_items()) item = printable(std::move(item), max_characters);
-  } else if (value.is_object()) {
-    for (auto& [key, member] : value.edit_members()) {
-      key = text::printable(key, max_characters);
-      member = printable(std::move(member), max_characters);
-    }
-  }
-  return value;
 }
 
 }  // namespace rh::json

@@ -1,1 +1,1 @@
-rh_library(launch rh_options rh_targets rh_wire)
+rh_library(launch rh_calls rh_options)

@@ -131,26 +131,26 @@ void Daemons::start(const Setup& setup, Need need) {
   }
 
   children_ = std::make_unique<WaitsForChildren>();
-  auto [to_reader, reader_door] = wire::socket_pair(SOCK_SEQPACKET);
-  auto [to_gate, gate_door] = wire::socket_pair(SOCK_SEQPACKET);
-  const auto [to_actor, actor_door] = wire::socket_pair(SOCK_SEQPACKET);
+  auto [to_reader, reader_control] = wire::socket_pair(SOCK_SEQPACKET);
+  auto [to_gate, gate_control] = wire::socket_pair(SOCK_SEQPACKET);
+  const auto [to_actor, actor_control] = wire::socket_pair(SOCK_SEQPACKET);
   const auto [key_out, key_in] =
       wire::socket_pair(SOCK_STREAM);  // the gate makes the plan key; we never see it
   if (need != Need::listing)
-    spawn({Daemon::reader, {}, reading, {{"door-fd", reader_door.get()}}}, setup, text);
+    spawn({Daemon::reader, {}, reading, {{"control-fd", reader_control.get()}}}, setup, text);
   if (need != Need::reads) {
     spawn({Daemon::gate,
            gate_options(setup, fleet),
            {},
-           {{"door-fd", gate_door.get()},
+           {{"control-fd", gate_control.get()},
             {"reader-fd", to_reader.get()},
             {"actor-fd", to_actor.get()},
             {"plan-key-fd", key_out.get()}}},
           setup, text);
   }
   if (need == Need::writes)
-    spawn({Daemon::actor, {}, writing, {{"door-fd", actor_door.get()}, {"plan-key-fd", key_in.get()}}}, setup,
-          text);
+    spawn({Daemon::actor, {}, writing, {{"control-fd", actor_control.get()}, {"plan-key-fd", key_in.get()}}},
+          setup, text);
   wipe(reading);
   wipe(writing);
   reader_.emplace(Daemon::reader, std::move(to_reader));
@@ -169,9 +169,9 @@ std::optional<Daemons> Daemons::inherited(const Options& options) {
 }
 
 void Daemons::reexecute(const Setup& setup, Options options) const {
-  for (const auto& [flag, door] : {std::pair("reader-fd", &reader()), std::pair("gate-fd", &gate())}) {
-    fcntl(door->local_end().get(), F_SETFD, 0);
-    options.add(flag, std::to_string(door->local_end().get()));
+  for (const auto& [flag, client] : {std::pair("reader-fd", &reader()), std::pair("gate-fd", &gate())}) {
+    fcntl(client->control_socket().get(), F_SETFD, 0);
+    options.add(flag, std::to_string(client->control_socket().get()));
   }
   if (!setup.allow.empty()) options.add("allow", text::join(class_names(setup.allow), ","));
   std::vector<std::string> arguments = options.arguments();

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
+#include "common/calls/daemon_client.hpp"
 #include "common/launch/setup.hpp"
-#include "common/wire/sockets.hpp"
 
 namespace rh::launch {
 
@@ -21,21 +21,21 @@ class Daemons {
   // Local mode: fails on a bad targets.yaml. Each child gets only its own passwords, and all of them are
   // then wiped from this process's environment, so call it once.
   Daemons(const Setup& setup, Need need);
-  // The doors that reexecute() left open, if this is the process that it started.
+  // The control sockets that reexecute() left open, if this is the process that it started.
   static std::optional<Daemons> inherited(const Options& options);
 
   [[nodiscard]] const wire::DaemonClient& reader() const { return *reader_; }
   [[nodiscard]] const wire::DaemonClient& gate() const { return *gate_; }
 
   // Local mode: starts this program again with an empty environment and fresh memory. The new process gets
-  // `options`, the doors, and the classes of `setup` as --allow.
+  // `options`, the control sockets, and the classes of `setup` as --allow.
   [[noreturn]] void reexecute(const Setup& setup, Options options) const;
 
  private:
   Daemons() = default;
   void start(const Setup& setup, Need need);
 
-  // Ends after the doors have closed. The children first finish any write in flight and log out.
+  // Ends after the control sockets have closed. The children first finish any write in flight and log out.
   struct WaitsForChildren {
     ~WaitsForChildren();
   };

@@ -1,1 +1,1 @@
-rh_library(options rh_base Poco::Util)
+rh_library(options rh_base)

@@ -1,9 +1,6 @@
 #include "common/options/options.hpp"
 
-#include <Poco/Exception.h>
-#include <Poco/Util/Option.h>
-#include <Poco/Util/OptionProcessor.h>
-#include <Poco/Util/OptionSet.h>
+#include <getopt.h>
 
 #include <cstdlib>
 
@@ -23,27 +20,21 @@ void print_help(std::string_view about, std::span<const Flag> flags) {
 }  // namespace
 
 Options Options::parse(std::span<char*> argv, std::string_view about, std::span<const Flag> flags) {
-  Poco::Util::OptionSet known;
-  known.addOption({"help", "h"});
-  known.addOption({"version", ""});
-  for (const Flag& flag : flags) {
-    Poco::Util::Option option(std::string(flag.name), "");
-    if (!flag.value.empty()) option.argument(std::string(flag.value));
-    known.addOption(option.repeatable(true));
-  }
+  std::vector<option> known{{"help", no_argument, nullptr, 0}, {"version", no_argument, nullptr, 0}};
+  for (const Flag& flag : flags)
+    known.push_back({flag.name.data(), flag.value.empty() ? no_argument : required_argument, nullptr, 0});
+  known.emplace_back();
   Options options;
-  try {
-    Poco::Util::OptionProcessor processor(known);
-    for (const char* argument : argv.subspan(1)) {
-      std::string name;
-      std::string value;
-      if (!processor.process(argument, name, value))
-        fail(error(ErrorKind::usage, "unexpected '{}'", argument).advise("see --help"));
-      if (!name.empty()) options.add(name, value);
+  opterr = 0;
+  for (int index = 0; optind < std::ssize(argv); index = 0) {
+    const std::string_view word = argv[static_cast<std::size_t>(optind)];
+    const int found = getopt_long(static_cast<int>(argv.size()), argv.data(), "+:h", known.data(), &index);
+    if (found != 0 && found != 'h') {
+      const std::string_view shown = word.substr(0, word.find('='));  // its value could be a password
+      fail(error(ErrorKind::usage, "{} '{}'", found == ':' ? "no value follows" : "unexpected", shown)
+               .advise("see --help"));
     }
-    processor.checkRequired();
-  } catch (const Poco::Exception& problem) {
-    fail(error(ErrorKind::usage, "{}", problem.displayText()).advise("see --help"));
+    options.add(known.at(static_cast<std::size_t>(index)).name, optarg != nullptr ? optarg : "");
   }
   if (options.has("help")) print_help(about, flags);
   if (options.has("version")) fmt::print("rackhands {}\n", RACKHANDS_VERSION);

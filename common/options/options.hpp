@@ -11,7 +11,7 @@
 namespace rh {
 
 struct Flag {
-  std::string_view name;   // without the dashes
+  std::string_view name;   // without the dashes; a string literal
   std::string_view value;  // how help names its value; empty for a switch
   std::string_view help;   // empty for a flag that only our own programs pass
 };

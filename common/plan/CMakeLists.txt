@@ -1,1 +1,1 @@
-rh_library(plan rh_targets rh_json)
+rh_library(plan rh_targets)

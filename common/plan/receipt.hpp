@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/json/json.hpp"
+#include "common/json/fields.hpp"
 
 namespace rh::plan {
 
@@ -16,23 +16,21 @@ constexpr auto names_of(Delivery /*tag*/) {
 
 struct Receipt {
   Delivery delivery = Delivery::unknown;
-  std::string message;        // "accepted (HTTP 204)"
-  std::optional<int> status;  // HTTP's, or IPMI's completion code
-  std::string task_uri;       // a path on the same BMC
+  std::string message;            // "accepted (HTTP 204)"
+  std::optional<int> status;      // HTTP's, or IPMI's completion code
+  std::string task_uri;           // a path on the same BMC
+  SparseOptional<Error> problem;  // where `message` ends in advice: its cause and that advice apart
 
-  [[nodiscard]] json::Value to_json() const {
-    return json::Object{
-        {"delivery", delivery}, {"message", message}, {"status", status}, {"task_uri", task_uri}};
+  static Receipt of(Delivery delivery, const Error& problem) {
+    return {.delivery = delivery, .message = problem.message(), .problem = problem};
   }
-
   // A worker has parsed what a BMC sent, so its texts come out printable and short.
-  static Receipt from_json(const json::Value& value) {
-    const auto status = value["status"].integer();
-    return {value["delivery"].as<Delivery>().value_or(Delivery::unknown),
-            text::printable(text::mask_url_secrets(value["message"].text_or()), 600),
-            status ? std::optional(static_cast<int>(*status)) : std::nullopt,
-            text::printable(value["task_uri"].text_or(), 512)};
+  void vet() {
+    message = text::printable(text::mask_url_secrets(message), 600);
+    task_uri = text::printable(task_uri, 512);
+    if (problem) problem->cause = text::printable(text::mask_url_secrets(problem->cause), 600);
   }
 };
+RH_FIELDS(Receipt, delivery, message, status, task_uri, problem)
 
 }  // namespace rh::plan

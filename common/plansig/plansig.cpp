@@ -5,8 +5,8 @@
 #include <openssl/sha.h>
 
 #include "common/base/digest.hpp"
-#include "common/targets/permissions.hpp"
 #include "common/targets/places.hpp"
+#include "common/users/permissions.hpp"
 
 namespace rh::plansig {
 
@@ -34,8 +34,8 @@ Key::Key(secret::Secret secret) : secret_(secret) {
 Key Key::from_file(secret::Vault& vault, const std::string& path) {
   // systemd hands over a private copy, which says nothing of who can read the original.
   if (environment("CREDENTIALS_DIRECTORY") && file_exists(places::kSystemPlanKey)) {
-    targets::check_private(places::kSystemPlanKey, 0).or_throw();
-    targets::check_not_writable_by_others(places::kSystemPlanKey, 0).or_throw();
+    check_private(places::kSystemPlanKey, 0).or_throw();
+    check_not_writable_by_others(places::kSystemPlanKey, 0).or_throw();
   }
   return Key(vault.read_file(path, Mode::system).or_throw().secret);
 }
@@ -62,34 +62,28 @@ std::string Key::mac(std::string_view bytes) const {
   return out;
 }
 
-std::string Key::sign(const Order& order) const {
-  const std::string body = json::Value(json::Object{{"challenge", text::hex(order.challenge)},
-                                                    {"expires", order.expires.time_since_epoch().count()},
-                                                    {"target_digest", order.target_digest},
-                                                    {"pin", order.pin ? order.pin->text() : ""},
-                                                    {"plan", order.plan.to_json()}})
-                               .dump();
+std::string Key::sign(const plan::CheckedPlan& plan, const targets::Target& target,
+                      const std::optional<Fingerprint>& pin, std::string_view challenge) const {
+  const std::int64_t expires = (now() + kLifetime).time_since_epoch().count();
+  const std::string body =
+      json::encode(SignedPlan{text::hex(challenge), expires, digest_of(target), pin, *plan}).dump();
   return mac(body) + body;
 }
 
-Result<Order> Key::verify(std::string_view message, std::string_view challenge, Time now) const {
+Result<SignedPlan> Key::verify(std::string_view message, std::string_view challenge) const {
   const std::string_view signature = message.substr(0, SHA256_DIGEST_LENGTH);
   const std::string_view body = message.substr(signature.size());
   if (!equal_in_constant_time(signature, mac(body))) {
     return error(ErrorKind::refused, "the plan's signature is wrong")
         .advise("give rh-gate and rh-act the same plan key");
   }
-  return attempt([&] {
-    const json::Value fields = json::parse(body).or_throw();
-    const Time expires{std::chrono::seconds(fields["expires"].integer().value_or(0))};
-    if (fields["challenge"].text() != text::hex(challenge))
-      fail(ErrorKind::refused, "the plan was signed for another challenge, so it is a replay");
-    if (now > expires)
-      fail(error(ErrorKind::refused, "the signed plan has expired")
-               .advise(Remedy::by_caller, "plan it again"));
-    return Order{plan::Plan::from_json(fields["plan"]), std::string(challenge), expires,
-                 fields["target_digest"].text_or(), Fingerprint::parse(fields["pin"].text_or())};
-  });
+  Result<SignedPlan> plan = json::parse_as<SignedPlan>(body);
+  if (plan && plan->challenge != text::hex(challenge))
+    return error(ErrorKind::refused, "the plan was signed for another challenge, so it is a replay");
+  if (plan && now().time_since_epoch().count() > plan->expires)
+    return error(ErrorKind::refused, "the signed plan has expired")
+        .advise(Remedy::by_caller, "plan it again");
+  return plan;
 }
 
 }  // namespace rh::plansig

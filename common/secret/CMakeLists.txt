@@ -1,1 +1,1 @@
-rh_library(secret rh_targets)
+rh_library(secret rh_users)

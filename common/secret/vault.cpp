@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "common/targets/permissions.hpp"
+#include "common/users/permissions.hpp"
 
 namespace rh::secret {
 namespace {
@@ -83,45 +83,15 @@ Result<Secret> Vault::read(const Fd& file) {
 Result<Password> Vault::read_file(const std::string& path, Mode mode) {
   const Result<Fd> file = open_to_read(path, for_writers_);
   if (!file) return file.error().advise("create it, or correct its path or owner");
-  const Status is_private = targets::check_private(path, geteuid());
+  const Status is_private = check_private(path, geteuid());
   if (mode == Mode::system) {
     is_private.or_throw();
-    targets::check_not_writable_by_others(path, geteuid()).or_throw();
+    check_not_writable_by_others(path, geteuid()).or_throw();
   }
   const Result<Secret> secret = read(*file);
   if (!secret)
     return secret.error().within("cannot use " + path).advise("put the secret alone on its first line");
   return Password{*secret, is_private ? std::nullopt : std::optional(is_private.error())};
-}
-
-Result<Password> Vault::take_variable(const std::string& name) {
-  char* value = std::getenv(name.c_str());
-  if (value == nullptr || *value == '\0') {
-    return error(ErrorKind::config, "the variable {} is not set", name).advise("export it with the password");
-  }
-  const Secret secret = copy(value);
-  explicit_bzero(value, secret.reveal().size());
-  return Password{secret, std::nullopt};
-}
-
-Result<Password> Vault::password_of(const targets::Account& account, Mode mode) {
-  using targets::PasswordFrom;
-  if (account.username.empty()) return Password{};
-  if (account.from == PasswordFrom::text) return Password{copy(account.source), std::nullopt};
-  if (account.from == PasswordFrom::nowhere) {
-    return error(ErrorKind::config, "{}: the user {} has no password", account.where, account.username)
-        .advise("add password_env or password_file");
-  }
-  auto known = loaded_.find({account.from, account.source});
-  if (known == loaded_.end()) {
-    known = loaded_
-                .emplace(std::pair(account.from, account.source), account.from == PasswordFrom::file
-                                                                      ? read_file(account.source, mode)
-                                                                      : take_variable(account.source))
-                .first;
-  }
-  if (known->second) return known->second;
-  return known->second.error().within(account.where);
 }
 
 }  // namespace rh::secret

@@ -1,7 +1,6 @@
 // Memory for passwords and keys: locked, left out of core dumps, and wiped in a forked child.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,7 +8,7 @@
 #include <vector>
 
 #include "common/base/file.hpp"
-#include "common/targets/targets.hpp"
+#include "common/base/terms.hpp"
 
 namespace rh::secret {
 
@@ -47,19 +46,15 @@ class Vault {
   Result<Secret> read(const Fd& file);
   // In system mode a file that others can read or change throws, so that the daemon does not start.
   Result<Password> read_file(const std::string& path, Mode mode);
-  // A variable is wiped from the environment. A password that is missing is an error for this account alone.
-  Result<Password> password_of(const targets::Account& account, Mode mode);
 
  private:
   std::span<char> room();
   Secret keep(std::size_t size);
-  Result<Password> take_variable(const std::string& name);
 
   InChild in_child_;
   Deadline for_writers_{kWaitForWriter};  // one wait for all the files that are pipes
   std::vector<std::span<char>> blocks_;
   std::span<char> free_;
-  std::map<std::pair<targets::PasswordFrom, std::string>, Result<Password>> loaded_;
 };
 
 }  // namespace rh::secret

@@ -1,1 +1,1 @@
-rh_library(service rh_options rh_targets rh_wire)
+rh_library(service rh_options rh_targets rh_users rh_wire)

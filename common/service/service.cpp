@@ -12,11 +12,9 @@
 #include <ctime>
 #include <filesystem>
 
-#include "common/base/accounts.hpp"
-#include "common/base/digest.hpp"
-#include "common/targets/permissions.hpp"
 #include "common/targets/places.hpp"
-#include "common/wire/server.hpp"
+#include "common/users/permissions.hpp"
+#include "common/users/users.hpp"
 #include "common/yaml/yaml.hpp"
 
 namespace rh::service {
@@ -29,7 +27,7 @@ constexpr std::array kFlags{
     Flag{"socket-group", "GROUP",
          "the group that may use this daemon's socket (default: the folder's or its own)"},
     Flag{"known-bmcs", "FILE", "pinned certificates (default: known_bmcs beside targets.yaml)"},
-    Flag{"door-fd", "FD", ""},
+    Flag{"control-fd", "FD", ""},
     Flag{"config-fd", "FD", ""}};
 
 Fd harden_process() {
@@ -50,12 +48,9 @@ Fd harden_process() {
   return Fd(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
-std::string targets_path(const Options& options) {
-  return options.get("config").value_or(places::kSystemTargets);
-}
-
 void load_targets(Service& service) {
-  const std::string path = targets_path(service.options);
+  const std::string path = service.targets_path =
+      service.options.get("config").value_or(places::kSystemTargets);
   const auto passed = service.options.descriptor("config-fd");
   service.targets_text =
       (passed ? read_all(Fd(*passed), SIZE_MAX) : read_file(path, yaml::kFileBytes)).or_throw();
@@ -65,9 +60,9 @@ void load_targets(Service& service) {
 
 // With no filter, but it reads nothing: each caller is answered and dropped.
 void tell_every_caller(const Service& service, const Error& problem) {
-  const std::string frame = json::Value().set("error", wire::to_json(problem)).dump();
-  while (Deadline(std::chrono::years(1), service.stop.get()).wait_for(service.door->fd(), POLLIN)) {
-    const std::optional<Fd> connection = service.door->accept();
+  const std::string frame = json::encode(wire::Reply{.error = problem}).dump();
+  while (Deadline(std::chrono::years(1), service.stop.get()).wait_for(service.listener->fd(), POLLIN)) {
+    const std::optional<Fd> connection = service.listener->accept();
     if (!connection) return;
     std::ignore = wire::send_frame(*connection, frame, Deadline(wire::kRequestWait));
   }
@@ -75,27 +70,14 @@ void tell_every_caller(const Service& service, const Error& problem) {
 
 }  // namespace
 
-json::Value describe_file(const std::string& path, const std::optional<std::string>& text) {
-  return json::Object{{"path", resolve_path(path)}, {"digest", text ? sha256_hex(*text) : json::Value()}};
-}
-
 void Service::check_trusted(const std::string& path) const {
-  if (mode == Mode::system) targets::check_not_writable_by_others(path, geteuid()).or_throw();
+  if (mode == Mode::system) check_not_writable_by_others(path, geteuid()).or_throw();
 }
 
 std::string Service::known_bmcs_path() const {
-  std::string path = options.get("known-bmcs").value_or(folder_of(targets_path(options)) + "/known_bmcs");
+  std::string path = options.get("known-bmcs").value_or(folder_of(targets_path) + "/known_bmcs");
   if (file_exists(path)) check_trusted(path);
   return path;
-}
-
-json::Value Service::files_in_force() const {
-  if (mode == Mode::local) return json::Object{};  // each command reads them anew
-  const std::string pins = known_bmcs_path();
-  const auto pins_text =
-      file_exists(pins) ? std::optional(read_file(pins, yaml::kFileBytes).or_throw()) : std::nullopt;
-  return json::Object{{"targets", describe_file(targets_path(options), targets_text)},
-                      {"pins", describe_file(pins, pins_text)}};
 }
 
 // In system mode each secret is closed to the other daemons' users. A bastion's secrets are open to root.
@@ -110,15 +92,15 @@ bool Service::shares_secrets_in_etc() const {
 }
 
 const wire::Listener& Service::listen() {
-  if (door) return *door;
+  if (listener) return *listener;
   const auto group = options.get("socket-group");
   const auto gid = group ? gid_named(*group) : std::nullopt;
   if (group && !gid)
     fail(error(ErrorKind::config, "there is no group '{}'", *group)
              .advise("create it, or correct --socket-group"));
-  door = wire::Listener::system(wire::socket_path(socket_dir, daemon), gid);
+  listener = wire::Listener::system(wire::socket_path(socket_dir, daemon), gid);
   wire::tell_systemd_ready();
-  return *door;
+  return *listener;
 }
 
 int run(wire::Daemon daemon, std::span<char*> argv, std::string_view about, std::span<const Flag> own_flags,
@@ -129,9 +111,9 @@ int run(wire::Daemon daemon, std::span<char*> argv, std::string_view about, std:
     flags.insert(flags.end(), own_flags.begin(), own_flags.end());
     service.options = Options::parse(argv, about, flags);
     service.socket_dir = service.options.get("socket-dir").value_or(places::kSystemSockets);
-    if (const auto door = service.options.descriptor("door-fd")) {
+    if (const auto control = service.options.descriptor("control-fd")) {
       service.mode = Mode::local;
-      service.door = wire::Listener::local(Fd(*door));
+      service.listener = wire::Listener::local(Fd(*control));
     }
     load_targets(service);
     body(service);

@@ -13,26 +13,21 @@ namespace rh::service {
 struct Service {
   wire::Daemon daemon;
   Options options;
-  Mode mode;  // local when a front end passed a door
+  Mode mode;  // local when a front end passed a control socket
   std::string socket_dir;
-  std::string targets_text;
+  std::string targets_path, targets_text;
   targets::Fleet fleet;
   Fd stop;  // readable after SIGTERM or SIGINT
-  std::optional<wire::Listener> door;
+  std::optional<wire::Listener> listener;
 
   // In system mode it fails when another user could have changed this configuration file.
   void check_trusted(const std::string& path) const;
   [[nodiscard]] std::string known_bmcs_path() const;  // checked in the same way
-  // {"targets": …, "pins": …}, each by describe_file(), so that a caller can tell whether they have changed.
-  [[nodiscard]] json::Value files_in_force() const;
   // Whether being able to read /etc could give this process a password that writes.
   [[nodiscard]] bool shares_secrets_in_etc() const;
   // Call it last before confinement: a socket that is there means a daemon that is ready.
   const wire::Listener& listen();
 };
-
-// Its `path`, and the `digest` of its text: null when there was none.
-json::Value describe_file(const std::string& path, const std::optional<std::string>& text);
 
 // Makes the process undumpable, loads targets.yaml and runs `body`. A failure is printed and the exit is 2;
 // in local mode every caller gets it as its answer instead.

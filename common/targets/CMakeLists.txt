@@ -1,1 +1,1 @@
-rh_library(targets rh_yaml rh_json)
+rh_library(targets rh_actions rh_yaml)

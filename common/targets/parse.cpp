@@ -12,6 +12,7 @@ using yaml::Node;
 
 constexpr Duration kLongestTimeout = 10min;
 constexpr Duration kLongestWait = 24h;
+// Part of the file format: a word added here would stop a released file from loading.
 constexpr auto kReservedNames =
     name_list("all", "on", "off", "force-off", "restart", "force-restart", "cycle", "nmi", "insert", "eject");
 constexpr auto kPasswordKeys = name_list("password_env", "password_file", "password");
@@ -239,7 +240,6 @@ void Fleet::add(Target target) {
   if (targets_.size() == kMostTargets)
     fail(error(ErrorKind::config, "{}: over {} targets", target.where, kMostTargets)
              .advise("split the fleet"));
-  for (const std::string& tag : target.tags) by_tag_[tag].push_back(targets_.size());
   targets_.push_back(std::move(target));
 }
 

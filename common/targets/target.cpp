@@ -23,22 +23,20 @@ bool Target::is_same_machine(const Target& other) const {
          std::ranges::any_of(other.bmc_keys(), [&](const std::string& key) { return keys.contains(key); });
 }
 
-std::vector<std::string> Target::warnings() const {
-  std::vector<std::string> out;
-  if (account.from == PasswordFrom::text) {
-    out.push_back(
-        fmt::format("{}: its password stands in {}; use password_env or password_file", name, account.where));
-  }
-  if (control && control->from == account.from && control->source == account.source) {
-    out.push_back(fmt::format(
-        "{}: the reader holds the control password, as both accounts take it from {}; give each its own",
-        name, account.source));
-  }
+std::vector<Error> Target::warnings() const {
+  std::vector<Error> out;
+  const auto warn = [&](const std::string& cause, const char* advice) {
+    out.push_back(Error{ErrorKind::config, cause, advice}.within(name));
+  };
+  if (account.from == PasswordFrom::text)
+    warn("its password stands in " + account.where, "use password_env or password_file");
+  if (control && control->from == account.from && control->source == account.source)
+    warn("the reader holds the control password, as both accounts take it from " + account.source,
+         "give each its own");
   if (redfish && !redfish->tls) {
-    out.push_back(fmt::format("{}: http:// is neither encrypted nor verified; use https://", name));
+    warn("http:// is neither encrypted nor verified", "use https://");
   } else if (unverified()) {
-    out.push_back(
-        fmt::format("{}: its certificate is not checked (insecure); pin it with tls_fingerprint", name));
+    warn("its certificate is not checked (insecure)", "pin it with tls_fingerprint");
   }
   return out;
 }

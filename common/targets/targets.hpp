@@ -1,11 +1,13 @@
 // targets.yaml. It says where passwords are; reading them is the job of common/secret.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "common/actions/actions.hpp"
 #include "common/base/address.hpp"
 #include "common/base/result.hpp"
 #include "common/base/terms.hpp"
@@ -61,18 +63,9 @@ struct Target {
   }
   [[nodiscard]] bool is_same_machine(const Target& other) const;
   // What anyone who uses this target should hear: an inline password, or no certificate check.
-  [[nodiscard]] std::vector<std::string> warnings() const;
+  [[nodiscard]] std::vector<Error> warnings() const;
   // All that decides where a write goes and whether it may, with no secret in it.
   [[nodiscard]] std::string write_settings() const;
-};
-
-struct Selection {
-  struct Miss {
-    std::string word;
-    Error error;
-  };
-  std::vector<const Target*> targets;  // in the file's order, each once
-  std::vector<Miss> misses;            // words that name nothing
 };
 
 class Fleet {
@@ -84,16 +77,13 @@ class Fleet {
   [[nodiscard]] const std::optional<std::string>& audit_log() const { return audit_log_; }  // or "off"
   // Letter case does not matter. The error offers the nearest names.
   [[nodiscard]] Result<const Target*> find(std::string_view name) const;
-  // Names, ranges such as db-[01-12], tag:NAME and all. No word at all means all.
-  [[nodiscard]] Selection select(const std::vector<std::string>& words) const;
+  [[nodiscard]] const Target* named(const std::string& name) const;  // null when there is none
 
  private:
   void add(Target target);
-  [[nodiscard]] Error no_such_tag(const std::string& tag, bool suggest) const;
 
   std::vector<Target> targets_;
   std::map<std::string, std::size_t> by_name_;
-  std::map<std::string, std::vector<std::size_t>> by_tag_;
   std::optional<std::string> audit_log_;
 };
 
@@ -103,5 +93,8 @@ Result<std::string> read_targets_file(const std::string& path);
 
 // "db-[01-03]" gives db-01, db-02 and db-03; "[1-2,7]" works too. Text with no range gives itself.
 Result<std::vector<std::string>> expand_range(std::string_view pattern);
+// The same one name at a time, as a few bytes can stand for many megabytes of them.
+Status for_each_in_range(std::string_view pattern, const std::function<void(std::string)>& visit);
+Error no_such_target(std::string_view name);
 
 }  // namespace rh::targets

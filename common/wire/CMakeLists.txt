@@ -1,1 +1,1 @@
-rh_library(wire rh_json Threads::Threads)
+rh_library(wire rh_json)

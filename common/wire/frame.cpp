@@ -11,8 +11,6 @@
 namespace rh::wire {
 namespace {
 
-constexpr std::size_t kLongestMessage = 2000;
-
 Error gave_up(const Deadline& deadline) {
   if (deadline.aborted()) return {ErrorKind::cancelled, "interrupted"};
   return {ErrorKind::daemon, "no answer in time"};
@@ -67,15 +65,6 @@ Result<json::Value> receive_json(const Fd& socket, std::size_t max_bytes, Deadli
   Result<json::Value> value = json::parse(*frame);
   if (!value) return error(ErrorKind::daemon, "a message was {}", value.error().message());
   return value;
-}
-
-json::Value to_json(const Error& error) {
-  return json::Object{{"kind", error.kind}, {"message", error.message()}};
-}
-
-Error error_from(const json::Value& value) {
-  return {value["kind"].as<ErrorKind>().value_or(ErrorKind::internal),
-          text::printable(value["message"].text_or("no cause was given"), kLongestMessage)};
 }
 
 }  // namespace rh::wire

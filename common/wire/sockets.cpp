@@ -41,15 +41,17 @@ void bound_the_wait(const Fd& socket) {
   setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &kConnectWait, sizeof kConnectWait);
 }
 
-Result<Fd> pass_through(const Fd& door) {
+}  // namespace
+
+Result<Fd> connect_through(const Fd& control) {
   auto [ours, theirs] = socket_pair(SOCK_STREAM);
   Envelope envelope;
   cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
   *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
   const int passed = theirs.get();
   std::memcpy(CMSG_DATA(header), &passed, sizeof passed);
-  bound_the_wait(door);
-  if (TEMP_FAILURE_RETRY(sendmsg(door.get(), &envelope.message, MSG_NOSIGNAL)) < 0) {
+  bound_the_wait(control);
+  if (TEMP_FAILURE_RETRY(sendmsg(control.get(), &envelope.message, MSG_NOSIGNAL)) < 0) {
     return Error{ErrorKind::daemon, "it is not running"};
   }
   return std::move(ours);
@@ -63,8 +65,6 @@ Result<Fd> connect_to(const std::string& path) {
   return error(errno == EACCES ? ErrorKind::forbidden : ErrorKind::daemon, "{}: {}", path, errno_text());
 }
 
-}  // namespace
-
 std::string socket_path(const std::string& socket_dir, Daemon daemon) {
   return fmt::format("{}/{}.sock", socket_dir, name_of(daemon).substr(std::string_view("rh-").size()));
 }
@@ -75,46 +75,6 @@ std::pair<Fd, Fd> socket_pair(int type) {
     fail(ErrorKind::daemon, "cannot make a socket pair: {}", errno_text());
   }
   return {Fd(ends[0]), Fd(ends[1])};
-}
-
-Error DaemonClient::lost(const Error& cause) const {
-  if (cause.kind == ErrorKind::cancelled) return cause;
-  std::string_view next = path_.empty() ? "start this program again" : "check `systemctl status rackhands`";
-  if (cause.kind == ErrorKind::forbidden)
-    next = "ask an administrator to add you to the socket's group, rackhands";
-  return error(ErrorKind::daemon, "cannot talk to {} ({})", name_of(daemon_), cause.message())
-      .advise("{}", next);
-}
-
-Result<Fd> DaemonClient::connect() const {
-  Result<Fd> connection =
-      attempt([&] { return (path_.empty() ? pass_through(door_) : connect_to(path_)).or_throw(); });
-  return connection ? std::move(connection) : lost(connection.error());
-}
-
-Result<json::Value> DaemonClient::call(const Fd& connection, const json::Value& request, Deadline deadline,
-                                       const OnEvent& on_event, std::size_t max_frame) const {
-  // A daemon that turns us away says why before it closes, so a failed send is not the last word.
-  std::ignore = send_frame(connection, request.dump(), deadline);
-  for (;;) {
-    Result<json::Value> frame = receive_json(connection, max_frame, deadline);
-    if (!frame) return lost(frame.error());
-    if (frame->has("error")) {
-      const Error problem = error_from((*frame)["error"]);
-      // We are still listening, so it was not we who cancelled.
-      return problem.kind == ErrorKind::cancelled ? lost({ErrorKind::daemon, "it was stopped"}) : problem;
-    }
-    if (frame->members().size() == 1 && frame->has("answer"))
-      return std::move(frame->edit_members()[0].second);
-    if (on_event) on_event((*frame)["event"]);
-  }
-}
-
-Result<json::Value> DaemonClient::call(const json::Value& request, Deadline deadline, const OnEvent& on_event,
-                                       std::size_t max_frame) const {
-  const Result<Fd> connection = connect();
-  if (!connection) return connection.error();
-  return call(*connection, request, deadline, on_event, max_frame);
 }
 
 Listener Listener::system(const std::string& path, std::optional<gid_t> group) {

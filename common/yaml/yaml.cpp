@@ -43,6 +43,9 @@ class Builder final : public YAML::EventHandler {
     Node node = at(mark, Node::Kind::scalar);
     if (anchor != YAML::NullAnchor || (tag != "?" && tag != "!"))
       fail(node.mistake("a value that starts with ! or & must be quoted"));
+    if (value.find("\u00A0") < value.find('#'))
+      fail(node.mistake("this line has a no-break space, as pasted text often does")
+               .advise("type a plain one"));
     node.scalar = value;
     add(std::move(node));
   }
@@ -98,25 +101,16 @@ class Builder final : public YAML::EventHandler {
   bool started_ = false;
 };
 
-// yaml-cpp reports a tab as something else, trips over one on a blank line, and misses an unclosed quote
-// when the file ends in a newline.
-std::string without_traps(const std::string& text, const std::string& file) {
+// yaml-cpp takes neither a bare CR for a line end, nor a tab before a comment or on a blank line. And it
+// misses an unclosed quote when the file ends in a newline.
+std::string normalised(const std::string& text) {
   std::vector<std::string> lines = text::split(text, text.find('\n') == std::string::npos ? '\r' : '\n');
   for (std::string& line : lines) {
     const std::size_t start = line.find_first_not_of(" \t\r");
-    if (start == std::string::npos || line[start] == '#') {
-      line.erase(0, start);
-    } else if (line.find('\t') < start) {
-      fail(error(ErrorKind::config, "{}:{}: this line is indented with a tab", file, &line - lines.data() + 1)
-               .advise("YAML needs spaces"));
-    } else if (line.find("\u00A0") < line.find('#')) {
-      fail(error(ErrorKind::config, "{}:{}: this line has a no-break space, as pasted text often does", file,
-                 &line - lines.data() + 1)
-               .advise("type a plain one"));
-    }
+    if (start == std::string::npos || line[start] == '#') line.erase(0, start);
   }
-  std::string cleaned = text::join(lines, "\n");
-  return cleaned.erase(cleaned.find_last_not_of("\r\n") + 1);
+  const std::string joined = text::join(lines, "\n");
+  return joined.substr(0, joined.find_last_not_of("\r\n") + 1);
 }
 
 }  // namespace
@@ -124,7 +118,7 @@ std::string without_traps(const std::string& text, const std::string& file) {
 Node parse(const std::string& text, const std::string& file, Lines lines) {
   Builder builder(file, lines);
   try {
-    std::istringstream stream(without_traps(text, file));
+    std::istringstream stream(normalised(text));
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }
   } catch (const YAML::Exception& problem) {
@@ -132,7 +126,8 @@ Node parse(const std::string& text, const std::string& file, Lines lines) {
       fail(key->mistake("a quote that opens here is never closed").advise("close it"));
     fail(builder.at(problem.mark)
              .mistake("this is not valid YAML ({})", problem.msg)
-             .advise("check the indentation, colons and quotes here and just above"));
+             .advise("check the colons, the quotes and the indentation (spaces, never a tab) here and just "
+                     "above"));
   }
   return builder.take();
 }
@@ -181,7 +176,7 @@ std::string Node::text() const {
     fail(mistake("{} takes plain text", key).advise("quote it if it has brackets or ': '"));
   std::string value(text::trim(scalar));
   if (value.empty()) fail(mistake("{} has no value", key).advise("give it one, or remove the line"));
-  if (text::repair_utf8(value) != value)
+  if (!text::is_utf8(value))
     fail(mistake("the value of {} is not UTF-8", key).advise("save the file as UTF-8"));
   if (text::printable(value) != value)
     fail(mistake("the value of {} holds a line break or an invisible character", key)

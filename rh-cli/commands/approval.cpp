@@ -9,7 +9,7 @@
 namespace rh::cli {
 namespace {
 
-using client::View;
+using client::PlanView;
 
 client::Gate gate_of(Call& call) {
   expect_table_or_json(call);
@@ -21,18 +21,19 @@ Deadline gate_wait() {
 }
 
 // The reason comes last and in quotes, as it is the one line that the gate does not vouch for.
-std::vector<std::string> lines_for_approver(const View& view) {
+std::vector<std::string> lines_for_approver(const PlanView& view) {
   std::vector<std::string> lines = view.lines;
-  lines.push_back(fmt::format("asked by {}, {} ago", view.requester, format_duration(view.age)));
+  lines.push_back(fmt::format("asked by {}, {} ago", view.requester,
+                              format_duration(std::chrono::seconds(view.age_seconds))));
   if (!view.reason.empty())
     lines.push_back(
         fmt::format("reason, in {}'s own words: {}", view.requester, json::Value(view.reason).dump()));
   return lines;
 }
 
-Exit report(const Call& call, const Result<View>& view, std::string_view verb) {
+Exit report(const Call& call, const Result<PlanView>& view, std::string_view verb) {
   if (!view) return report_refusal(call, json::Object{{"id", text::printable(call.words[0])}}, view.error());
-  call.json() ? print_json(json::Value(view->fields).set("decision", verb))
+  call.json() ? print_json(json::encode(*view).set("decision", verb))
               : answer(Label::done, fmt::format("{} {}: {}", verb, view->id, view->summary));
   if (view->status == client::PlanStatus::approval_required)
     say(Label::note, text::join(view->approvers, " and ") + " must still approve it");
@@ -45,20 +46,18 @@ Exit run_pending(Call& call) {
   call.expect_words(0, 0);
   const client::Gate gate = gate_of(call);
   const auto [views, doubt] = gate.pending(gate_wait()).or_throw();
-  if (!doubt.empty()) say(Label::warn, "you cannot approve, and see only your own plans, as " + doubt);
-  json::Array list;
+  if (doubt) say(Label::warn, "you cannot approve, and see only your own plans, as " + *doubt);
   Table table({"ID", "ASKED BY", "AGE", "PLAN", "WAITS FOR", "THEIR REASON"});
-  for (const View& view : views) {
-    list.push_back(view.fields);
+  for (const PlanView& view : views) {
     table.add({{view.id},
                {view.requester},
-               {format_duration(view.age)},
+               {format_duration(std::chrono::seconds(view.age_seconds))},
                {view.summary},
                {text::join(view.approvers)},
                {view.reason}});
   }
   if (call.json()) {
-    print_json(list);
+    print_json(json::encode(views));
   } else if (!views.empty()) {
     table.print();
   } else {
@@ -73,7 +72,7 @@ Exit run_approve(Call& call) {
   call.expect_words(1, 1);
   const client::Gate gate = gate_of(call);
   const auto approved = attempt([&] {
-    const View view = gate.review(call.words[0], gate_wait()).or_throw();
+    const PlanView view = gate.review(call.words[0], gate_wait()).or_throw();
     for (const std::string& warning : view.warnings) say(Label::warn, warning);
     const std::string name = ask_for_name(call, lines_for_approver(view), view.target).or_throw();
     return gate.approve(view.id, name, gate_wait()).or_throw();

@@ -1,9 +1,10 @@
 #include <deque>
 
-#include "common/audit/reading.hpp"
+#include "common/audit/record.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/commands/read.hpp"
 #include "rh-cli/output/table.hpp"
+#include "rh-cli/review/audit_log.hpp"
 
 namespace rh::cli {
 namespace {
@@ -57,15 +58,12 @@ class Filter {
     }
   }
 
-  [[nodiscard]] bool passes(const json::Value& record) const {
-    if (!targets_.empty() && !targets_.contains(text::lower(record["op"]["target"].text_or()))) return false;
-    if (user_ && record["user"].text() != *user_ && record["uid"].dump() != *user_) return false;
-    if (plan_ && !text::iequals(record["plan_id"].text_or(), *plan_)) return false;
-    const auto phase = record["phase"].as<Phase>();
-    if (!phases_.empty() && !(phase && phases_.contains(*phase))) return false;
-    if (!since_ && !until_) return true;
-    const auto time = parse_time(record["time"].text_or());
-    return time && (!since_ || time->time >= *since_) && (!until_ || time->time <= *until_);
+  [[nodiscard]] bool passes(const audit::Record& record) const {
+    if (!targets_.empty() && !(record.op && targets_.contains(text::lower(record.op->target)))) return false;
+    if (user_ && record.user != *user_ && std::to_string(record.uid) != *user_) return false;
+    if (plan_ && !text::iequals(record.plan_id.value_or(Text()).value_or(""), *plan_)) return false;
+    if (!phases_.empty() && !phases_.contains(record.phase)) return false;
+    return (!since_ || record.time >= *since_) && (!until_ || record.time <= *until_);
   }
 
  private:
@@ -75,26 +73,25 @@ class Filter {
   std::optional<Time> since_, until_;
 };
 
-Row row_of(const json::Value& record) {
-  const json::Value& op = record["op"];
-  const auto phase = record["phase"].as<Phase>();
+Row row_of(const audit::Record& record) {
+  const audit::Operation op = record.op.value_or(audit::Operation{.target = "-", .action = "-"});
+  const Phase phase = record.phase;
   const bool went_wrong = phase == Phase::failed || phase == Phase::unknown;
   const bool turned_down =
       phase == Phase::refused || phase == Phase::denied || phase == Phase::token_rejected;
   const Colour calm = turned_down ? Colour::yellow : Colour::none;
-  std::vector<std::string> details{record["cause"].text_or(),
-                                   record["result"]["message"].text_or(record["result"].text_or())};
-  if (record["dry_run"].is_true()) details.emplace_back("dry run");
-  if (phase == Phase::planned && op["args"].has("image")) details.push_back(op["args"]["image"].text_or());
-  if (phase == Phase::planned && record.has("reason"))
-    details.push_back("reason: " + record["reason"].dump());
+  std::vector<std::string> details{record.cause, record.result ? record.result->message : ""};
+  if (record.dry_run) details.emplace_back("dry run");
+  if (phase == Phase::planned && op.args) details.push_back(op.args->image);
+  if (phase == Phase::planned && !record.reason.empty())
+    details.push_back("reason: " + json::encode(record.reason).dump());
   std::erase(details, "");
-  return {{record["time"].text_or()},
-          {fmt::format("{} ({})", record["user"].text_or(), record["actor"].text_or())},
-          {record["phase"].text_or(), went_wrong ? Colour::red : calm},
-          {op["target"].text_or("-")},
-          {std::string(text::trim(op["class"].text_or() + " " + op["action"].text_or("-")))},
-          {record["plan_id"].text_or("-")},
+  return {{format_time(record.time)},
+          {fmt::format("{} ({})", record.user, record.actor)},
+          {std::string(name_of(phase)), went_wrong ? Colour::red : calm},
+          {op.target},
+          {op.write_class ? fmt::format("{} {}", name_of(*op.write_class), op.action) : op.action},
+          {record.plan_id.value_or(Text()).value_or("-")},
           {text::join(details, "; ")}};
 }
 
@@ -104,7 +101,7 @@ class Printer {
 
   void add(const json::Value& record) {
     if (as_json_) print((count_ == 0 ? "[\n" : ",\n") + json::printable(record).dump());
-    if (!as_json_) page_.add(row_of(record));
+    if (!as_json_) page_.add(row_of(json::decode<audit::Record>(record)));
     if (++count_ % kRowsPerPage == 0 && !as_json_) std::exchange(page_, new_page()).print(spare_);
   }
 
@@ -134,10 +131,11 @@ Exit run_audit_show(Call& call) {
   std::size_t unsound = 0;
   std::string first_unsound;
   audit::for_each_line(files, [&](const audit::Line& line) {
-    const auto record = audit::unseal(line.text);
+    const json::Value whole = audit::unseal(line.text).value_or(json::Value());
+    const auto record = attempt([&] { return json::decode<audit::Record>(whole); });
     if (!record && unsound++ == 0) first_unsound = line.where();
     if (!record || !filter.passes(*record)) return true;
-    last ? kept.push_back(std::string(line.text)) : printer.add(*record);
+    last ? kept.push_back(std::string(line.text)) : printer.add(whole);
     if (last && std::ssize(kept) > *last) kept.pop_front();
     return !output_closed();
   });

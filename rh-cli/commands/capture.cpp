@@ -43,19 +43,19 @@ std::string target_of(Call& call) {
   return call.words[0];
 }
 
-json::Value receive(Call& call, const std::string& target, json::Object& tree) {
+calls::CaptureSummary receive(Call& call, const std::string& target, json::Object& tree) {
   const wire::DaemonClient& reader = call.daemons(launch::Need::reads).reader();
   Progress progress("reading");
-  const auto take = [&](const json::Value& event) {
-    if (event.has("path")) tree.emplace_back(event["path"].text_or(), event["body"]);
-    if (const auto count = event["read"].integer()) progress.set(fmt::format("read {} resources", *count));
-    if (const auto words = event["warning"].text()) say(Label::warn, *words);
-    if (const auto words = event["notice"].text()) say(Label::note, *words);
-    if (const auto words = event["trace"].text()) say(Label::trace, *words);
+  const auto take = [&](const json::Value& sent) {
+    constexpr std::array kLabels{Label::warn, Label::note, Label::trace};
+    auto event = json::decode<calls::CaptureEvent>(sent);
+    if (!event.path.empty()) tree.emplace_back(event.path, std::move(event.body));
+    if (event.read) progress.set(fmt::format("read {} resources", *event.read));
+    if (event.remark) say(kLabels.at(static_cast<std::size_t>(event.remark->kind)), event.remark->text);
   };
-  const json::Value request =
-      json::Object{{"call", "capture"}, {"target", target}, {"trace", call.verbose()}};
-  return json::printable(reader.call(request, until_interrupted(), take).or_throw());
+  const calls::ReaderRequest request{
+      .call = calls::ReaderCall::capture, .trace = call.verbose(), .target = target};
+  return client::ask<calls::CaptureSummary>(reader, request, until_interrupted(), take).or_throw();
 }
 
 }  // namespace
@@ -71,24 +71,22 @@ Exit run_capture(Call& call) {
   expect_room_for(path, call.options.has("force"));
 
   json::Object tree;
-  json::Value summary = receive(call, target, tree);
+  const calls::CaptureSummary summary = receive(call, target, tree);
   std::ranges::sort(tree, {}, &json::Member::first);
-  save(path, json::Value(std::move(tree)).pretty() + "\n", call.options.has("force"));
+  save(path, json::pretty(std::move(tree)) + "\n", call.options.has("force"));
 
   if (call.json()) {
-    print_json(summary.set("file", text::printable(path)));
+    print_json(json::encode(summary).set("file", text::printable(path)));
   } else {
     answer(Label::done,
            fmt::format("{}: saved {} resources in {}, {} of them as errors, and replaced {} identifiers",
-                       summary["target"].text_or(), summary["resources"].dump(), file,
-                       summary["failed"].dump(), summary["replaced"].dump()));
+                       summary.target, summary.resources, file, summary.failed, summary.replaced));
   }
-  for (const std::string& gap : summary["gaps"].texts())
-    say(Label::warn, "the capture is not complete: " + gap);
+  for (const std::string& gap : summary.gaps) say(Label::warn, "the capture is not complete: " + gap);
   say(Label::note,
       "read the file before you share it: free text, such as a location, a contact or a log message, can "
       "still name you or your site");
-  return summary["gaps"].items().empty() ? Exit::done : Exit::not_ok;
+  return summary.gaps.empty() ? Exit::done : Exit::not_ok;
 }
 
 }  // namespace rh::cli

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/audit/chain.hpp"
+#include "common/audit/record.hpp"
 #include "common/client/reads.hpp"
 #include "rh-cli/arguments.hpp"
 #include "rh-cli/commands.hpp"
@@ -70,7 +70,8 @@ Words target_words(Call& line, bool groups) {
   } else {
     const auto reading =
         client::list_targets(line.daemons(launch::Need::listing).gate(), {}, {}, Deadline(kGateWait));
-    for (const client::Entry& entry : reading.entries) add(entry.target, entry.data["tags"].texts());
+    for (const client::Entry& entry : reading.entries)
+      add(entry.target, json::decode<calls::ListedTarget>(entry.data).tags);
   }
   if (groups) found.emplace_back("all");
   return found;
@@ -115,7 +116,7 @@ Words candidates(Words typed, const std::string& current) {
   if (current.starts_with('-')) return found;
   if (line.command == nullptr) return command_words(line.words);
   found.clear();
-  for (const std::string_view form : line.command->forms) {
+  for (const std::string& form : line.command->forms) {
     const Words parts = text::split(form, ' ');
     if (line.words.size() >= parts.size() && parts.back() != "[T...]") continue;
     for (std::string& word : words_for(line, parts[std::min(line.words.size(), parts.size() - 1)]))

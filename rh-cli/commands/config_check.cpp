@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "common/targets/known_bmcs.hpp"
-#include "common/targets/permissions.hpp"
+#include "common/pins/known_bmcs.hpp"
 #include "common/targets/places.hpp"
+#include "common/users/permissions.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/review/policy_lint.hpp"
 
@@ -40,8 +40,7 @@ class ConfigCheck {
     checked_.push_back(path);
     const Status loaded = attempt([&] {
       load();
-      return system_ && file_exists(path) ? targets::check_not_writable_by_others(path, geteuid()).or_throw()
-                                          : kOk;
+      return system_ && file_exists(path) ? check_not_writable_by_others(path, geteuid()).or_throw() : kOk;
     });
     if (!loaded) findings_.error(loaded.error().message());
   }
@@ -54,7 +53,7 @@ class ConfigCheck {
     for (const Target& target : fleet.all()) {
       check_account(target.account);
       if (target.control) check_account(*target.control);
-      for (std::string& warning : target.warnings()) findings_.warn(std::move(warning));
+      for (const Error& warning : target.warnings()) findings_.warn(warning.message());
       check_trust(target);
       if (!target.allow.empty() && !target.control) {
         findings_.warn(fmt::format("{}: {} allows writes but has no `control:` account, so {}", target.where,
@@ -128,8 +127,8 @@ class ConfigCheck {
           fmt::format("{}: {} holds no secret; put one alone on a file's first line", where, path));
     // On a bastion its owner stands for the daemon that reads it.
     const uid_t reader = system_ ? status.st_uid : geteuid();
-    Status safe = targets::check_private(path, reader);
-    if (safe && system_) safe = targets::check_not_writable_by_others(path, reader);
+    Status safe = check_private(path, reader);
+    if (safe && system_) safe = check_not_writable_by_others(path, reader);
     if (safe) return;
     const std::string message = where + ": " + safe.error().message();
     system_ ? findings_.error(message) : findings_.warn(message);

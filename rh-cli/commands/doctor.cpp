@@ -4,7 +4,6 @@
 #include <map>
 
 #include "common/client/gate.hpp"
-#include "common/readings/checks.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/commands/read.hpp"
 #include "rh-cli/output/remarks.hpp"
@@ -16,28 +15,9 @@
 namespace rh::cli {
 namespace {
 
-using readings::Check;
-using readings::Verdict;
-
-struct Step {
-  std::string target;  // empty for one that concerns them all
-  Check check;
-  std::optional<Protocol> via;
-  Verdict verdict;
-  std::string detail;
-  std::string fix;
-};
-
-// A message is its cause, "; " and the next step. What stands in brackets is quoted from elsewhere.
-std::size_t end_of_cause(std::string_view message) {
-  int depth = 0;
-  for (std::size_t i = 0; i < message.size(); ++i) {
-    if (message[i] == '(') ++depth;
-    if (message[i] == ')') --depth;
-    if (depth <= 0 && message.substr(i).starts_with("; ")) return i;
-  }
-  return message.size();
-}
+using calls::Check;
+using calls::CheckStatus;
+using calls::DoctorStep;
 
 std::string_view usual_fix(Check check) {
   if (check == Check::configuration) return "correct that; `rackhands config check` lists every mistake";
@@ -46,10 +26,10 @@ std::string_view usual_fix(Check check) {
   return "run this again with -v to see each request, and look at the BMC's own pages";
 }
 
-Cell cell_of(Verdict verdict) {
+Cell cell_of(CheckStatus status) {
   constexpr std::array kColours{Colour::green, Colour::dim, Colour::yellow, Colour::yellow, Colour::red};
   constexpr auto kWords = name_list("OK", "skipped", "Unknown", "Warning", "FAILED");
-  const auto index = static_cast<std::size_t>(verdict);
+  const auto index = static_cast<std::size_t>(status);
   return {std::string(kWords.at(index)), kColours.at(index)};
 }
 
@@ -82,31 +62,31 @@ class Doctor {
                .advise("add one under `targets:`"));
     if (control_) expect_one_name(listed);
     check_files_in_force();
-    client::Reading reading = fetch(call_, "doctor");
+    client::Reading reading = fetch(call_, calls::kDoctor);
     const bool local = setup.mode == Mode::local;
     if (steps_.empty())
-      add({.check = Check::configuration},
-          local ? setup.config_path + " loads" : "the daemons have loaded it");
-    add({.check = Check::daemons},
-        fmt::format("rh-read and rh-gate answer, in {} mode", name_of(setup.mode)));
+      add({.check = Check::configuration,
+           .detail = local ? setup.config_path + " loads" : "the daemons have loaded it"});
+    add({.check = Check::daemons,
+         .detail = fmt::format("rh-read and rh-gate answer, in {} mode", name_of(setup.mode))});
     return reading;
   }
 
   void check_files_in_force() {
     std::set<std::string> reported;
     for (const wire::DaemonClient* daemon : {&daemons_->gate(), &daemons_->reader()}) {
-      const FilesInForce files = FilesInForce::of(*daemon, until_interrupted(kDaemonWait)).or_throw();
+      const calls::FilesInForce files = files_in_force(*daemon, until_interrupted(kDaemonWait)).or_throw();
       if (files.policy_error)
-        add({.check = Check::configuration, .verdict = Verdict::failed}, *files.policy_error);
-      for (const std::optional<FileInForce>& file : {files.targets, files.policy, files.pins}) {
+        add({.check = Check::configuration, .status = CheckStatus::failed}, *files.policy_error);
+      for (const std::optional<calls::FileInForce>& file : {files.targets, files.policy, files.pins}) {
         if (!file || call_.setup().mode == Mode::local) continue;
-        const Result<bool> same = file->is_same_as(file->path);
+        const Result<bool> same = is_in_force(file->path, *file);
         if ((same && *same) || !reported.insert(file->path).second) continue;
-        add({.check = Check::configuration, .verdict = same ? Verdict::warning : Verdict::unknown},
-            same ? file->path +
-                       " has changed since the daemons read it, and is not in force; run `rackhands config "
-                       "check`, and restart rackhands"
-                 : file->path + " may have changed since the daemons read it: " + same.error().message());
+        add({.check = Check::configuration, .status = same ? CheckStatus::warning : CheckStatus::unknown},
+            same ? error(ErrorKind::config, "{} has changed since the daemons read it, and is not in force",
+                         file->path)
+                       .advise("run `rackhands config check`, and restart rackhands")
+                 : same.error().within(file->path + " may have changed since the daemons read it"));
       }
     }
   }
@@ -118,22 +98,27 @@ class Doctor {
       call_.reject("--control takes the name of one machine");
   }
 
-  void stop(const Error& cause, const std::string& target = "") {
+  void stop(const Error& cause, const Text& target = std::nullopt) {
     if (cause.kind == ErrorKind::usage) fail(cause);
     const bool in_files = cause.kind == ErrorKind::config || cause.kind == ErrorKind::unknown_target;
-    const Verdict verdict = cause.kind == ErrorKind::cancelled ? Verdict::unknown : Verdict::failed;
-    add({target, in_files ? Check::configuration : Check::daemons, std::nullopt, verdict}, cause.message());
+    const CheckStatus status =
+        cause.kind == ErrorKind::cancelled ? CheckStatus::unknown : CheckStatus::failed;
+    add({target, in_files ? Check::configuration : Check::daemons, std::nullopt, status}, cause);
     exit_ = Exit::error;
   }
 
-  void add(Step step, const std::string& message) {
-    const std::size_t end = step.verdict == Verdict::ok ? message.size() : end_of_cause(message);
-    step.detail = message.substr(0, end);
-    if (step.detail.starts_with(step.target + ": ")) step.detail.erase(0, step.target.size() + 2);
-    step.fix = text::replace_all(message.substr(std::min(end + 2, message.size())), " NAME ",
-                                 " " + step.target + " ");
-    if (step.verdict == Verdict::failed) {
-      if (step.fix.empty()) step.fix = usual_fix(step.check);
+  void add(DoctorStep step, const Error& problem) {
+    step.detail = problem.cause;
+    if (!problem.advice.empty()) step.fix = problem.advice;
+    add(std::move(step));
+  }
+
+  void add(DoctorStep step) {
+    const std::string target = step.target.value_or("");
+    if (step.detail.starts_with(target + ": ")) step.detail.erase(0, target.size() + 2);
+    if (step.fix) step.fix = text::replace_all(*step.fix, " NAME ", " " + target + " ");
+    if (step.status == CheckStatus::failed) {
+      if (!step.fix) step.fix = usual_fix(step.check);
       exit_ = std::max(exit_, Exit::not_ok);
     }
     steps_.push_back(std::move(step));
@@ -141,26 +126,22 @@ class Doctor {
 
   void take(const client::Entry& entry) {
     if (entry.error) return stop(*entry.error, entry.target);
-    for (const json::Value& one : entry.data["checks"].items()) {
-      add({entry.target, one["check"].as<Check>().value_or(Check::daemons), one["via"].as<Protocol>(),
-           one["status"].as<Verdict>().value_or(Verdict::failed)},
-          one["message"].text_or());
-    }
+    const auto report = json::decode<calls::DoctorReport>(entry.data);
+    for (const DoctorStep& step : report.checks) add(step);
     std::vector<std::optional<Protocol>> protocols;
-    for (const json::Value& via : entry.data["writes_over"].items()) {
-      if (!only_ || via.as<Protocol>() == only_) protocols.push_back(via.as<Protocol>());
-    }
+    std::ranges::copy_if(report.writes_over, std::back_inserter(protocols),
+                         [&](Protocol via) { return !only_ || via == only_; });
     if (control_) return check_control(entry.target, protocols);
     if (!protocols.empty() && logged_in(entry.target, std::nullopt)) {
-      add({entry.target, Check::control, std::nullopt, Verdict::skipped},
-          fmt::format("`rackhands doctor {} --control` tries the account that writes", entry.target));
+      add({entry.target, Check::control, std::nullopt, CheckStatus::skipped,
+           fmt::format("`rackhands doctor {} --control` tries the account that writes", entry.target)});
     }
   }
 
   // Of the target whose steps were added last.
   [[nodiscard]] bool logged_in(const std::string& target, std::optional<Protocol> via) const {
     for (auto step = steps_.rbegin(); step != steps_.rend() && step->target == target; ++step) {
-      if (step->check == Check::login && step->verdict == Verdict::ok && (!via || step->via == via))
+      if (step->check == Check::login && step->status == CheckStatus::ok && (!via || step->via == via))
         return true;
     }
     return false;
@@ -171,13 +152,14 @@ class Doctor {
     bool failed = false;
     for (const std::optional<Protocol> via : protocols) {
       if (failed || !logged_in(target, via)) {
-        add({target, Check::control, via, Verdict::skipped}, "not tried, because of the failure above");
+        add({target, Check::control, via, CheckStatus::skipped, "not tried, because of the failure above"});
         continue;
       }
       const Status tried = attempt([&] { log_in_to_write(target, via); });
       failed = !tried;
-      add({target, Check::control, via, failed ? Verdict::failed : Verdict::ok},
-          failed ? tried.error().message() : "the account that writes logged in, and changed nothing");
+      failed ? add({target, Check::control, via, CheckStatus::failed}, tried.error())
+             : add({target, Check::control, via, CheckStatus::ok,
+                    "the account that writes logged in, and changed nothing"});
       if (failed && tried.error().kind == ErrorKind::refused) exit_ = Exit::refused;
     }
   }
@@ -187,52 +169,43 @@ class Doctor {
     const client::Gate gate(daemons_->gate(), client::Actor::cli, call_.setup().allow);
     const plan::Operation operation{.target = target, .action = plan::Action::check_login, .via = via};
     const Deadline deadline = until_interrupted(client::kGateWait);
-    const client::View plan = gate.plan(operation, "rackhands doctor --control", false, deadline).or_throw();
+    const client::PlanView plan =
+        gate.plan(operation, "rackhands doctor --control", false, deadline).or_throw();
     const plan::Receipt receipt =
-        gate.confirm(operation, plan.confirm_token, plan, deadline).or_throw().result;
+        gate.confirm(operation, plan.confirm_token, plan, deadline).or_throw().result.value();
     if (receipt.delivery == plan::Delivery::accepted) return;
-    const std::string& said = receipt.message;
-    const std::string_view fix = receipt.delivery == plan::Delivery::unknown
-                                     ? "; run this again"
-                                     : "; correct the user name or password under `control:`, or the account "
-                                       "on the BMC, and restart any "
-                                       "running rackhands";
-    fail(ErrorKind::auth, "the account that writes could not log in: {}{}", said,
-         end_of_cause(said) == said.size() ? fix : "");
+    Error problem = receipt.problem.value_or(Error{.cause = receipt.message});
+    if (problem.advice.empty()) {
+      problem.advice = receipt.delivery == plan::Delivery::unknown
+                           ? "run this again"
+                           : "correct the user name or password under `control:`, or the account on the BMC, "
+                             "and restart any running rackhands";
+    }
+    fail(problem.as(ErrorKind::auth).within("the account that writes could not log in"));
   }
 
   void print_object() const {
-    const auto or_null = [](const std::string& text) { return text.empty() ? json::Value() : text; };
-    json::Array checks;
-    for (const Step& step : steps_) {
-      checks.emplace_back(json::Object{{"target", or_null(step.target)},
-                                       {"check", step.check},
-                                       {"via", step.via},
-                                       {"status", step.verdict},
-                                       {"detail", step.detail},
-                                       {"fix", or_null(step.fix)}});
-    }
-    print_json(json::printable(json::Object{{"ok", exit_ == Exit::done}, {"checks", std::move(checks)}}));
+    print_json(json::printable(json::Object{{"ok", exit_ == Exit::done}, {"checks", json::encode(steps_)}}));
   }
 
   // Of several targets, each shows what needs a look, or else one row.
   void print_table() const {
-    std::map<std::string, Verdict> worst;
-    for (const Step& step : steps_) worst[step.target] = std::max(worst[step.target], step.verdict);
+    std::map<Text, CheckStatus> worst;
+    for (const DoctorStep& step : steps_) worst[step.target] = std::max(worst[step.target], step.status);
     const bool folds = worst.size() > 2 && !call_.verbose();
     Table table({"TARGET", "CHECK", "RESULT", "DETAIL"});
-    std::string previous;
-    for (const Step& step : steps_) {
+    Text previous;
+    for (const DoctorStep& step : steps_) {
       const bool first = std::exchange(previous, step.target) != step.target;
-      if (folds && !step.target.empty() && step.verdict <= Verdict::skipped) {
-        if (first && worst[step.target] <= Verdict::skipped)
-          table.add({{step.target}, {"all"}, cell_of(Verdict::ok)});
+      if (folds && step.target && step.status <= CheckStatus::skipped) {
+        if (first && worst[step.target] <= CheckStatus::skipped)
+          table.add({{*step.target}, {"all"}, cell_of(CheckStatus::ok)});
         continue;
       }
       std::string check(name_of(step.check));
       if (step.via && name_of(*step.via) != check) check = fmt::format("{} {}", name_of(*step.via), check);
-      table.add({{step.target.empty() ? "-" : step.target}, {check}, cell_of(step.verdict), {step.detail}});
-      if (!step.fix.empty()) table.add({{}, {}, {"fix", Colour::bold}, {step.fix}});
+      table.add({{step.target.value_or("-")}, {check}, cell_of(step.status), {step.detail}});
+      if (step.fix) table.add({{}, {}, {"fix", Colour::bold}, {*step.fix}});
     }
     table.print();
   }
@@ -240,8 +213,7 @@ class Doctor {
   // The warnings stand among the checks.
   void say_notices(const client::Reading& reading) const {
     std::vector<client::Remark> notices = reading.remarks;
-    std::erase_if(notices,
-                  [](const client::Remark& one) { return one.kind != client::Remark::Kind::notice; });
+    std::erase_if(notices, [](const client::Remark& one) { return one.kind != client::RemarkKind::notice; });
     say_remarks(notices, call_.verbose());
   }
 
@@ -251,7 +223,7 @@ class Doctor {
   bool control_;
   std::optional<Protocol> only_;
   const launch::Daemons* daemons_ = nullptr;
-  std::vector<Step> steps_;
+  std::vector<DoctorStep> steps_;
   Exit exit_ = Exit::done;
 };
 

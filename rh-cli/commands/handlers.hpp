@@ -5,22 +5,11 @@
 
 namespace rh::cli {
 
-Exit run_targets(Call& call);
-Exit run_inventory(Call& call);
-Exit run_health(Call& call);
-Exit run_storage(Call& call);
-Exit run_sensors(Call& call);
-Exit run_events(Call& call);
-Exit run_firmware(Call& call);
 Exit run_drift(Call& call);
 Exit run_task(Call& call);
 Exit run_pin(Call& call);
 
-Exit run_power(Call& call);
-Exit run_boot(Call& call);
-Exit run_vmedia(Call& call);
-Exit run_bmc_reset(Call& call);
-Exit run_firmware_update(Call& call);
+Exit run_write_or_read(Call& call);
 
 Exit run_pending(Call& call);
 Exit run_approve(Call& call);

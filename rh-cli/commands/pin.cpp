@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "common/targets/known_bmcs.hpp"
+#include "common/pins/known_bmcs.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/commands/read.hpp"
 #include "rh-cli/commands/write.hpp"
@@ -15,8 +15,9 @@ struct Shown {
 };
 
 Shown shown_by(const client::Entry& entry) {
-  const auto origin = Origin::parse(entry.data["address"].text_or());
-  const auto certificate = Fingerprint::parse(entry.data["fingerprint"].text_or());
+  const auto shown = json::decode<readings::Certificate>(entry.data);
+  const auto origin = Origin::parse(shown.address);
+  const auto certificate = Fingerprint::parse(shown.fingerprint);
   if (!origin || !certificate)
     fail(error(ErrorKind::daemon, "rh-read gave no fingerprint for {}", entry.target).advise("try again"));
   return {origin->endpoint, *certificate};
@@ -24,7 +25,7 @@ Shown shown_by(const client::Entry& entry) {
 
 Exit print_known_bmcs(Call& call) {
   if (call.format() != Format::table) call.reject("--known-bmcs is a format of its own");
-  const client::Reading reading = fetch(call, "tls-fingerprint");
+  const client::Reading reading = fetch(call, readings::Certificate::kName);
   for (const client::Entry& entry : reading.entries) {
     if (entry.error) continue;
     const Shown shown = shown_by(entry);
@@ -62,7 +63,7 @@ Exit replace_pin(Call& call) {
   if (call.words.size() != 1) fail(ErrorKind::refused, "--replace takes the name of one machine");
   const targets::Target& target = *fleet.find(call.words[0]).or_throw();
 
-  const client::Reading reading = fetch(call, "tls-fingerprint");
+  const client::Reading reading = fetch(call, readings::Certificate::kName);
   if (const auto& problem = reading.entries.at(0).error) fail(*problem);
   const Shown shown = shown_by(reading.entries[0]);
   // The file says whose pin changes, not the reader.
@@ -106,7 +107,8 @@ Exit replace_pin(Call& call) {
 Exit run_pin(Call& call) {
   if (!call.options.has("replace")) {
     if (call.options.has("yes")) call.reject("--yes goes with --replace");
-    return call.options.has("known-bmcs") ? print_known_bmcs(call) : run_read(call, "tls-fingerprint");
+    return call.options.has("known-bmcs") ? print_known_bmcs(call)
+                                          : run_read(call, readings::Certificate::kName);
   }
   if (call.options.has("known-bmcs"))
     call.reject("--known-bmcs only prints, so it does not go with --replace");

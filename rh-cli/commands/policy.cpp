@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "common/base/accounts.hpp"
+#include "common/selection/selection.hpp"
+#include "common/users/users.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/output/table.hpp"
 #include "rh-cli/review/policy_lint.hpp"
@@ -39,7 +40,7 @@ std::vector<Operation> operations_named(const Call& call, const policy::Policy& 
       .persistent = call.options.has("persistent"),
       .image = call.options.get("image").value_or("")};
   std::vector<Operation> samples = samples_of(operation, policy);
-  std::ignore = Operation::from_json(samples[0].to_json());  // fails on a flag that does not fit the action
+  samples[0].vet();  // fails on a flag that does not fit the action
   return samples;
 }
 
@@ -86,7 +87,7 @@ void warn_of_unknown_names(const ReviewedFiles& files, const policy::Policy& pol
 
 std::string conditions_text(const Grant& grant, const std::optional<std::string>& gap) {
   Names conditions{gap ? fmt::format("binds, although it {}", *gap) : "matches"};
-  if (!grant.approvers.empty()) conditions.push_back(approvers_text(grant) + " must approve");
+  if (!grant.approvers.empty()) conditions.push_back(grant.approvers_text() + " must approve");
   if (grant.limit) conditions.push_back("at most " + limit_text(grant));
   return text::join(conditions, "; ");
 }
@@ -111,16 +112,17 @@ void print_explanation(const Call& call, const ReviewedFiles& files, const polic
                  {"grant " + grant.name},
                  {applies ? conditions_text(grant, gap) : *gap, applies ? Colour::none : Colour::dim}});
   }
-  const bool needs_approval =
-      std::ranges::any_of(verdict.grants, [](const Grant* grant) { return !grant->approvers.empty(); });
+  const bool needs_approval = !verdict.approvals.empty();
+  const std::string reason =
+      verdict.refusal ? verdict.refusal->message() : "granted by " + verdict.granted_by;
   if (call.json()) {
     return print_json(json::printable(json::Object{{"user", user},
                                                    {"target", target.name},
                                                    {"operation", asked.operation.text()},
                                                    {"mode", asked.mode},
-                                                   {"allowed", verdict.allowed},
+                                                   {"allowed", verdict.allowed()},
                                                    {"needs_approval", needs_approval},
-                                                   {"reason", verdict.reason},
+                                                   {"reason", reason},
                                                    {"target_allows", class_names(target.allow)},
                                                    {"target_at", target.where},
                                                    {"policy", files.policy_path},
@@ -128,9 +130,9 @@ void print_explanation(const Call& call, const ReviewedFiles& files, const polic
                                                    {"notes", verdict.notes},
                                                    {"grants", grants}}));
   }
-  answer(verdict.allowed ? Label::allowed : Label::refused,
+  answer(verdict.allowed() ? Label::allowed : Label::refused,
          fmt::format("{}: {}{}: {}", user, asked.operation.text(), needs_approval ? ", with approval" : "",
-                     verdict.reason));
+                     reason));
   table.print();
 }
 
@@ -170,7 +172,7 @@ std::vector<Subject> subjects_of(const Call& call, const policy::Policy& policy,
   return subjects;
 }
 
-Cell joined(const std::vector<Grant>& grants, std::string (*describe)(const Grant&)) {
+Cell joined(const std::vector<Grant>& grants, const std::function<std::string(const Grant&)>& describe) {
   Names texts;
   for (const Grant& grant : grants) texts.push_back(describe(grant));
   std::erase(texts, "");
@@ -216,7 +218,7 @@ Exit run_policy_explain(Call& call) {
   };
   const std::vector<Operation> operations = operations_named(call, policy);
   const auto allowed = std::ranges::find_if(
-      operations, [&](const Operation& one) { return policy::decide(policy, ask(one)).allowed; });
+      operations, [&](const Operation& one) { return policy::decide(policy, ask(one)).allowed(); });
   print_explanation(call, files, policy, ask(allowed == operations.end() ? operations[0] : *allowed), user,
                     in_force);
   return allowed == operations.end() ? Exit::refused : Exit::done;
@@ -229,7 +231,7 @@ Exit run_policy_matrix(Call& call) {
   const policy::Policy policy = files.policy(accounts);
   warn_of_unknown_names(files, policy);
   const targets::Fleet fleet = files.fleet();
-  const targets::Selection chosen = fleet.select(call.words);
+  const targets::Selection chosen = select(fleet, call.words);
   if (!chosen.misses.empty()) fail(chosen.misses.front().error);
   json::Array rows;
   Table table({"WHO", "MAY", "TARGETS", "APPROVERS", "LIMIT", "GRANTS"});
@@ -250,7 +252,7 @@ Exit run_policy_matrix(Call& call) {
       table.add({{shown},
                  {text::join(reach.may)},
                  {some_of(reach.targets, call.verbose() ? SIZE_MAX : kMostNamesInCell)},
-                 joined(reach.grants, approvers_text),
+                 joined(reach.grants, &Grant::approvers_text),
                  joined(reach.grants, limit_text),
                  joined(reach.grants, [](const Grant& grant) { return grant.name; })});
     }

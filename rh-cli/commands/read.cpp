@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "rh-cli/commands.hpp"
+#include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/output/layout.hpp"
-#include "rh-cli/output/prometheus.hpp"
 #include "rh-cli/output/remarks.hpp"
 #include "rh-cli/shell/interrupt.hpp"
 #include "rh-cli/shell/progress.hpp"
@@ -14,9 +15,7 @@ namespace {
 using client::Entry;
 using client::Reading;
 using client::Remark;
-
-constexpr auto kObjectWhenAlone =
-    name_list("sensors", "events", "firmware", "boot", "vmedia", "tasks", "task");
+using client::RemarkKind;
 
 // By the words alone, so that a script gets one shape however many targets a tag has today.
 bool names_one_target(const Call& call, const Reading& reading) {
@@ -25,20 +24,30 @@ bool names_one_target(const Call& call, const Reading& reading) {
   return word != "all" && !word.starts_with("tag:") && word.find('[') == std::string::npos;
 }
 
-void print_entries(const Call& call, const std::string& what, const Reading& reading) {
+void print_entries(const Call& call, const readings::Read& read, const Reading& reading) {
   json::Array list;
-  for (const Entry& entry : reading.entries) list.push_back(entry.to_json());
-  const bool alone = std::ranges::count(kObjectWhenAlone, what) > 0 && names_one_target(call, reading);
+  for (const Entry& entry : reading.entries) list.push_back(json::encode(client::shown(entry)));
+  const bool alone = read.object_when_alone && names_one_target(call, reading);
   print_json(alone ? std::move(list[0]) : json::Value(std::move(list)));
 }
 
 // What --json holds in the entry itself.
 void add_notes(const Entry& entry, std::vector<Remark>& remarks) {
   const auto note = [&](std::string words) {
-    remarks.push_back({Remark::Kind::notice, entry.target, std::move(words)});
+    remarks.push_back({RemarkKind::notice, entry.target, std::move(words)});
   };
   if (!entry.fallback_reason.empty()) note("read over IPMI: " + entry.fallback_reason);
-  for (std::string& words : entry.data["notes"].texts()) note(std::move(words));
+  for (std::string& words : client::notes_of(entry)) note(std::move(words));
+}
+
+json::Value filter_value(const Call& call, const readings::Filter& filter) {
+  using Type = readings::Filter::Type;
+  const std::string flag = flag_for(filter);
+  const Text word = call.options.get(flag);
+  if (!word || filter.type == Type::flag) return word ? json::Value(true) : json::Value();
+  if (filter.accepts != nullptr && !filter.accepts(*word)) Call::reject_choice(flag, *word, filter.choices);
+  if (filter.type == Type::count) return call.count(flag);
+  return filter.type == Type::time ? json::encode(call.time(flag)) : word;
 }
 
 bool was_cut_short(const Entry& entry, const Reading& reading) {
@@ -47,15 +56,15 @@ bool was_cut_short(const Entry& entry, const Reading& reading) {
 
 }  // namespace
 
-Reading fetch(Call& call, const std::string& what, json::Value options) {
+Reading fetch(Call& call, std::string_view what, json::Value options) {
   std::ignore = call.format();
-  const client::ReadRequest request{.what = what,
-                                    .targets = call.words,
-                                    .options = std::move(options),
-                                    .via = call.choice<Protocol>("via"),
-                                    .parallel = call.count("parallel"),
-                                    .trace = call.verbose()};
-  const bool lists = what == "targets";
+  const client::ReaderRequest request{.what = std::string(what),
+                                      .targets = call.words,
+                                      .options = std::move(options),
+                                      .via = call.choice<Protocol>("via"),
+                                      .parallel = call.count("parallel"),
+                                      .trace = call.verbose()};
+  const bool lists = what == readings::Targets::kName;
   const launch::Daemons& daemons = call.daemons(lists ? launch::Need::listing : launch::Need::reads);
   Progress progress("reading");
   std::size_t failed = 0;
@@ -69,7 +78,7 @@ Reading fetch(Call& call, const std::string& what, json::Value options) {
       .on_start = [&](std::size_t total) { progress.set(fmt::format("read 0 of {}", total)); },
       .on_remark =
           [](const Remark& remark) {
-            if (remark.kind == Remark::Kind::trace) say(Label::trace, remark.line());
+            if (remark.kind == RemarkKind::trace) say(Label::trace, client::line_of(remark));
           }};
   Reading reading = lists ? client::list_targets(daemons.gate(), call.words, call.setup().allow,
                                                  until_interrupted(), listener)
@@ -90,7 +99,7 @@ void say_asides(const Call& call, const Reading& reading) {
     if (was_cut_short(entry, reading)) {
       ++missing;
     } else if (entry.error) {
-      say(Label::error, Remark{.target = entry.target, .text = entry.error->message()}.line());
+      say(Label::error, client::line_of({.target = entry.target, .text = entry.error->message()}));
     }
   }
   if (reading.cut_short) {
@@ -99,24 +108,25 @@ void say_asides(const Call& call, const Reading& reading) {
   }
 }
 
-Exit present(const Call& call, const std::string& what, const Reading& reading) {
-  const Layout& layout = layout_of(what);
+Exit present(const Call& call, std::string_view what, const Reading& reading) {
+  const readings::Read& read = readings::read_named(what);
+  const readings::Layout& layout = read.layout;
   Reading asides{.remarks = {}};
   switch (call.format()) {
     case Format::json:
-      print_entries(call, what, reading);
+      print_entries(call, read, reading);
       break;
     case Format::csv:
       print_csv(layout, reading.entries);
       break;
     case Format::prometheus:
-      print(prometheus_text(what, reading.entries));
+      print_metrics(read, reading.entries);
       break;
     case Format::table:
       print_table(layout, reading.entries);
       for (const Entry& entry : reading.entries) {
-        if (!entry.error && !layout.list.empty() && entry.data[layout.list].items().empty())
-          asides.remarks.push_back({Remark::Kind::notice, entry.target, std::string(layout.when_empty)});
+        if (!entry.error && !layout.style.when_empty.empty() && lines_of(layout, entry).empty())
+          asides.remarks.push_back({RemarkKind::notice, entry.target, std::string(layout.style.when_empty)});
       }
       say_asides(call, asides);
   }
@@ -132,8 +142,25 @@ Exit exit_of(const Reading& reading) {
   return failed ? Exit::error : Exit::done;
 }
 
-Exit run_read(Call& call, const std::string& what, json::Value options) {
+Exit run_read(Call& call, std::string_view what, json::Value options) {
   return present(call, what, fetch(call, what, std::move(options)));
+}
+
+Exit run_plain_read(Call& call) {
+  if (call.options.has(std::string(json::key<&readings::Firmware::Filters::drift>))) return run_drift(call);
+  const readings::Read& read = readings::read_named(call.command->name);
+  json::Value options = json::Object{};
+  for (const readings::Filter& filter : read.filters) options.set(filter.name, filter_value(call, filter));
+  const Reading reading = fetch(call, read.name, options);
+  if (!read.layout.style.is_verdict) return present(call, read.name, reading);
+  if (reading.entries.empty())
+    fail(error(ErrorKind::config, "there are no targets to check").advise("add one to targets.yaml"));
+  const Exit exit = present(call, read.name, reading);
+  const bool all_ok = std::ranges::all_of(reading.entries, [&](const Entry& entry) {
+    return std::ranges::all_of(lines_of(read.layout, entry),
+                               [](const readings::Line& line) { return line.rank == readings::Health::ok; });
+  });
+  return exit == Exit::done && !all_ok ? Exit::not_ok : exit;
 }
 
 void expect_table_or_json(const Call& call) {

@@ -8,14 +8,17 @@ namespace rh::cli {
 
 // Reads the command's words as targets. Fails when the read never began. After Ctrl-C it holds what had
 // arrived.
-client::Reading fetch(Call& call, const std::string& what, json::Value options = json::Object{});
+client::Reading fetch(Call& call, std::string_view what, json::Value options = json::Object{});
 // Warnings, notes and errors, on standard error.
 void say_asides(const Call& call, const client::Reading& reading);
 // Prints the reading in the chosen format, then its asides.
-Exit present(const Call& call, const std::string& what, const client::Reading& reading);
+Exit present(const Call& call, std::string_view what, const client::Reading& reading);
 Exit exit_of(const client::Reading& reading);
 
-Exit run_read(Call& call, const std::string& what, json::Value options = json::Object{});
+Exit run_read(Call& call, std::string_view what, json::Value options = json::Object{});
+
+// A command that is nothing but a read, whose flags are that read's filters.
+Exit run_plain_read(Call& call);
 
 // Fails on csv and prometheus, for a command that is no read.
 void expect_table_or_json(const Call& call);

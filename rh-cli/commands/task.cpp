@@ -8,6 +8,8 @@
 namespace rh::cli {
 namespace {
 
+using readings::OneTask;
+
 // `task A B` lists the tasks of both when B names a target.
 bool second_word_is_id(Call& call) {
   if (call.words.size() != 2) return false;
@@ -41,8 +43,8 @@ Exit follow(Call& call, const std::string& id, client::Reading reading, Duration
         call.daemons(launch::Need::reads).reader(), entry.target, id, until_interrupted(timeout),
         [&](const std::string& words) { progress.set(entry.target + ": " + words); });
   }
-  if (!settled.task.is_null()) entry.data.set("task", settled.task);
-  present(call, "task", reading);
+  if (settled.task) entry.data = json::encode(OneTask{*settled.task});
+  present(call, OneTask::kName, reading);
   const bool completed = settled.outcome == client::Outcome::observed;
   if (!completed) say(label_of(settled.outcome, true), entry.target + ": " + settled.message);
   if (completed) return Exit::done;
@@ -56,16 +58,16 @@ Exit run_task(Call& call) {
   const bool waits = wants_wait(call);
   if (!second_word_is_id(call)) {
     if (waits) call.reject("--wait follows one task");
-    return run_read(call, "tasks");
+    return run_read(call, readings::Tasks::kName);
   }
   const std::string id = call.words[1];
   call.words.pop_back();
-  if (!waits) return run_read(call, "task", json::Object{{"id", id}});
+  if (!waits) return run_read(call, OneTask::kName, json::encode(OneTask::Filters{id}));
   const Duration timeout = wait_timeout(call);
-  client::Reading reading = fetch(call, "task", json::Object{{"id", id}});
+  client::Reading reading = fetch(call, OneTask::kName, json::encode(OneTask::Filters{id}));
   if (reading.entries.size() != 1) call.reject("--wait follows a task on one target");
   return exit_of(reading) == Exit::done ? follow(call, id, std::move(reading), timeout)
-                                        : present(call, "task", reading);
+                                        : present(call, OneTask::kName, reading);
 }
 
 }  // namespace rh::cli

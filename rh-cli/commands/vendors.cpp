@@ -11,20 +11,19 @@ Exit run_vendors(Call& call) {
   expect_table_or_json(call);
   const launch::Daemons daemons({.config_path = std::string(targets::kCommandLine), .one_off = "targets: []"},
                                 launch::Need::reads);
-  const json::Value vendors =
-      daemons.reader().call(json::Object{{"call", "vendors"}}, until_interrupted()).or_throw()["vendors"];
+  const calls::ReaderRequest request{.call = calls::ReaderCall::vendors};
+  const auto vendors =
+      client::ask<std::vector<calls::VendorNotes>>(daemons.reader(), request, until_interrupted()).or_throw();
   if (call.json()) {
-    print_json(vendors);
+    print_json(json::encode(vendors));
     return Exit::done;
   }
   Table table({"VENDOR", "TOPIC", "DETAIL"});
-  for (const json::Value& one : vendors.items()) {
-    const json::Value& tested = one["tested_against"];
-    table.add({{one["vendor"].text_or(), Colour::bold}, {"chosen by"}, {one["chosen_by"].text_or()}});
-    for (const json::Value& habit : one["differences"].items())
-      table.add({{}, {habit["topic"].text_or()}, {habit["detail"].text_or()}});
-    table.add({{}, {"captures"}, {text::join(tested["captures"].texts())}});
-    table.add({{}, {"simulated"}, {text::join(tested["mockups"].texts())}});
+  for (const calls::VendorNotes& one : vendors) {
+    table.add({{std::string(name_of(one.vendor)), Colour::bold}, {"chosen by"}, {one.chosen_by}});
+    for (const calls::VendorHabit& habit : one.differences) table.add({{}, {habit.topic}, {habit.detail}});
+    table.add({{}, {"captures"}, {text::join(one.tested_against.captures)}});
+    table.add({{}, {"simulated"}, {text::join(one.tested_against.mockups)}});
   }
   table.print();
   print("\nTested against captures, which hold only reads, and simulators; never against real hardware.\n");

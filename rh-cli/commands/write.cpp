@@ -10,8 +10,8 @@ namespace {
 
 using client::Outcome;
 using client::PlanStatus;
+using client::PlanView;
 using client::Settled;
-using client::View;
 
 constexpr Duration kApprovalPause = std::chrono::seconds(1);
 constexpr Duration kAbandonWait = std::chrono::seconds(10);
@@ -69,15 +69,16 @@ class Write {
     if (sent->status != PlanStatus::done)
       return abandon(
           error(ErrorKind::refused, "the plan is not approved").advise(Remedy::by_caller, "ask again"));
-    if (sent->result.delivery == plan::Delivery::not_sent)
-      return refuse({ErrorKind::refused, plan_.target + ": " + sent->result.message});
+    const plan::Receipt& receipt = *sent->result;
+    if (receipt.delivery == plan::Delivery::not_sent)
+      return refuse({ErrorKind::refused, plan_.target + ": " + receipt.message});
     // From here on the write may stand, so no failure may pass for a refusal.
-    const auto settled = attempt([&] { return settle(watch, sent->result, baseline); });
-    return report(settled ? *settled : Settled{Outcome::unknown, settled.error().message()}, sent->result);
+    const auto settled = attempt([&] { return settle(watch, receipt, baseline); });
+    return report(settled ? *settled : Settled{{Outcome::unknown, settled.error().message()}}, receipt);
   }
 
  private:
-  View make_plan() {
+  PlanView make_plan() {
     const Progress progress("planning");
     return gate_
         .plan(operation_, call_.options.get("reason").value_or(""), call_.options.has("dry-run"),
@@ -105,16 +106,19 @@ class Write {
       say(Label::wait, plan_.target + ": " + receipt.message);
     Progress progress("reading the state");
     if (!waits_) return watch.settle(receipt, until_interrupted());
-    return watch.wait(receipt, baseline, until_interrupted(wait_timeout_.value_or(plan_.wait_timeout)),
+    return watch.wait(receipt, baseline,
+                      until_interrupted(wait_timeout_.value_or(Duration(plan_.wait_timeout_ms))),
                       [&](const std::string& words) { progress.set(plan_.target + ": " + words); });
   }
 
   [[nodiscard]] json::Value result(Outcome outcome) const {
-    json::Value object = result_object(plan_.target, outcome).set("via", plan_.via).set("plan", plan_.text());
-    if (!plan_.fallback_reason.empty()) object.set("fallback_reason", plan_.fallback_reason);
-    object.set("plan_id", plan_.id);
-    for (const char* part : {"method", "path", "body"}) object.set(part, plan_.fields[part]);
-    return object;
+    json::Value object =
+        result_object(plan_.target, outcome).set("via", plan_.via).set("plan", text::join(plan_.lines, "\n"));
+    if (!plan_.fallback_reason.empty()) object.set("fallback_reason", json::encode(plan_.fallback_reason));
+    return object.set("plan_id", plan_.id)
+        .set("method", plan_.method)
+        .set("path", plan_.path)
+        .set("body", plan_.body);
   }
 
   Exit report_dry_run() {
@@ -162,7 +166,7 @@ class Write {
     const std::string line = plan_.target + ": " + settled.message;
     if (call_.json()) {
       json::Value object = result(settled.outcome);
-      const json::Value details = settled.to_json();
+      const json::Value details = json::encode<client::Ending>(settled);
       for (const auto& [key, value] : details.members()) object.set(key, value);
       if (receipt.status) object.set("status", receipt.status);
       if (exit != Exit::done) object.set("error", settled.message);
@@ -189,7 +193,7 @@ class Write {
   std::optional<Duration> wait_timeout_;
   const launch::Daemons& daemons_;
   client::Gate gate_;
-  View plan_;
+  PlanView plan_;
 };
 
 }  // namespace
@@ -201,7 +205,10 @@ Exit run_write(Call& call, const plan::Operation& operation) {
 
 Exit report_refusal(const Call& call, json::Value result, const Error& problem) {
   const Exit exit = exit_of_unsent(problem);
-  const std::string message = text::printable(problem.message());
+  // A person at a terminal never handles a token.
+  const Error worded =
+      problem.remedy == Remedy::other_token ? problem.advise("run this again for a new plan") : problem;
+  const std::string message = text::printable(worded.message());
   if (call.json()) print_json(result.set("error", message).set("error_kind", problem.kind));
   say(exit == Exit::error ? Label::error : Label::refused, message);
   if (exit == Exit::interrupted && result.has("outcome")) say(Label::note, "nothing was sent");

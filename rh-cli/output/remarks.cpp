@@ -15,7 +15,7 @@ constexpr std::size_t kShownOfMany = 3;
 
 // Addresses, fingerprints and line numbers all hold a digit.
 std::string likeness(const Remark& remark) {
-  const std::string line = remark.line();
+  const std::string line = client::line_of(remark);
   std::string key(1, static_cast<char>(remark.kind));
   for (const std::string& word : text::split(line, ' ')) {
     const bool names_target = !remark.target.empty() && word.find(remark.target) != std::string::npos;
@@ -31,15 +31,15 @@ void say_remarks(const std::vector<Remark>& remarks, bool unfolded) {
   std::map<std::string, std::size_t> group_of;
   std::vector<std::vector<const Remark*>> groups;
   for (const Remark& remark : remarks) {
-    if (!seen.insert(remark.line()).second) continue;
+    if (!seen.insert(client::line_of(remark)).second) continue;
     const auto [place, is_new] = group_of.emplace(likeness(remark), groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(&remark);
   }
   for (const auto& group : groups) {
-    const Label label = group.front()->kind == Remark::Kind::warning ? Label::warn : Label::note;
+    const Label label = group.front()->kind == client::RemarkKind::warning ? Label::warn : Label::note;
     const std::size_t shown = unfolded || group.size() <= kMostAlike ? group.size() : kShownOfMany;
-    for (std::size_t i = 0; i < shown; ++i) say(label, group[i]->line());
+    for (std::size_t i = 0; i < shown; ++i) say(label, client::line_of(*group[i]));
     if (shown < group.size())
       say(label, fmt::format("and {} more like these; -v shows all", group.size() - shown));
   }

@@ -9,10 +9,7 @@ namespace rh::cli {
 
 inline constexpr std::size_t kMostNamesInCell = 12;
 
-struct Cell {
-  std::string text;
-  Colour colour = Colour::none;
-};
+using readings::Cell;
 using Row = std::vector<Cell>;
 
 // No cell is ever cut off. On a terminal long cells wrap. A table that is still too wide gives up its spare

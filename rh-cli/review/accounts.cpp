@@ -3,7 +3,7 @@
 #include <grp.h>
 #include <pwd.h>
 
-#include "common/base/accounts.hpp"
+#include "common/groups/groups.hpp"
 
 namespace rh::cli {
 namespace {

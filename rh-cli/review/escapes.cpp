@@ -37,7 +37,7 @@ const Grant& strictest(const Verdict& verdict) {
 }
 
 bool needs_less(const Verdict& way_around, const Verdict& guarded) {
-  return way_around.allowed && guarded.allowed &&
+  return way_around.allowed() && guarded.allowed() &&
          strictness(&strictest(way_around)) < strictness(&strictest(guarded));
 }
 
@@ -78,14 +78,13 @@ class EscapeSearch {
   void search_harsher(Action milder, const std::map<Action, Verdict>& power) {
     std::vector<std::string> freer;
     for (const Action harsher : harsher_than(milder)) {
-      if (needs_less(power.at(harsher), power.at(milder)))
-        freer.push_back(permission_name({.action = harsher}));
+      if (needs_less(power.at(harsher), power.at(milder))) freer.push_back(policy::permission_name(harsher));
     }
     if (freer.empty()) return;
     const Grant& strict = strictest(power.at(milder));
     found_.push_back(
         {strict, fmt::format("{} {}, but the same caller needs less for the harsher {}; add {} to its `may:`",
-                             demand_of(strict), permission_name({.action = milder}), text::join(freer),
+                             demand_of(strict), policy::permission_name(milder), text::join(freer),
                              freer.size() == 1 ? "that" : "those")});
   }
 

@@ -35,19 +35,19 @@ std::optional<bool> ReviewedFiles::compare_with_gate(const Call& call) {
     return std::nullopt;
   };
   const auto gates =
-      FilesInForce::of({wire::Daemon::gate, named.value_or(places::kSystemSockets)}, Deadline(kGateWait));
+      files_in_force({wire::Daemon::gate, named.value_or(places::kSystemSockets)}, Deadline(kGateWait));
   if (!gates) return cannot_tell(gates.error());
-  const FileInForce targets = gates->targets.value_or(FileInForce{});
-  const FileInForce policy = gates->policy.value_or(FileInForce{});
+  const auto targets = gates->targets.value_or(calls::FileInForce{});
+  const auto policy = gates->policy.value_or(calls::FileInForce{});
   if (!call.options.has("config")) setup.config_path = targets.path;
   if (!call.options.has("config") && !call.options.has("policy")) policy_path = policy.path;
   are_this_bastions = resolve_path(setup.config_path) == targets.path;
 
-  if (gates->policy_error) say(Label::warn, "the gate says: " + *gates->policy_error);
+  if (gates->policy_error) say(Label::warn, "the gate says: " + gates->policy_error->message());
   bool all_in_force = !gates->policy_error;
   for (const auto& [path, in_force] :
        {std::pair(setup.config_path, targets), {policy_path.value_or(""), policy}}) {
-    const Result<bool> same = in_force.is_same_as(path);
+    const Result<bool> same = is_in_force(path, in_force);
     if (!same) return cannot_tell(same.error());
     if (*same) continue;
     all_in_force = false;

@@ -5,23 +5,16 @@
 
 namespace rh::cli {
 
-Result<bool> FileInForce::is_same_as(const std::string& other_path) const {
-  if (!file_exists(other_path)) return !digest.has_value();
-  const Result<std::string> text = read_file(other_path, yaml::kFileBytes);
-  if (!text) return text.error();
-  return sha256_hex(*text) == digest;
+Result<calls::FilesInForce> files_in_force(const wire::DaemonClient& daemon, Deadline deadline) {
+  return client::ask<calls::FilesInForce>(daemon, calls::ReaderRequest{.call = calls::ReaderCall::files},
+                                          deadline);
 }
 
-Result<FilesInForce> FilesInForce::of(const wire::DaemonClient& daemon, Deadline deadline) {
-  const Result<json::Value> answer = daemon.call(json::Object{{"call", "files"}}, deadline);
-  if (!answer) return answer.error();
-  const auto file = [&](std::string_view name) -> std::optional<FileInForce> {
-    const json::Value& described = (*answer)["files"][name];
-    if (described.is_null()) return std::nullopt;
-    return FileInForce{described["path"].text_or(), std::optional<std::string>(described["digest"].text())};
-  };
-  return FilesInForce{file("targets"), file("pins"), file("policy"),
-                      std::optional<std::string>((*answer)["policy_error"].text())};
+Result<bool> is_in_force(const std::string& path, const calls::FileInForce& read) {
+  if (!file_exists(path)) return !read.digest.has_value();
+  const Result<std::string> text = read_file(path, yaml::kFileBytes);
+  if (!text) return text.error();
+  return sha256_hex(*text) == read.digest;
 }
 
 }  // namespace rh::cli

@@ -1,23 +1,13 @@
-// The daemons read their files once, so those on disk may no longer be the ones that decide.
 #pragma once
 
-#include "common/wire/sockets.hpp"
+#include "common/calls/reader_calls.hpp"
+#include "common/client/ask.hpp"
 
 namespace rh::cli {
 
-struct FileInForce {
-  std::string path;
-  std::optional<std::string> digest;  // nothing when the daemon found no file
-
-  // Whether the file at `other_path` has the same text. Fails when it cannot be read.
-  [[nodiscard]] Result<bool> is_same_as(const std::string& other_path) const;
-};
-
-struct FilesInForce {
-  static Result<FilesInForce> of(const wire::DaemonClient& daemon, Deadline deadline);
-
-  std::optional<FileInForce> targets, pins, policy;
-  std::optional<std::string> policy_error;
-};
+// The reader and the gate take the same request.
+Result<calls::FilesInForce> files_in_force(const wire::DaemonClient& daemon, Deadline deadline);
+// Whether the file at `path` has the text that the daemon read. Fails when it cannot be read.
+Result<bool> is_in_force(const std::string& path, const calls::FileInForce& read);
 
 }  // namespace rh::cli

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "common/base/accounts.hpp"
 #include "common/plan/plan.hpp"
+#include "common/selection/selection.hpp"
+#include "common/users/users.hpp"
 #include "rh-cli/review/escapes.hpp"
 #include "rh-cli/review/reach.hpp"
 
@@ -104,8 +105,8 @@ class Linter {
     if (grant.has_conditions() && binds_what_another_permits(grant)) return;
     for (const plan::Action action : grant.actions) {
       if (plan::takes_image(action) && grant.images.empty())
-        warn(grant, fmt::format("can never match {}, as it lists no `images:`",
-                                permission_name({.action = action})));
+        warn(grant,
+             fmt::format("can never match {}, as it lists no `images:`", policy::permission_name(action)));
     }
     if (grant.persistent_boot && std::ranges::none_of(grant.actions, plan::sets_boot_device))
       warn(grant, "can never match boot.persistent, as it lists no boot device; add one, such as boot.pxe");
@@ -166,7 +167,7 @@ class Linter {
       }
       return;
     }
-    for (const Reach& reach : reach_of(policy_, agent, fleet->select({}).targets, files_.setup.mode)) {
+    for (const Reach& reach : reach_of(policy_, agent, select(*fleet, {}).targets, files_.setup.mode)) {
       if (!std::ranges::all_of(reach.grants, is_free)) continue;
       for (const Grant& grant : reach.grants) warn(grant, kProblem);
     }

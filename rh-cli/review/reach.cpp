@@ -34,7 +34,7 @@ Names in_short(const std::vector<Operation>& operations) {
     };
     const bool whole =
         std::ranges::count_if(operations, is_plain_sibling) == std::ssize(plan::actions_of(write_class));
-    std::string name = whole ? std::string(name_of(write_class)) : permission_name(operation);
+    std::string name = whole ? std::string(name_of(write_class)) : policy::permission_name(operation.action);
     if (operation.persistent) name += " (persistent)";
     if (!operation.image.empty()) name += " from " + operation.image;
     if (std::ranges::find(names, name) == names.end()) names.push_back(std::move(name));
@@ -62,7 +62,7 @@ class Survey {
     std::map<Grants, std::vector<Operation>> allowed;
     for (const Operation& operation : operations_) {
       const policy::Verdict verdict = policy::decide(own_, question(caller_, target, operation, mode_));
-      if (verdict.allowed) allowed[verdict.grants].push_back(operation);
+      if (verdict.allowed()) allowed[verdict.grants].push_back(operation);
     }
     std::vector<std::size_t> rows;
     for (const auto& [grants, operations] : allowed) {
@@ -134,17 +134,6 @@ std::vector<Operation> samples_of(const Operation& operation, const policy::Poli
   samples.reserve(sources.size());
   for (const std::string& source : sources) samples.push_back({.action = operation.action, .image = source});
   return samples;
-}
-
-std::string permission_name(const Operation& operation) {
-  return fmt::format("{}.{}", name_of(plan::class_of(operation.action).value_or(WriteClass::power)),
-                     name_of(operation.action));
-}
-
-std::string approvers_text(const Grant& grant) {
-  Names names;
-  for (const policy::Principal& principal : grant.approvers) names.push_back(principal.text());
-  return text::join(names, " or ");
 }
 
 std::string limit_text(const Grant& grant) {

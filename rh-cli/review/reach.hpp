@@ -27,9 +27,7 @@ policy::Question question(const policy::Caller& caller, const targets::Target& t
 std::vector<plan::Operation> samples_of(const plan::Operation& operation, const policy::Policy& policy);
 
 std::string source_text(const plan::ImageUrl& source);
-std::string permission_name(const plan::Operation& operation);  // "power.on"
-std::string approvers_text(const policy::Grant& grant);         // "group:sre or user:root"; empty with none
-std::string limit_text(const policy::Grant& grant);             // "3 per 1h"; empty with none
-json::Value conditions_json(const policy::Grant& grant);        // its name, line, approvers, limit and images
+std::string limit_text(const policy::Grant& grant);       // "3 per 1h"; empty with none
+json::Value conditions_json(const policy::Grant& grant);  // its name, line, approvers, limit and images
 
 }  // namespace rh::cli

@@ -65,7 +65,7 @@ void print_error_stream(std::string_view text) {
 }
 
 void print_json(const json::Value& value) {
-  print(value.pretty() + "\n");
+  print(pretty(value) + "\n");
 }
 
 bool output_closed() {

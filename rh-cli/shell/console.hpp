@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "common/json/json.hpp"
+#include "common/readings/layout.hpp"
 
 namespace rh::cli {
 
-enum class Colour { none, red, yellow, green, dim, bold };
+using readings::Colour;
 
 // Coloured only when `fd` is a terminal, NO_COLOR is not set and TERM is not dumb.
 std::string paint(std::string_view text, Colour colour, int fd);

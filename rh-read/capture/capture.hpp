@@ -1,6 +1,7 @@
 // The `capture` call: a BMC's whole tree, with stand-ins for what identifies the machine.
 #pragma once
 
+#include "common/calls/reader_calls.hpp"
 #include "rh-read/target_reader.hpp"
 
 namespace rh::capture {
@@ -21,7 +22,7 @@ Tree crawl(redfish::Client& client, const reader::Call& call,
 std::size_t anonymise(Tree& tree, const targets::Target& target, std::string_view password);
 
 // Emits the events of docs/protocol.md, and gives the answer.
-json::Value take(reader::TargetReader& reader, const reader::Call& call,
-                 const std::function<void(json::Value)>& emit);
+calls::CaptureSummary take(reader::TargetReader& reader, const reader::Call& call,
+                           const std::function<void(calls::CaptureEvent)>& emit);
 
 }  // namespace rh::capture

@@ -1,8 +1,8 @@
 // One call's session with a BMC, and the commands that the reader knows. None of them changes the machine.
 #pragma once
 
-#include "common/rmcp/pipeline.hpp"
 #include "rh-read/driver.hpp"
+#include "rh-read/ipmi/pipeline.hpp"
 #include "rh-read/ipmi/sdr.hpp"
 
 namespace rh::reader::ipmi {

@@ -1,11 +1,10 @@
-#include "rh-read/driver.hpp"
-
 #include <mutex>
 
 #include "common/net/dial.hpp"
 #include "rh-read/ipmi/chassis.hpp"
 #include "rh-read/ipmi/events.hpp"
 #include "rh-read/ipmi/inventory.hpp"
+#include "rh-read/ipmi/reads.hpp"
 #include "rh-read/ipmi/sel.hpp"
 #include "rh-read/ipmi/sensors.hpp"
 
@@ -40,7 +39,7 @@ plan::Updates updates_by(const Answer& device, const Client& client) {
       updates.running = {{"bmc", "the BMC is updating itself, or still starting"}};
   } else if (const Error cause = client.why_not(device);
              cause.kind != ErrorKind::unsupported && cause.kind != ErrorKind::forbidden) {
-    updates.miss(plan::Updates::Sight::unread, cause.message());
+    updates.miss(plan::Updates::Sight::unread, cause.cause);
   }
   return updates;
 }
@@ -50,12 +49,11 @@ void refuse_what_ipmi_lacks(Action action) {
     fail(error(ErrorKind::unsupported, "IPMI has no graceful restart")
              .advise("use `off` and then `on`, or `force-restart`, which does not ask the OS"));
   }
-  if (action == Action::update)
-    fail(error(ErrorKind::unsupported, "IPMI has no standard way to update firmware")
+  if (plan::spec_of(action).ipmi == nullptr) {
+    fail(error(ErrorKind::unsupported, "IPMI has no standard way to handle {}",
+               text::replace_all(name_of(*plan::class_of(action)), "-", " "))
              .advise("that needs Redfish"));
-  if (action == Action::insert || action == Action::eject)
-    fail(error(ErrorKind::unsupported, "IPMI has no standard way to handle virtual media")
-             .advise("that needs Redfish"));
+  }
 }
 
 // Each call has a session of its own, and calls take turns: a BMC has few sessions and one reservation.
@@ -63,66 +61,21 @@ class IpmiDriver : public Driver {
  public:
   IpmiDriver(const targets::Target& target, secret::Secret password) : target_(target), password_(password) {}
 
-  readings::Inventory inventory(const Call& call) override {
+  AnyRead::Found read_any(const Call& call, const AnyRead::Query& any) override {
     const auto turn = wait_for_turn(call);
-    Client client(log_in(call, Privilege::oper), call);
-    Answer device, status;
-    client.ask(kDeviceId, {}, device);
-    client.ask(kChassisStatus, {}, status);
-    Fru fru = read_fru(client);
-    readings::Inventory out{.vendor = target_.vendor.value_or(vendor_of(device.data, fru)),
-                            .manufacturer = fru.manufacturer,
-                            .model = fru.model,
-                            .serial = fru.serial,
-                            .sku = fru.part_number,
-                            .bmc_firmware = firmware_version(client.require(device, kDeviceIdBytes)),
-                            .notes = std::move(fru.notes)};
-    if (status.has(1)) {
-      out.power_state = power_state_of(status.data);
-    } else {
-      out.notes.push_back("power state: " + client.why_not(status).message());
-    }
-    for (const readings::Problem& fault : chassis_faults(status.data))
-      out.health = worst(out.health, fault.health);
-    out.account = read_account(client, target_.account.username, out.notes);
-    return out;
+    Bmc bmc{target_, catalogue_, [&](Privilege wanted) { return Client(log_in(call, wanted), call); }};
+    return std::visit(
+        [&]<typename Data>(const Query<Data>& query) -> AnyRead::Found {
+          if constexpr (Data::kSource == readings::Source::redfish_or_ipmi) return ipmi::read(bmc, query);
+          fail(error(ErrorKind::unsupported, "IPMI does not show {}", Data::kName)
+                   .advise("that needs Redfish"));
+        },
+        any);
   }
 
-  readings::HealthReport health(const Call& call) override {
-    const auto turn = wait_for_turn(call);
-    Client client(log_in(call), call);
-    Answer status;
-    client.ask(kChassisStatus, {}, status);
-    readings::HealthReport report{sensor_problems(client, catalogue_)};
-    if (!status.has(1) && catalogue_.failure()) fail(client.why_not(status));
-    for (readings::Problem& fault : chassis_faults(status.data)) report.problems.push_back(std::move(fault));
-    if (status.has(1)) report.power_state = power_state_of(status.data);
-    if (!status.has(3)) {
-      report.problems.push_back({.part = HealthPart::chassis,
-                                 .component = "Chassis",
-                                 .detail = client.why_not(status).message(),
-                                 .also_hides = {HealthPart::power, HealthPart::storage, HealthPart::fans}});
-    }
-    return report;
-  }
-
-  readings::Power power(const Call& call) override {
-    const auto turn = wait_for_turn(call);
-    Client client(log_in(call), call);
-    return {power_state_of(client.require(client.fetch(kChassisStatus), 1))};
-  }
-
-  readings::Sensors sensors(const Call& call) override {
-    const auto turn = wait_for_turn(call);
-    Client client(log_in(call), call);
-    return read_sensors(client, catalogue_);
-  }
-
-  readings::Events events(const Call& call, const EventQuery& query) override {
-    const auto turn = wait_for_turn(call);
-    Client client(log_in(call), call);
-    return read_events(client, catalogue_, query);
-  }
+  plan::Updates updates(const Call& /*call*/) override {
+    return {};
+  }  // its prepare() has all that IPMI shows
 
   readings::Text clock_fault(const Call& call) override {
     const auto turn = wait_for_turn(call);
@@ -130,36 +83,7 @@ class IpmiDriver : public Driver {
     Answer offset;
     client.ask(kSelUtcOffset, {}, offset);
     const Answer time = client.fetch(kSelTime);
-    const readings::Text note = SelClock::from(client.require(time, 4), offset.data, now()).note;
-    return note ? readings::Text(note->substr(0, note->find(';'))) : std::nullopt;
-  }
-
-  readings::Firmware firmware(const Call& call) override {
-    const auto turn = wait_for_turn(call);
-    Client client(log_in(call), call);
-    return {{{.name = "BMC",
-              .version = firmware_version(client.require(client.fetch(kDeviceId), kDeviceIdBytes)),
-              .id = "BMC"}},
-            {"IPMI shows only the BMC's own firmware"}};
-  }
-
-  readings::Boot boot(const Call& call) override {
-    const auto turn = wait_for_turn(call);
-    Client client(log_in(call, Privilege::oper), call);
-    const Answer answer = fetch_boot_flags(client);
-    readings::Boot out{.allowed_targets = {"None", "Pxe", "Cd", "Hdd", "Usb", "BiosSetup"},
-                       .notes = {"IPMI does not show the boot order"}};
-    if (answer.code == rmcp::kPrivilegeTooLow) {
-      out.notes.emplace_back(kOverrideHidden);
-      return out;
-    }
-    const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
-    out.override_target = flags.target;
-    out.override_enabled = "Disabled";
-    if (!flags.in_force()) return out;
-    out.override_enabled = flags.persistent ? "Continuous" : "Once";
-    out.boot_mode = flags.mode == BootMode::uefi ? "UEFI" : "Legacy";
-    return out;
+    return SelClock::from(client.require(time, 4), offset.data, now()).fault;
   }
 
   plan::Prepared prepare(const Call& call, const plan::Operation& operation) override {
@@ -172,10 +96,10 @@ class IpmiDriver : public Driver {
     client.ask(kChassisStatus, {}, status);
     const Fru fru = read_fru(client);
 
-    plan::Prepared prepared{.route = {.via = Protocol::ipmi}, .model = fru.model.value_or("unknown model")};
+    plan::Prepared prepared{.choices = {.via = Protocol::ipmi}, .model = fru.model.value_or("unknown model")};
     if (fru.manufacturer && !text::icontains(prepared.model, *fru.manufacturer))
       prepared.model = *fru.manufacturer + " " + prepared.model;
-    prepared.updates = updates_by(device, client);
+    prepared.set_firmware_updates(updates_by(device, client));
     if (boot) {
       const Answer flags = fetch_boot_flags(client);
       if (!flags.code) fail(client.why_not(flags));
@@ -189,13 +113,13 @@ class IpmiDriver : public Driver {
     return prepared;
   }
 
-  readings::Observation observe(const Call& call, const Watch& watch) override {
-    const std::optional<WriteClass> write_class = plan::class_of(watch.action);
+  writes::Observation observe(const Call& call, WriteClass write_class,
+                              const std::string& /*path*/) override {
     const auto turn = wait_for_turn(call);
     Client client(log_in(call, write_class == WriteClass::boot ? Privilege::oper : Privilege::user,
                          write_class == WriteClass::bmc_reset ? kResetTimeout : target_.timeout),
                   call);
-    readings::Observation seen;
+    writes::Observation seen;
     if (write_class == WriteClass::power) {
       seen.power_state = power_state_of(client.require(client.fetch(kChassisStatus), 1));
     } else if (write_class != WriteClass::boot) {
@@ -249,6 +173,89 @@ class IpmiDriver : public Driver {
 };
 
 }  // namespace
+
+readings::Inventory read(Bmc& bmc, const Query<readings::Inventory>& /*query*/) {
+  Client client = bmc.log_in(Privilege::oper);
+  Answer device, status;
+  client.ask(kDeviceId, {}, device);
+  client.ask(kChassisStatus, {}, status);
+  Fru fru = read_fru(client);
+  readings::Inventory out{.vendor = bmc.target.vendor.value_or(vendor_of(device.data, fru)),
+                          .manufacturer = fru.manufacturer,
+                          .model = fru.model,
+                          .serial = fru.serial,
+                          .sku = fru.part_number,
+                          .bmc_firmware = firmware_version(client.require(device, kDeviceIdBytes)),
+                          .notes = std::move(fru.notes)};
+  if (status.has(1)) {
+    out.power_state = power_state_of(status.data);
+  } else {
+    out.notes.push_back("power state: " + client.why_not(status).message());
+  }
+  for (const readings::Problem& fault : chassis_faults(status.data))
+    out.health = worst(out.health, fault.health);
+  out.account = read_account(client, bmc.target.account.username, out.notes);
+  return out;
+}
+
+readings::HealthReport read(Bmc& bmc, const Query<readings::HealthReport>& /*query*/) {
+  Client client = bmc.log_in(Privilege::user);
+  Answer status;
+  client.ask(kChassisStatus, {}, status);
+  readings::HealthReport report{sensor_problems(client, bmc.catalogue)};
+  if (!status.has(1) && bmc.catalogue.failure()) fail(client.why_not(status));
+  for (readings::Problem& fault : chassis_faults(status.data)) report.problems.push_back(std::move(fault));
+  if (status.has(1)) report.power_state = power_state_of(status.data);
+  if (!status.has(3)) {
+    report.problems.push_back({.part = HealthPart::chassis,
+                               .component = "Chassis",
+                               .detail = client.why_not(status).message(),
+                               .also_hides = {HealthPart::power, HealthPart::storage, HealthPart::fans}});
+  }
+  return report;
+}
+
+readings::Power read(Bmc& bmc, const Query<readings::Power>& /*query*/) {
+  Client client = bmc.log_in(Privilege::user);
+  return {power_state_of(client.require(client.fetch(kChassisStatus), 1))};
+}
+
+readings::Sensors read(Bmc& bmc, const Query<readings::Sensors>& /*query*/) {
+  Client client = bmc.log_in(Privilege::user);
+  return read_sensors(client, bmc.catalogue);
+}
+
+readings::Events read(Bmc& bmc, const Query<readings::Events>& query) {
+  Client client = bmc.log_in(Privilege::user);
+  return read_events(client, bmc.catalogue, query.filters);
+}
+
+readings::Firmware read(Bmc& bmc, const Query<readings::Firmware>& /*query*/) {
+  Client client = bmc.log_in(Privilege::user);
+  return {{{.name = "BMC",
+            .version = firmware_version(client.require(client.fetch(kDeviceId), kDeviceIdBytes)),
+            .id = "BMC"}},
+          {"IPMI shows only the BMC's own firmware"}};
+}
+
+readings::Boot read(Bmc& bmc, const Query<readings::Boot>& /*query*/) {
+  Client client = bmc.log_in(Privilege::oper);
+  const Answer answer = fetch_boot_flags(client);
+  readings::Boot out{.allowed_targets = {"None", "Pxe", "Cd", "Hdd", "Usb", "BiosSetup"},
+                     .notes = {"IPMI does not show the boot order"}};
+  if (answer.code == rmcp::kPrivilegeTooLow) {
+    out.notes.emplace_back(kOverrideHidden);
+    return out;
+  }
+  const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
+  out.override_target = flags.target;
+  out.override_enabled = "Disabled";
+  if (!flags.in_force()) return out;
+  out.override_enabled = flags.persistent ? "Continuous" : "Once";
+  out.boot_mode = flags.mode == BootMode::uefi ? "UEFI" : "Legacy";
+  return out;
+}
+
 }  // namespace ipmi
 
 std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password) {

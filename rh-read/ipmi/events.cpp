@@ -18,7 +18,7 @@ RecordId id_inside(const Record& record) {
 
 class Log {
  public:
-  Log(Client& client, const SelDecoder& decoder, const EventQuery& query, std::size_t count)
+  Log(Client& client, const SelDecoder& decoder, const readings::EventFilters& query, std::size_t count)
       : client_(client), store_(client, Store::Kind::sel), decoder_(decoder), query_(query), count_(count) {}
 
   readings::Events read() {
@@ -95,7 +95,7 @@ class Log {
   Client& client_;
   Store store_;
   const SelDecoder& decoder_;
-  const EventQuery& query_;
+  const readings::EventFilters& query_;
   std::size_t count_;
   readings::Events report_{.logs = {kSelName}};
   std::size_t admitted_ = 0;
@@ -103,7 +103,7 @@ class Log {
 
 }  // namespace
 
-readings::Events read_events(Client& client, Catalogue& catalogue, const EventQuery& query) {
+readings::Events read_events(Client& client, Catalogue& catalogue, const readings::EventFilters& query) {
   Answer time, offset;
   client.ask(kSelTime, {}, time);
   client.ask(kSelUtcOffset, {}, offset);
@@ -115,7 +115,7 @@ readings::Events read_events(Client& client, Catalogue& catalogue, const EventQu
   catalogue.refresh(client);
   const SelDecoder decoder(catalogue.sensors(), clock);
   readings::Events report = Log(client, decoder, query, count).read();
-  if (clock.note) report.notes.push_back(*clock.note);
+  if (clock.fault) report.notes.push_back(*clock.fault + "; times are as it logged them");
   if ((rmcp::number_at(info.data, 13) & kOverflowed) != 0)
     report.notes.emplace_back("the SEL is full, and the BMC has dropped newer events; save it and clear it");
   if (catalogue.failure() || !catalogue.defects().empty())

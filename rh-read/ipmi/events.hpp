@@ -5,6 +5,6 @@
 namespace rh::reader::ipmi {
 
 // Newest first, in the log's own order.
-readings::Events read_events(Client& client, Catalogue& catalogue, const EventQuery& query);
+readings::Events read_events(Client& client, Catalogue& catalogue, const readings::EventFilters& query);
 
 }  // namespace rh::reader::ipmi

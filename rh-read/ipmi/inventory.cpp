@@ -94,6 +94,7 @@ readings::Account read_account(Client& client, const std::string& user, readings
     return account;
   };
   if (const std::optional<Error>& doubt = client.doubt()) {
+    account.doubt = "the account's privileges are unknown: " + doubt->cause;
     notes.push_back("the account's privileges are unknown: " + doubt->message());
     return account;
   }

@@ -42,7 +42,7 @@ SelClock SelClock::from(View time, View offset, Time true_time) {
   if (time.size() < 4) return clock;
   const std::uint32_t stamp = number_at(time, 0, 4);
   if (stamp <= kLastUptime || stamp == kNoTime) {
-    clock.note = "the BMC's clock is not set, so new entries get no date";
+    clock.fault = "the BMC's clock is not set, so new entries get no date";
     return clock;
   }
   seconds skew = Time(seconds(stamp)) - true_time;
@@ -50,9 +50,9 @@ SelClock SelClock::from(View time, View offset, Time true_time) {
   if (clock.ahead_of_utc && abs(skew) < abs(skew - claimed)) clock.ahead_of_utc = minutes(0);
   skew -= clock.ahead_of_utc.value_or(minutes(0));
   if (abs(skew) > kLargestSkew) {
-    clock.note = fmt::format(
-        "the BMC's clock is {} {} this machine's, or keeps local time; times are as it logged them",
-        format_duration(std::chrono::round<minutes>(abs(skew))), skew > seconds(0) ? "ahead of" : "behind");
+    clock.fault = fmt::format("the BMC's clock is {} {} this machine's, or keeps local time",
+                              format_duration(std::chrono::round<minutes>(abs(skew))),
+                              skew > seconds(0) ? "ahead of" : "behind");
   }
   return clock;
 }

@@ -13,7 +13,7 @@ inline constexpr const char* kSelName = "SEL";
 
 struct SelClock {
   std::optional<std::chrono::minutes> ahead_of_utc;  // nothing when the BMC names no zone
-  std::optional<std::string> note;                   // when it is wrong
+  std::optional<std::string> fault;                  // when it is wrong
 
   // From the replies to Get SEL Time and Get SEL Time UTC Offset. Each may be empty.
   static SelClock from(View time, View offset, Time true_time);

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "common/readings/health.hpp"
+#include "common/readings/values.hpp"
 #include "rh-read/ipmi/sdr.hpp"
 
 namespace rh::reader::ipmi {

@@ -37,8 +37,9 @@ readings::Account read_account(ResourceTree& tree, readings::Notes& notes) {
   const Listing accounts = tree.members(service["Accounts"], {"UserName"});
   const Resource* account = find_named(accounts, "UserName", user);
   if (account == nullptr) {
-    const Text why = service.error ? service.error->message() : accounts.gap();
-    notes.push_back("the account's privileges are unknown: " + why.value_or("the BMC does not list it"));
+    const Text why = service.error ? service.error->cause : accounts.gap();
+    notes.push_back(rights.doubt =
+                        "the account's privileges are unknown: " + why.value_or("the BMC does not list it"));
     return rights;
   }
   rights.role = text_of((*account)["RoleId"]).value_or(rights.role);
@@ -53,7 +54,7 @@ readings::Account read_account(ResourceTree& tree, readings::Notes& notes) {
     rights.source = role.path;
     return rights;
   }
-  notes.push_back(fmt::format("the privileges of the role {} could not be read", rights.role));
+  notes.push_back(rights.doubt = fmt::format("the privileges of the role {} could not be read", rights.role));
   // Redfish fixes what these two may do. No name proves that a role may not.
   if (is_any_of(rights.role, {"Administrator", "Operator"})) {
     rights.can_control = true;

@@ -61,8 +61,8 @@ void OfferedAction::check_protocol(std::string_view parameter, const std::string
 
 std::optional<std::string> variant_among(plan::Action action,
                                          const std::optional<std::vector<std::string>>& allowed) {
-  for (const std::string_view variant : plan::variants_of(action)) {
-    if (!allowed || std::ranges::count(*allowed, variant) > 0) return std::string(variant);
+  for (const std::string& variant : plan::variants_of(action)) {
+    if (!allowed || std::ranges::count(*allowed, variant) > 0) return variant;
   }
   return std::nullopt;
 }
@@ -70,19 +70,19 @@ std::optional<std::string> variant_among(plan::Action action,
 void not_offered(plan::Action action, const std::vector<std::string>& allowed) {
   std::vector<std::string> choices;
   for (const plan::Action other : plan::actions_of(plan::class_of(action).value())) {
-    if (other == plan::Action::none || variant_among(other, allowed)) choices.emplace_back(name_of(other));
+    if (other == plan::Action::none || variant_among(other, allowed)) choices.emplace_back(word_of(other));
   }
   if (choices.empty()) {
-    fail(ErrorKind::unsupported, "this BMC does not offer {} over Redfish, only: {}", name_of(action),
+    fail(ErrorKind::unsupported, "this BMC does not offer {} over Redfish, only: {}", word_of(action),
          allowed.empty() ? "nothing" : text::join(allowed));
   }
-  fail(error(ErrorKind::unsupported, "this BMC does not offer {} over Redfish", name_of(action))
+  fail(error(ErrorKind::unsupported, "this BMC does not offer {} over Redfish", word_of(action))
            .advise("it offers: {}", text::join(choices)));
 }
 
 Resource fetch_to_patch(ResourceTree& tree, const std::string& path, plan::Prepared& prepared) {
   Resource resource = tree.get(path).need(path);
-  prepared.route.path = resource.path;
+  prepared.choices.path = resource.path;
   prepared.etag = resource.reply->etag.empty() ? resource["@odata.etag"].text_or() : resource.reply->etag;
   if (prepared.etag.find_first_not_of("W/\" ") == std::string::npos) prepared.etag.clear();
   return resource;

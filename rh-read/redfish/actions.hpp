@@ -1,7 +1,8 @@
 // What an action takes, as its resource or its ActionInfo says, and the parts of `prepare` for each class.
 #pragma once
 
-#include "common/plan/prepared.hpp"
+#include "common/calls/prepared.hpp"
+#include "common/writes/writes.hpp"
 #include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {
@@ -42,7 +43,7 @@ void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operatio
                   plan::Prepared& prepared);
 void prepare_media(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
                    plan::Prepared& prepared);
-void observe_boot(const Resource& resource, readings::Observation& seen);
-void observe_media(const Resource& slot, readings::Observation& seen);
+void observe_boot(const Resource& resource, writes::Observation& seen);
+void observe_media(const Resource& slot, writes::Observation& seen);
 
 }  // namespace rh::redfish

@@ -13,29 +13,13 @@ class RedfishDriver final : public reader::Driver {
   RedfishDriver(const targets::Target& target, Client& client) : target_(target), client_(client) {}
   ~RedfishDriver() override { client_.log_out(Duration::zero()); }
 
-  readings::Inventory inventory(const Call& call) override { return run(call, "inventory", read_inventory); }
-  readings::HealthReport health(const Call& call) override { return run(call, "health", read_health); }
-  readings::Power power(const Call& call) override { return run(call, "power", read_power); }
-  readings::Sensors sensors(const Call& call) override { return run(call, "sensors", read_sensors); }
-  readings::Firmware firmware(const Call& call) override { return run(call, "firmware", read_firmware); }
-  readings::Boot boot(const Call& call) override { return run(call, "boot", read_boot); }
-  readings::Storage storage(const Call& call) override { return run(call, "storage", read_storage); }
-  readings::VirtualMedia vmedia(const Call& call) override { return run(call, "vmedia", read_media); }
-  readings::Tasks tasks(const Call& call) override { return run(call, "tasks", read_tasks); }
-
+  reader::AnyRead::Found read_any(const Call& call, const reader::AnyRead::Query& any) override {
+    return std::visit([&](const auto& query) { return reader::AnyRead::Found(read_one(call, query)); }, any);
+  }
   plan::Updates updates(const Call& call) override { return run(call, "updates", read_updates); }
 
   Text clock_fault(const Call& call) override {
     return run(call, "", [asked_at = now()](ResourceTree& tree) { return read_clock_fault(tree, asked_at); });
-  }
-
-  readings::Task task(const Call& call, const std::string& id) override {
-    return run(call, "", [&](ResourceTree& tree) { return read_task(tree, id); });
-  }
-
-  readings::Events events(const Call& call, const reader::EventQuery& query) override {
-    ResourceTree tree(client_, layout_, call, target_);
-    return collect_events(tree, query);
   }
 
   plan::Prepared prepare(const Call& call, const plan::Operation& operation) override {
@@ -43,8 +27,8 @@ class RedfishDriver final : public reader::Driver {
                [&](ResourceTree& tree) { return redfish::prepare(tree, operation); });
   }
 
-  readings::Observation observe(const Call& call, const reader::Watch& watch) override {
-    return run(call, "", [&](ResourceTree& tree) { return redfish::observe(tree, watch); });
+  writes::Observation observe(const Call& call, WriteClass write_class, const std::string& path) override {
+    return run(call, "", [&](ResourceTree& tree) { return redfish::observe(tree, write_class, path); });
   }
 
   void tidy() override {
@@ -53,6 +37,20 @@ class RedfishDriver final : public reader::Driver {
   }
 
  private:
+  template <typename Data>
+  Data read_one(const Call& call, const Query<Data>& query) {
+    if constexpr (Data::kSource == readings::Source::no_driver) {
+      fail(ErrorKind::internal, "no driver reads {}", Data::kName);
+    } else if constexpr (std::same_as<Data, readings::Events>) {
+      ResourceTree tree(client_, layout_, call, target_);
+      return redfish::read(tree, query);
+    } else {
+      // What one task needed says nothing of the next.
+      const std::string kind(std::same_as<Data, readings::OneTask> ? "" : Data::kName);
+      return run(call, kind, [&](ResourceTree& tree) { return redfish::read(tree, query); });
+    }
+  }
+
   template <typename Read>
   std::invoke_result_t<Read, ResourceTree&> run(const Call& call, const std::string& kind, const Read& read) {
     ResourceTree tree(client_, layout_, call, target_);

@@ -65,7 +65,7 @@ std::vector<std::string> names_in_order(ResourceTree& tree, const Value& boot) {
 
 }  // namespace
 
-readings::Boot read_boot(ResourceTree& tree) {
+readings::Boot read(ResourceTree& tree, const Query<readings::Boot>& /*query*/) {
   readings::Boot found;
   const Resource host = host_to_read(tree, found.notes);
   const Value& boot = host["Boot"];
@@ -101,7 +101,7 @@ void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operatio
     variant = profile.virtual_cd;
   }
   if (!variant && operation.action != Action::none) not_offered(operation.action, targets.value());
-  prepared.route.variant = variant.value_or("");
+  prepared.choices.variant = variant.value_or("");
 
   const auto lacks = [&](std::string_view key, std::string_view word) {
     const auto allowed = allowed_values(holder, host, key);
@@ -117,12 +117,12 @@ void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operatio
                name_of(*operation.mode))
              .advise("leave the mode out"));
   }
-  prepared.route.mode =
+  prepared.choices.mode =
       operation.mode || !profile.resets_boot_mode ? operation.mode : boot[kMode].as<BootMode>();
   prepared.state = state_in(boot);
 }
 
-void observe_boot(const Resource& resource, readings::Observation& seen) {
+void observe_boot(const Resource& resource, writes::Observation& seen) {
   const Value& boot = resource["Boot"];
   seen.boot_mode = boot[kMode].as<BootMode>();
   if (!boot.has(kTarget) || hides_override(boot)) return;

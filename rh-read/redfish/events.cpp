@@ -26,7 +26,7 @@ Resource open_page(ResourceTree& tree, const std::string& link, bool expand) {
 
 class LogReader {
  public:
-  LogReader(ResourceTree& tree, const Profile& profile, const Log& log, const reader::EventQuery& query)
+  LogReader(ResourceTree& tree, const Profile& profile, const Log& log, const readings::EventFilters& query)
       : tree_(tree), profile_(profile), log_(log), query_(query) {}
 
   void read(const Resource& first) {
@@ -206,7 +206,7 @@ class LogReader {
   ResourceTree& tree_;
   const Profile& profile_;
   const Log& log_;
-  const reader::EventQuery& query_;
+  const readings::EventFilters& query_;
   Resource first_;
   bool expand_ = false;
   std::unordered_set<std::string> seen_;
@@ -215,7 +215,8 @@ class LogReader {
 
 }  // namespace
 
-readings::Events collect_events(ResourceTree& tree, const reader::EventQuery& query) {
+readings::Events read(ResourceTree& tree, const Query<readings::Events>& asked) {
+  const readings::EventFilters& query = asked.filters;
   const Profile* profile = nullptr;
   std::vector<Resource> first_pages;
   const Logs logs = tree.settle(

@@ -41,7 +41,7 @@ void add_basics(ResourceTree& tree, readings::Firmware& found) {
 
 }  // namespace
 
-readings::Firmware read_firmware(ResourceTree& tree) {
+readings::Firmware read(ResourceTree& tree, const Query<readings::Firmware>& /*query*/) {
   const Resource service = tree.get(tree.root()["UpdateService"]);
   const std::string_view prefix = profile_of(tree).running_firmware;
   Listing images = tree.members(service["FirmwareInventory"], {"Version"});

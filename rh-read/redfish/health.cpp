@@ -208,7 +208,7 @@ class Examination {
 
 }  // namespace
 
-readings::HealthReport read_health(ResourceTree& tree) {
+readings::HealthReport read(ResourceTree& tree, const Query<readings::HealthReport>& /*query*/) {
   return Examination(tree).run();
 }
 

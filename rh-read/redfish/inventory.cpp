@@ -59,7 +59,7 @@ void add_manager(ResourceTree& tree, const Resource& host, readings::Inventory& 
 
 }  // namespace
 
-readings::Inventory read_inventory(ResourceTree& tree) {
+readings::Inventory read(ResourceTree& tree, const Query<readings::Inventory>& /*query*/) {
   readings::Notes notes;
   const Resource host = host_to_read(tree, notes);
   readings::Inventory inventory{.vendor = profile_of(tree).vendor,
@@ -86,7 +86,7 @@ readings::Inventory read_inventory(ResourceTree& tree) {
   return inventory;
 }
 
-readings::Power read_power(ResourceTree& tree) {
+readings::Power read(ResourceTree& tree, const Query<readings::Power>& /*query*/) {
   readings::Notes unused;
   readings::Power power{.power_state = power_state_of(*host_to_read(tree, unused))};
   const Listing systems = systems_of(tree);

@@ -104,7 +104,7 @@ Resource slot_to_empty(std::vector<Resource> slots, const Profile& profile) {
 
 }  // namespace
 
-readings::VirtualMedia read_media(ResourceTree& tree) {
+readings::VirtualMedia read(ResourceTree& tree, const Query<readings::VirtualMedia>& /*query*/) {
   readings::VirtualMedia found;
   const Listing slots = slots_of(tree, host_to_read(tree, found.notes));
   slots.note_gap("slots", found.notes);
@@ -129,25 +129,25 @@ void prepare_media(ResourceTree& tree, const Resource& host, const plan::Operati
     if (other.path != slot.path && is_full(other))
       prepared.warnings.push_back(describe(other) + " stays as it is");
   }
-  plan::Route& route = prepared.route;
+  plan::RequestChoices& choices = prepared.choices;
   if (!has_action(slot, kInsert) && !has_action(slot, kEject)) {
-    route.by_patch = true;
+    choices.by_patch = true;
     fetch_to_patch(tree, slot.path, prepared);
     return;
   }
   if (!insert && !is_full(slot) && !has_action(slot, kEject))
     fail(ErrorKind::refused, "there is nothing to eject: every slot is empty");
   const OfferedAction action(tree, slot, insert ? kInsert : kEject, insert ? "insertion of media" : "eject");
-  route.path = action.path();
+  choices.path = action.path();
   if (!insert) return;
   action.check_needs_only({"Image", "Inserted", "WriteProtected", "TransferProtocolType"});
   action.check_protocol("TransferProtocolType", operation.image);
-  route.send_protocol = action.needs("TransferProtocolType");
-  route.send_inserted = action.needs("Inserted");
-  route.send_write_protected = action.needs("WriteProtected");
+  choices.send_protocol = action.needs("TransferProtocolType");
+  choices.send_inserted = action.needs("Inserted");
+  choices.send_write_protected = action.needs("WriteProtected");
 }
 
-void observe_media(const Resource& slot, readings::Observation& seen) {
+void observe_media(const Resource& slot, writes::Observation& seen) {
   const readings::Slot now = slot_from(slot);
   seen.inserted = now.inserted;
   seen.image = now.image;

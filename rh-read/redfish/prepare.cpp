@@ -54,12 +54,12 @@ Resource manager_to_change(ResourceTree& tree, const Resource& host) {
 
 void prepare_reset(const OfferedAction& reset, Action action, Prepared& prepared) {
   const auto allowed = reset.allowed("ResetType");
-  prepared.route.path = reset.path();
+  prepared.choices.path = reset.path();
   // A manager that names no ResetType may reject one.
   if (action == Action::reset && !reset.takes("ResetType")) return;
   const std::optional<std::string> variant = variant_among(action, allowed);
   if (!variant) not_offered(action, allowed.value());
-  prepared.route.variant = *variant;
+  prepared.choices.variant = *variant;
 }
 
 void prepare_update(ResourceTree& tree, const std::string& image, Prepared& prepared) {
@@ -72,8 +72,8 @@ void prepare_update(ResourceTree& tree, const std::string& image, Prepared& prep
   const OfferedAction update(tree, service, "UpdateService.SimpleUpdate", "firmware update from a URL");
   update.check_needs_only({"ImageURI", "TransferProtocol"});
   update.check_protocol("TransferProtocol", image);
-  prepared.route.path = update.path();
-  prepared.route.send_protocol = update.needs("TransferProtocol");
+  prepared.choices.path = update.path();
+  prepared.choices.send_protocol = update.needs("TransferProtocol");
 }
 
 Resource at(ResourceTree& tree, const std::string& path) {
@@ -83,12 +83,6 @@ Resource at(ResourceTree& tree, const std::string& path) {
   return tree.get(path.substr(0, path.find("/Actions/"))).need(path);
 }
 
-readings::Task task_or_unknown(ResourceTree& tree, const std::string& uri) {
-  Result<readings::Task> task = attempt([&] { return read_task(tree, uri); });
-  if (task || task.error().kind != ErrorKind::not_found) return std::move(task).or_throw();
-  return {.id = last_step(uri), .messages = {task.error().message()}, .uri = uri};
-}
-
 }  // namespace
 
 Prepared prepare(ResourceTree& tree, const plan::Operation& operation) {
@@ -96,14 +90,14 @@ Prepared prepare(ResourceTree& tree, const plan::Operation& operation) {
   const std::optional<WriteClass> write_class = plan::class_of(operation.action);
   if (!write_class) {
     systems_of(tree).need();
-    prepared.route = {.path = "/redfish/v1/Systems", .login_path = tree.client().login_path()};
+    prepared.choices = {.path = "/redfish/v1/Systems", .login_path = tree.client().login_path()};
     return prepared;
   }
   const Resource host = host_for(tree, operation.action);
   prepared.model = model_of(host);
   prepared.state = power_state_of(*host).value_or("in an unknown power state");
-  prepared.route.login_path = tree.client().login_path();
-  if (plan::endangers_update(operation.action)) prepared.updates = read_updates(tree);
+  prepared.choices.login_path = tree.client().login_path();
+  if (plan::endangers_update(operation.action)) prepared.set_firmware_updates(read_updates(tree));
   if (write_class == WriteClass::bmc_reset || write_class == WriteClass::virtual_media)
     expect_one_manager(tree);
   switch (*write_class) {
@@ -127,22 +121,27 @@ Prepared prepare(ResourceTree& tree, const plan::Operation& operation) {
   return prepared;
 }
 
-readings::Observation observe(ResourceTree& tree, const reader::Watch& watch) {
-  readings::Observation seen;
-  tree.root();
-  const std::optional<WriteClass> write_class = plan::class_of(watch.action);
-  if (write_class == WriteClass::power) {
-    const Resource host = watch.path.empty() ? host_to_change(tree) : at(tree, watch.path);
-    seen.power_state = power_state_of(*host);
-    seen.last_reset_time = text_of(host["LastResetTime"]);
-    seen.boot_progress = text_of(host["BootProgress"]["LastState"]);
-    seen.boot_progress_time = text_of(host["BootProgress"]["LastStateTime"]);
+writes::Observation observe(ResourceTree& tree, WriteClass write_class, const std::string& path) {
+  const Resource changed = at(tree, path);
+  writes::Observation seen;
+  switch (write_class) {
+    case WriteClass::power:
+      seen.power_state = power_state_of(*changed);
+      seen.boot_progress = text_of(changed["BootProgress"]["LastState"]);
+      seen.boot_progress_time = text_of(changed["BootProgress"]["LastStateTime"]);
+      [[fallthrough]];
+    case WriteClass::bmc_reset:
+      seen.last_reset_time = text_of(changed["LastResetTime"]);
+      break;
+    case WriteClass::boot:
+      observe_boot(changed, seen);
+      break;
+    case WriteClass::virtual_media:
+      observe_media(changed, seen);
+      break;
+    case WriteClass::firmware:  // its task tells
+      break;
   }
-  if (write_class == WriteClass::boot) observe_boot(at(tree, watch.path), seen);
-  if (write_class == WriteClass::bmc_reset)
-    seen.last_reset_time = text_of(at(tree, watch.path)["LastResetTime"]);
-  if (write_class == WriteClass::virtual_media) observe_media(at(tree, watch.path), seen);
-  if (!watch.task_uri.empty()) seen.task = task_or_unknown(tree, watch.task_uri);
   return seen;
 }
 

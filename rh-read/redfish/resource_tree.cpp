@@ -75,7 +75,7 @@ Text Listing::gap() const {
   return gaps.front().message() + (gaps.size() > 1 ? fmt::format(" (and {} more)", gaps.size() - 1) : "");
 }
 
-void Listing::note_gap(std::string_view what, readings::Notes& notes) const {
+void Listing::note_gap(std::string_view what, readings::Words& notes) const {
   if (const Text why = gap()) notes.push_back(fmt::format("not all {} could be read: {}", what, *why));
 }
 

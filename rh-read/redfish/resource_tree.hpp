@@ -38,7 +38,7 @@ struct Listing {
 
   // One sentence for all the gaps, or nothing when it is complete.
   [[nodiscard]] Text gap() const;
-  void note_gap(std::string_view what, readings::Notes& notes) const;
+  void note_gap(std::string_view what, readings::Words& notes) const;
   // Ends this run of the read while it is pending, or when it has gaps and no member.
   const Listing& need() const;
 };

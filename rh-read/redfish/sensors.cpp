@@ -4,7 +4,7 @@
 
 namespace rh::redfish {
 
-readings::Sensors read_sensors(ResourceTree& tree) {
+readings::Sensors read(ResourceTree& tree, const Query<readings::Sensors>& /*query*/) {
   const Listing chassis = chassis_of(tree).need();
   if (chassis.members.empty())
     fail(ErrorKind::unsupported, "this BMC lists no chassis over Redfish, and so no sensors");

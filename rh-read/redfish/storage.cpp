@@ -188,7 +188,7 @@ Disks disks_of(ResourceTree& tree, const Listing& systems, const Listing& chassi
   return disks;
 }
 
-readings::Storage read_storage(ResourceTree& tree) {
+readings::Storage read(ResourceTree& tree, const Query<readings::Storage>& /*query*/) {
   const Listing systems = systems_of(tree).need();
   Disks disks = disks_of(tree, systems, {});
   if (!disks.pending && disks.storage.drives.empty()) disks = disks_of(tree, systems, chassis_of(tree));

@@ -183,7 +183,7 @@ bool is_withheld(const Error& error) {
          error.kind == ErrorKind::forbidden;
 }
 
-readings::Tasks read_tasks(ResourceTree& tree) {
+readings::Tasks read(ResourceTree& tree, const Query<readings::Tasks>& /*query*/) {
   const Resource service = task_service(tree);
   const Listing tasks = tree.members(service.need("tasks")["Tasks"], {"TaskState"});
   if (!tasks.linked) fail(ErrorKind::unsupported, "this BMC offers no tasks over Redfish");
@@ -194,18 +194,19 @@ readings::Tasks read_tasks(ResourceTree& tree) {
   return found;
 }
 
-readings::Task read_task(ResourceTree& tree, const std::string& id_or_path) {
+readings::OneTask read(ResourceTree& tree, const Query<readings::OneTask>& query) {
+  const std::string& id_or_path = query.filters.id;
   tree.root();
   if (id_or_path.find('/') != std::string::npos)
-    return task_at(tree, path_for(id_or_path, tree.client().origin()).or_throw());
+    return {task_at(tree, path_for(id_or_path, tree.client().origin()).or_throw())};
   const Resource first_page = tree.get(task_service(tree).need("tasks")["Tasks"]).need("tasks");
   for (const Value& link : first_page["Members"].items()) {
     if (last_step(tree.key(link)) == id_or_path)
-      return task_or_failure(follow_task(tree, tree.get(link).need("such task")));
+      return {task_or_failure(follow_task(tree, tree.get(link).need("such task")))};
   }
-  readings::Tasks listed = read_tasks(tree);
+  readings::Tasks listed = read(tree, Query<readings::Tasks>{});
   for (readings::Task& task : listed.tasks) {
-    if (text::iequals(task.id, id_or_path)) return std::move(task);
+    if (text::iequals(task.id, id_or_path)) return {std::move(task)};
   }
   if (!listed.notes.empty())
     fail(ErrorKind::protocol, "the task '{}' was not found, but {}", id_or_path, listed.notes.front());

@@ -23,7 +23,7 @@ class UpdateSearch {
 
  private:
   void miss(const Error& cause) {
-    updates_.miss(is_withheld(cause) ? Sight::hidden : Sight::unread, cause.message());
+    updates_.miss(is_withheld(cause) ? Sight::hidden : Sight::unread, cause.cause);
   }
 
   // Few BMCs have these, so one that is not there hides nothing.

@@ -2,7 +2,7 @@
 // vendor.cpp.
 #pragma once
 
-#include "common/plan/prepared.hpp"
+#include "common/calls/prepared.hpp"
 #include "rh-read/redfish/resource_tree.hpp"
 
 namespace rh::redfish {

@@ -17,10 +17,10 @@ std::string chosen_by(const Profile& profile) {
                          : fmt::format(", or else {} as the manufacturer", profile.manufacturer));
 }
 
-json::Array differences(const Profile& profile) {
-  json::Array found;
-  const auto add = [&](bool applies, std::string_view topic, const std::string& detail) {
-    if (applies) found.emplace_back(json::Object{{"topic", topic}, {"detail", detail}});
+std::vector<calls::VendorHabit> differences(const Profile& profile) {
+  std::vector<calls::VendorHabit> found;
+  const auto add = [&](bool applies, const char* topic, const std::string& detail) {
+    if (applies) found.push_back({topic, detail});
   };
   add(profile.account != nullptr, "inventory",
       "takes the account's privileges from the vendor's flags, not its role");
@@ -48,17 +48,14 @@ json::Array differences(const Profile& profile) {
 
 }  // namespace
 
-Value describe_vendors() {
-  json::Array vendors;
-  for (const Profile& profile : all_profiles()) {
-    vendors.emplace_back(json::Object{{"vendor", profile.vendor},
-                                      {"chosen_by", chosen_by(profile)},
-                                      {"differences", differences(profile)},
-                                      {"tested_against", json::Object{{"captures", copied(profile.captures)},
-                                                                      {"mockups", copied(profile.mockups)},
-                                                                      {"real_hardware", false}}}});
-  }
-  return json::Object{{"vendors", std::move(vendors)}};
+std::vector<calls::VendorNotes> describe_vendors() {
+  std::vector<calls::VendorNotes> vendors;
+  for (const Profile& profile : all_profiles())
+    vendors.push_back({profile.vendor,
+                       chosen_by(profile),
+                       differences(profile),
+                       {copied(profile.captures), copied(profile.mockups)}});
+  return vendors;
 }
 
 }  // namespace rh::redfish

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "common/json/json.hpp"
+#include "common/calls/reader_calls.hpp"
 
 namespace rh::redfish {
 
 // For `rackhands vendors`. Each sentence comes from the member of a Profile that causes the behaviour.
-json::Value describe_vendors();
+std::vector<calls::VendorNotes> describe_vendors();
 
 }  // namespace rh::redfish

@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "common/audit/chain.hpp"
+#include "common/json_repair/repair.hpp"
 #include "common/wire/sockets.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

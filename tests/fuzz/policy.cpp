@@ -10,8 +10,9 @@ void try_input(const std::string& input) {
   for (const plan::Action action : values_of<plan::Action>()) {
     const plan::Operation operation{.target = "a", .action = action, .image = "https://images.example.net/a"};
     promise(!decide(policy, {{2, {2}}, target, operation, target.allow, Mode::local})
-                 .allowed);  // no name means 2
-    promise(!decide(policy, {{1, {1}}, target, operation, target.allow, Mode::local}).reason.empty());
+                 .allowed());  // no name means 2
+    const policy::Verdict verdict = decide(policy, {{1, {1}}, target, operation, target.allow, Mode::local});
+    promise(verdict.allowed() == !verdict.granted_by.empty());
   }
 }
 

@@ -6,6 +6,8 @@
 #include <random>
 
 #include "common/base/time.hpp"
+#include "common/json_output/output.hpp"
+#include "common/json_repair/repair.hpp"
 
 namespace rh {
 namespace {
@@ -39,7 +41,7 @@ TEST(Json, WhatIsWrittenReadsBackTheSame) {
   for (int i = 0; i < 500; ++i) {
     const json::Value value = random_value(random, 3);
     ASSERT_TRUE(json::parse(value.dump()).or_throw() == value) << value.dump();
-    ASSERT_TRUE(json::parse_lenient(value.pretty()).or_throw() == value) << value.pretty();
+    ASSERT_TRUE(json::parse_lenient(pretty(value)).or_throw() == value) << pretty(value);
   }
 }
 
@@ -48,7 +50,13 @@ TEST(Json, StrictParsingRefusesAmbiguousText) {
                           "{\"a\":\"\n\"}", "[\"\\q\"]", "[\"\\"}) {
     EXPECT_FALSE(json::parse(bad)) << bad;
   }
-  EXPECT_EQ(json::parse(R"({"role":"x","role\u0000z":"admin"})").or_throw()["role"].text(), "x");
+  for (const char* repairable : {R"({"role":"x","role\u0000z":"admin"})", R"({"role":"x","a":"\ud83d"})",
+                                 R"({"role":"x","a":"\ude00 "})"}) {
+    EXPECT_FALSE(json::parse(repairable)) << repairable;
+    EXPECT_EQ(json::parse_with_any_escapes(repairable).or_throw()["role"].text(), "x");
+  }
+  EXPECT_EQ(json::parse(R"(["\\u0000"])").or_throw().items()[0].text(), R"(\u0000)");
+  EXPECT_TRUE(json::parse(json::Value(json::Array{std::string(1, '\0')}).dump()));
 }
 
 TEST(Json, LenientParsingKeepsTheDocumentForAnyBytesInAString) {

@@ -55,30 +55,42 @@ TEST(Plan, NoChangeToAPathPassesForANamedSystem) {
   ASSERT_TRUE(check(plan, target, Mode::local));
   std::mt19937 random(3);
   for (int i = 0; i < 5000; ++i) {
-    plan.route.path = mutated(good, random);
+    plan.choices.path = mutated(good, random);
     ASSERT_EQ(static_cast<bool>(check(plan, target, Mode::local)),
-              plan.route.path == good || plan.route.path == good + "/")
-        << plan.route.path;
+              plan.choices.path == good || plan.choices.path == good + "/")
+        << plan.choices.path;
   }
 }
 
 TEST(Plan, NoWordServesTwoActionsOfOneClassAndNoneIsAToggle) {
   for (const WriteClass write_class : {WriteClass::power, WriteClass::boot}) {
-    std::set<std::string_view> words{"PushPowerButton"};
+    std::set<std::string> words{"PushPowerButton"};
     for (const Action action : actions_of(write_class)) {
-      for (const std::string_view word : variants_of(action)) EXPECT_TRUE(words.insert(word).second) << word;
+      for (const std::string& word : variants_of(action)) EXPECT_TRUE(words.insert(word).second) << word;
     }
   }
 }
 
 TEST(Plan, WhatIsShownIsTheRequestAndSurvivesItsJson) {
+  using Credentials = CheckedPlan::Credentials;
+  const targets::Target target{.name = "a", .redfish = Origin::parse("h"), .allow = parse_classes({"all"})};
   for (const Action action : values_of<Action>()) {
-    const Plan plan{{.target = "a", .action = action, .image = takes_image(action) ? "https://h/x.iso" : ""},
-                    {.path = "/p", .variant = std::string(variants_of(action)[0]), .send_protocol = true}};
-    const auto request =
-        std::get<HttpRequest>(request_of(Plan::from_json(json::parse(plan.to_json().dump()).or_throw())));
-    EXPECT_EQ(show(plan).method, name_of(request.method));
-    EXPECT_EQ(show(plan).body.dump(), request.body.dump());
+    const RedfishForm& form = spec_of(action).redfish;
+    std::string path = "/redfish/v1";
+    for (const std::string& step :
+         text::split(text::split(form.post_to.empty() ? form.or_patch : form.post_to, ' ')[0], '/'))
+      path += "/" + (step.starts_with('{') ? "1" : text::split(step, '|')[0]);
+    const Plan plan{
+        {.target = "a", .action = action, .image = takes_image(action) ? "https://u:hush@h/x.iso" : ""},
+        {.path = path, .variant = variants_of(action)[0], .send_protocol = true}};
+    const auto shown =
+        std::get<HttpRequest>(check(plan, target, Mode::local).or_throw().request(Credentials::masked));
+    const Plan received = json::parse_as<Plan>(json::encode(plan).dump()).or_throw();
+    const auto sent =
+        std::get<HttpRequest>(check(received, target, Mode::local).or_throw().request(Credentials::included));
+    EXPECT_EQ(std::pair(shown.method, shown.path), std::pair(sent.method, sent.path));
+    EXPECT_EQ(shown.body.dump(), text::replace_all(sent.body.dump(), "u:hush", "***"));
+    EXPECT_EQ(shown.body == sent.body, !takes_image(action));
   }
 }
 

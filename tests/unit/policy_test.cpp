@@ -141,9 +141,9 @@ Answer real_answer(const Policy& policy, const ModelQuestion& q) {
   const plan::Operation operation{q.target, parse_enum<plan::Action>(q.action).value(), q.persistent,
                                   std::nullopt, q.image};
   const Verdict verdict = decide(policy, {caller, target, operation, parse_classes(q.enabled), Mode::local});
-  EXPECT_EQ(verdict.allowed, !verdict.grants.empty());
-  EXPECT_FALSE(verdict.reason.empty());
-  if (!verdict.allowed) return std::nullopt;
+  EXPECT_EQ(verdict.allowed(), !verdict.grants.empty());
+  EXPECT_FALSE((verdict.refusal ? verdict.refusal->cause : verdict.granted_by).empty());
+  if (!verdict.allowed()) return std::nullopt;
   const ClassSet usable = usable_classes(policy, caller, target, parse_classes(q.enabled), Mode::local);
   EXPECT_TRUE(usable.contains(plan::class_of(operation.action).value()));
   std::set<std::string> binding;

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "common/json_repair/repair.hpp"
 #include "rh-read/redfish/fields.hpp"
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/transport/links.hpp"

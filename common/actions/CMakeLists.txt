@@ -1,0 +1,1 @@
+rh_library(actions rh_json)

@@ -1,0 +1,70 @@
+// What a line of the audit log says. docs/audit.md explains the fields, and their names are released.
+#pragma once
+
+#include "common/actions/actions.hpp"
+#include "common/plan/receipt.hpp"
+
+namespace rh::audit {
+
+enum class Phase {
+  started,
+  refused,
+  planned,
+  token_rejected,
+  approved,
+  denied,
+  dispatched,
+  executed,
+  failed,
+  unknown
+};
+constexpr auto names_of(Phase /*tag*/) {
+  return name_list("started", "refused", "planned", "token-rejected", "approved", "denied", "dispatched",
+                   "executed", "failed", "unknown");
+}
+
+struct Arguments {
+  SparseOptional<Protocol> via;
+  Sparse<bool> persistent;
+  SparseOptional<BootMode> mode;
+  Sparse<std::string> image, despite_task;
+};
+RH_FIELDS(Arguments, via, persistent, mode, image, despite_task)
+
+struct Operation {
+  std::string target;
+  std::optional<WriteClass> write_class;
+  std::string action;
+  std::optional<Arguments> args;
+};
+RH_FIELDS(Operation, target, write_class, action, args)
+
+struct Digests {
+  Text targets, pins, policy;
+};
+RH_FIELDS(Digests, targets, pins, policy)
+
+struct Record {
+  Time time;
+  std::string actor;
+  Phase phase = Phase::unknown;
+  std::uint32_t uid = 0;
+  std::string user;
+  // Of a write. `body`, `plan_id` and `grant` may be there and null.
+  SparseOptional<Operation> op;
+  Sparse<std::string> summary, method, path;
+  SparseOptional<json::Value> body;
+  SparseOptional<Text> plan_id, grant;
+  Sparse<std::string> reason, requester;
+  Sparse<bool> dry_run;
+  SparseOptional<plan::Receipt> result;
+  Sparse<std::string> version, cause;
+  SparseOptional<Digests> digests;  // of a start, like `version`
+};
+RH_FIELDS(Record, time, actor, phase, uid, user, op, summary, method, path, body, plan_id, grant, reason,
+          requester, dry_run, result, version, cause, digests)
+
+}  // namespace rh::audit
+
+template <>
+inline constexpr std::string_view rh::json::key<& rh::audit::Operation::write_class> = "class";

@@ -1,0 +1,1 @@
+rh_library(calls rh_plan rh_wire)

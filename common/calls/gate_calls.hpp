@@ -1,0 +1,69 @@
+// The requests and answers of rh-gate. docs/protocol.md says which call takes which fields.
+#pragma once
+
+#include "common/calls/events.hpp"
+#include "common/plan/operation.hpp"
+#include "common/plan/receipt.hpp"
+
+namespace rh::calls {
+
+BOOST_DEFINE_ENUM_CLASS(GateCall, targets, files, plan, show, confirm, abandon, pending, review, approve,
+                        deny)
+
+struct GateRequest {
+  GateCall call;
+  std::string actor = "unknown";  // cli or mcp, by the caller's own word
+  std::vector<std::string> allow, targets;
+  SparseOptional<plan::Operation> operation;
+  Sparse<bool> dry_run;
+  Sparse<std::string> reason, token, why, id, typed_name;
+};
+RH_FIELDS(GateRequest, call, actor, allow, targets, operation, dry_run, reason, token, why, id, typed_name)
+
+// The data of an entry of `targets`.
+struct ListedTarget {
+  std::string name;
+  Text redfish, ipmi;
+  std::vector<std::string> tags;
+  ClassSet allow;   // the target's own
+  ClassSet writes;  // what this caller can use now
+};
+RH_FIELDS(ListedTarget, name, redfish, ipmi, tags, allow, writes)
+
+// `planned` is a dry run.
+BOOST_DEFINE_ENUM_CLASS(PlanStatus, planned, confirmation_required, approval_required, denied, done)
+
+// A plan as the gate shows it.
+struct PlanView {
+  PlanStatus status = PlanStatus::planned;
+  std::string id, target, action;
+  Via via = Via::redfish;
+  std::vector<std::string> lines;  // its text: the summary, the request, the protocol, and any note
+  Time expires;
+  std::string requester;
+  std::int32_t age_seconds = 0;
+  std::string reason;
+  std::vector<std::string> approvers;  // who must still approve
+  std::vector<std::string> warnings;
+  std::int64_t wait_timeout_ms = 0;
+  std::string summary, method, path;
+  json::Value body;
+  Sparse<std::string> fallback_reason;
+  Sparse<std::string> confirm_token;     // only in the answer to `plan`
+  SparseOptional<plan::Receipt> result;  // when done
+
+  void vet() const {
+    json::expect(status != PlanStatus::done || result, "a finished plan's result", "there");
+  }
+};
+RH_FIELDS(PlanView, status, id, target, action, via, lines, expires, requester, age_seconds, reason,
+          approvers, warnings, wait_timeout_ms, summary, method, path, body, fallback_reason, confirm_token,
+          result)
+
+struct PendingPlans {
+  std::vector<PlanView> plans;  // those that the caller asked for or may approve
+  Text doubt;                   // why the gate cannot tell whether the caller may approve
+};
+RH_FIELDS(PendingPlans, plans, doubt)
+
+}  // namespace rh::calls

@@ -1,0 +1,1 @@
+rh_library(groups rh_users)

@@ -1,0 +1,1 @@
+rh_library(json_output rh_json)

@@ -1,0 +1,1 @@
+rh_library(passwords rh_secret rh_targets)

@@ -1,0 +1,23 @@
+// Takes the BMCs' passwords into a Vault. The gate does not link this.
+#pragma once
+
+#include "common/secret/vault.hpp"
+#include "common/targets/targets.hpp"
+
+namespace rh::secret {
+
+class Passwords {
+ public:
+  Passwords(Vault& vault, Mode mode) : vault_(vault), mode_(mode) {}
+  // A variable is wiped from the environment. A password that is missing is an error for this account alone.
+  Result<Password> of(const targets::Account& account);
+
+ private:
+  Result<Password> take_variable(const std::string& name);
+
+  Vault& vault_;
+  Mode mode_;
+  std::map<std::pair<targets::PasswordFrom, std::string>, Result<Password>> loaded_;
+};
+
+}  // namespace rh::secret

@@ -1,0 +1,1 @@
+rh_library(pins rh_base)

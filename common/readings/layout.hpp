@@ -1,0 +1,96 @@
+// How the data of a read becomes rows, for tables and for CSV.
+#pragma once
+
+#include <functional>
+
+#include "common/json_output/output.hpp"
+#include "common/readings/values.hpp"
+
+namespace rh::readings {
+
+enum class Colour { none, red, yellow, green, dim, bold };
+struct Cell {
+  std::string text;
+  Colour colour = Colour::none;
+};
+
+std::string plain_text(const json::Value& value);  // empty for null
+Cell plain_cell(const json::Value& value);
+Cell health_cell(Health health);
+Cell measure(Number number, std::string_view unit);
+std::string title_for(std::string_view name);
+
+struct Column {
+  std::string name;         // in CSV
+  std::string title;        // in a table; empty for a column that only CSV has
+  bool only_alone = false;  // a table of several rows has no room for it
+};
+
+template <typename Row>
+struct ColumnOf : Column {
+  json::Value (*value)(const Row&);
+  Cell (*cell)(const Row&);
+
+  [[nodiscard]] ColumnOf alone() const { return {{name, title, true}, value, cell}; }
+};
+
+template <typename T>
+json::Value value_of(const T& field) {
+  return json::is_left_out(field) ? json::Value() : json::encode(field);
+}
+
+// A field of the row, or with `Inner` a field of that field.
+template <auto Field, auto... Inner, typename Row = json::OwnerOf<Field>>
+ColumnOf<Row> column(std::string title = "", std::type_identity_t<Cell (*)(const Row&)> cell = nullptr) {
+  const auto usual = [](const Row& row) {
+    if constexpr (std::same_as<json::TypeOf<Field>, Health>) return health_cell(row.*Field);
+    return plain_cell(value_of(((row.*Field).*....*Inner)));
+  };
+  return {
+      {text::join({std::string(json::key<Field>), std::string(json::key<Inner>)...}, "_"), std::move(title)},
+      [](const Row& row) { return value_of(((row.*Field).*....*Inner)); },
+      cell != nullptr ? cell : +usual};
+}
+
+struct TableStyle {
+  std::string_view when_empty;  // "no events". Without it a target always has a row, also one that failed
+  bool block_when_alone = false;
+  bool is_verdict = false;              // Unknown is a problem too, and the exit code is 1 unless all is OK
+  std::vector<std::string_view> spare;  // the titles that a narrow terminal goes without, in this order
+};
+
+struct Line {
+  json::Array values;  // for CSV
+  std::vector<Cell> cells;
+  Health rank = Health::ok;  // the worst come first in a table
+};
+
+struct Layout {
+  std::vector<Column> columns;
+  TableStyle style;
+  std::function<std::vector<Line>(const json::Value& data)> lines;
+};
+
+// `rows` gives one Row or a list of them, and may be a pointer to a field. With no columns, each field is
+// one. Released columns of CSV keep their places, so a read that gains a field must list them.
+template <typename Data, typename Row>
+Layout layout(auto rows, TableStyle style = {}, std::vector<ColumnOf<Row>> columns = {},
+              Health (*rank)(const Row&) = nullptr) {
+  if (columns.empty())
+    json::for_each_field<Row>(
+        [&]<auto Field>() { columns.push_back(column<Field>(title_for(json::key<Field>))); });
+  const auto lines = [=](const json::Value& data) {
+    std::vector<Line> out;
+    for (const Row& row : std::vector<Row>{std::invoke(rows, json::decode<Data>(data))}) {
+      Line& line = out.emplace_back(Line{.rank = rank != nullptr ? rank(row) : Health::ok});
+      for (const ColumnOf<Row>& one : columns) {
+        line.values.push_back(one.value(row));
+        line.cells.push_back(one.cell(row));
+      }
+    }
+    return out;
+  };
+  return {{columns.begin(), columns.end()}, std::move(style), lines};
+}
+
+}  // namespace rh::readings

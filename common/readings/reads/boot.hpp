@@ -1,0 +1,42 @@
+#pragma once
+
+#include "common/readings/read.hpp"
+
+namespace rh::readings {
+
+struct Boot {
+  static constexpr std::string_view kName = "boot";
+  static constexpr Source kSource = Source::redfish_or_ipmi;
+  using Filters = NoFilters;
+  static Read declare();
+
+  Words order;
+  Sparse<Words> order_names;  // the same, in the words of the boot menu
+  // In Redfish's words: None, Pxe, Cd, Hdd…; Disabled, Once or Continuous; UEFI or Legacy.
+  Text override_target, override_enabled, boot_mode;
+  Words allowed_targets;
+  Notes notes;
+};
+RH_FIELDS(Boot, order, override_target, override_enabled, boot_mode, allowed_targets, order_names, notes)
+
+inline Read Boot::declare() {
+  const auto order = [](const Boot& boot) {
+    return plain_cell(boot.order_names.empty() ? boot.order : Words(boot.order_names));
+  };
+  return {.place = 90,
+          .tool = {"get_boot_config", "Boot settings",
+                   "The boot order, the boot mode, any override, and the devices that an override may name. "
+                   "Use it to learn what a machine will boot from next."},
+          .object_when_alone = true,
+          .layout = layout<Boot, Boot>(
+              std::identity(), {.block_when_alone = true},
+              {column<&Boot::override_target>("OVERRIDE"), column<&Boot::override_enabled>("ENABLED"),
+               column<&Boot::boot_mode>("MODE"), column<&Boot::order>("ORDER", order),
+               column<&Boot::allowed_targets>("ALLOWED").alone()}),
+          .metrics = metrics<Boot>([](Metrics& out, const Boot& boot) {
+            out.add("boot_info", "The boot override.",
+                    labels<&Boot::override_target, &Boot::override_enabled, &Boot::boot_mode>(boot), 1);
+          })};
+}
+
+}  // namespace rh::readings

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "common/readings/read.hpp"
+
+namespace rh::readings {
+
+struct FirmwareItem {
+  Text name, version, id;
+  Flag updateable;
+  Sparse<Text> standby;  // backup, golden, pending…, for a copy that does not run
+};
+RH_FIELDS(FirmwareItem, name, version, id, updateable, standby)
+
+struct Firmware {
+  static constexpr std::string_view kName = "firmware";
+  static constexpr Source kSource = Source::redfish_or_ipmi;
+  struct Filters {
+    bool drift = false;  // it compares machines, so the front ends apply it
+  };
+  static Read declare();
+
+  std::vector<FirmwareItem> firmware;
+  Notes notes;
+};
+RH_FIELDS(Firmware, firmware, notes)
+RH_FIELDS(Firmware::Filters, drift)
+
+inline Read Firmware::declare() {
+  using Item = FirmwareItem;
+  return {
+      .place = 80,
+      .summary = "Show the installed firmware versions",
+      .examples = {"firmware db-01", "firmware tag:prod --drift"},
+      .tool = {"get_firmware_inventory", "Firmware",
+               "The installed firmware version of each component. Use it before and after an update, or with "
+               "drift to find machines that differ from others of their model."},
+      .filters = {filter<&Filters::drift>(
+          "show where machines of one model differ",
+          "Only components whose version differs among machines of one model; the odd ones first.")},
+      .object_when_alone = true,
+      .layout = layout<Firmware, Item>(&Firmware::firmware, {.when_empty = "no firmware is listed"},
+                                       {column<&Item::name>("COMPONENT"), column<&Item::version>("VERSION"),
+                                        column<&Item::id>(), column<&Item::updateable>("UPDATEABLE")}),
+      .metrics = metrics<Firmware>([](Metrics& out, const Firmware& found) {
+        for (const Item& one : found.firmware)
+          out.add("firmware_info", "An installed version.",
+                  out.part(labels<&Item::name, &Item::version>(one)), 1);
+      })};
+}
+
+}  // namespace rh::readings

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "common/readings/read.hpp"
+
+namespace rh::readings {
+
+struct HostPower {
+  std::string id;
+  Text power_state;
+};
+RH_FIELDS(HostPower, id, power_state)
+
+struct Power {
+  static constexpr std::string_view kName = "power";
+  static constexpr Source kSource = Source::redfish_or_ipmi;
+  using Filters = NoFilters;
+  static Read declare();
+
+  Text power_state;  // On, Off, PoweringOn, PoweringOff or Paused; Mixed when several hosts differ
+  Sparse<std::vector<HostPower>> systems;  // only where the BMC has several
+  Notes notes;
+
+  void keep(NoFilters /*none*/) {
+    if (systems.size() == 1) systems.clear();
+  }
+};
+RH_FIELDS(Power, power_state, systems, notes)
+
+inline Cell power_cell(const Power& power) {
+  Words hosts;
+  for (const HostPower& host : power.systems)
+    hosts.push_back(host.id + " " + host.power_state.value_or("unknown"));
+  return {power.power_state.value_or("unknown") + (hosts.empty() ? "" : " (" + text::join(hosts) + ")")};
+}
+
+inline Read Power::declare() {
+  return {
+      .place = 40,
+      .tool = {"get_power_state", "Power state",
+               "Whether machines are powered on or off. The quickest read; use it to check the effect of a "
+               "power action.",
+               json::key<&Power::power_state>},
+      .layout = layout<Power, Power>(std::identity(), {}, {column<&Power::power_state>("POWER", power_cell)}),
+      .metrics = metrics<Power>([](Metrics& out, const Power& power) {
+        if (power.power_state == "On" || power.power_state == "Off")
+          out.add("power_on", "Whether the host is on.", {}, power.power_state == "On");
+      })};
+}
+
+}  // namespace rh::readings

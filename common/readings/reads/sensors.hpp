@@ -1,0 +1,96 @@
+#pragma once
+
+#include "common/readings/read.hpp"
+
+namespace rh::readings {
+
+BOOST_DEFINE_ENUM_CLASS(SensorKind, temperature, fan, voltage, psu, power, current, other)
+
+struct Sensor {
+  std::string name;
+  SensorKind kind = SensorKind::other;
+  Number reading;
+  Text unit;  // C, %, RPM, V, A or W where one of them fits
+  Health health = Health::unknown;
+  Text state;  // Enabled, Absent, Disabled…
+  Number upper_critical, lower_critical;
+  Text chassis;         // tells apart sensors of one name
+  Sparse<Text> detail;  // why it is not OK, or what a sensor with no number says
+};
+RH_FIELDS(Sensor, name, kind, reading, unit, health, state, upper_critical, lower_critical, chassis, detail)
+
+struct Sensors {
+  static constexpr std::string_view kName = "sensors";
+  static constexpr Source kSource = Source::redfish_or_ipmi;
+  struct Filters {
+    std::optional<SensorKind> kind;
+    bool problems = false;
+  };
+  static Read declare();
+
+  std::vector<Sensor> sensors;
+  Notes notes;
+
+  void keep(const Filters& filters) {
+    std::erase_if(sensors, [&](const Sensor& one) {
+      return (filters.kind && one.kind != filters.kind) || (filters.problems && !is_alarm(one.health));
+    });
+  }
+};
+RH_FIELDS(Sensors, sensors, notes)
+RH_FIELDS(Sensors::Filters, kind, problems)
+
+template <Number Sensor::*Field>
+ColumnOf<Sensor> with_unit(std::string title) {
+  return column<Field>(std::move(title),
+                       [](const Sensor& one) { return measure(one.*Field, one.unit.value_or("")); });
+}
+
+inline void sensor_metrics(Metrics& out, const Sensors& found) {
+  static const std::map<Text, std::string> kUnits{{"C", "celsius"}, {"%", "ratio"},   {"RPM", "rpm"},
+                                                  {"V", "volts"},   {"A", "amperes"}, {"W", "watts"}};
+  for (const Sensor& one : found.sensors) {
+    const Labels own = out.part(labels<&Sensor::chassis, &Sensor::kind, &Sensor::name>(one));
+    out.add_health("sensor", own, one.health);
+    if (!kUnits.contains(one.unit)) continue;
+    const std::string& unit = kUnits.at(one.unit);
+    const double divisor = one.unit == "%" ? 100 : 1;
+    out.add("sensor_" + unit, "A sensor's reading.", own, one.reading, divisor);
+    for (const auto& [side, limit] : {std::pair("lower", one.lower_critical), {"upper", one.upper_critical}})
+      out.add(fmt::format("sensor_{}_critical_{}", side, unit), "A sensor's critical threshold.", own, limit,
+              divisor);
+  }
+}
+
+inline Read Sensors::declare() {
+  const auto state = [](const Sensor& one) {
+    return Cell{one.detail.value_or(one.state == "Enabled" ? "" : one.state.value_or(""))};
+  };
+  const std::vector columns{column<&Sensor::name>("SENSOR"),
+                            column<&Sensor::kind>("KIND"),
+                            with_unit<&Sensor::reading>("READING"),
+                            column<&Sensor::unit>(),
+                            column<&Sensor::health>("HEALTH"),
+                            with_unit<&Sensor::lower_critical>("LOW"),
+                            with_unit<&Sensor::upper_critical>("HIGH"),
+                            column<&Sensor::state>("STATE", state),
+                            column<&Sensor::chassis>(),
+                            column<&Sensor::detail>()};
+  return {
+      .place = 60,
+      .summary = "Show temperatures, fans, voltages and power",
+      .examples = {"sensors db-01 --kind fan", "sensors --format prometheus"},
+      .tool =
+          {"get_sensors", "Sensors",
+           "Temperatures, fans, voltages, supplies and power draw, with critical thresholds; problems first. "
+           "Use it for readings, and narrow it by kind or problems, as a machine can have hundreds."},
+      .filters = {filter<&Filters::kind>("show only this kind", "Only sensors of this kind."),
+                  only_problems<&Filters::problems>()},
+      .object_when_alone = true,
+      .layout = layout<Sensors, Sensor>(&Sensors::sensors,
+                                        {.when_empty = "no sensors to show", .spare = {"KIND", "LOW"}},
+                                        columns, [](const Sensor& one) { return one.health; }),
+      .metrics = metrics(sensor_metrics)};
+}
+
+}  // namespace rh::readings

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "common/readings/read.hpp"
+
+namespace rh::readings {
+
+struct Slot {
+  Text id, name;
+  Words media_types;
+  Flag inserted;
+  Text image;
+  Flag write_protected;
+  Text connected_via;
+};
+RH_FIELDS(Slot, id, name, media_types, inserted, image, write_protected, connected_via)
+
+struct VirtualMedia {
+  static constexpr std::string_view kName = "vmedia";
+  static constexpr Source kSource = Source::redfish;
+  using Filters = NoFilters;
+  static Read declare();
+
+  std::vector<Slot> slots;
+  Notes notes;
+};
+RH_FIELDS(VirtualMedia, slots, notes)
+
+inline Read VirtualMedia::declare() {
+  return {
+      .place = 100,
+      .tool =
+          {"get_virtual_media", "Virtual media",
+           "The BMC's virtual drives and the image in each. Use it to check whether an image is mounted."},
+      .object_when_alone = true,
+      .layout = layout<VirtualMedia, Slot>(
+          &VirtualMedia::slots, {.when_empty = "no virtual media slots"},
+          {column<&Slot::id>("SLOT"), column<&Slot::name>(), column<&Slot::media_types>("MEDIA"),
+           column<&Slot::inserted>("INSERTED"), column<&Slot::image>("IMAGE"),
+           column<&Slot::write_protected>(), column<&Slot::connected_via>()}),
+      .metrics = metrics<VirtualMedia>([](Metrics& out, const VirtualMedia& media) {
+        for (const Slot& slot : media.slots)
+          out.add("vmedia_inserted", "Whether the slot holds an image.", out.part(labels<&Slot::id>(slot)),
+                  slot.inserted);
+      })};
+}
+
+}  // namespace rh::readings

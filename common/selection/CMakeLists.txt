@@ -1,0 +1,1 @@
+rh_library(selection rh_targets)

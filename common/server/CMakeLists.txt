@@ -1,0 +1,1 @@
+rh_library(server rh_calls rh_service Threads::Threads)

@@ -1,0 +1,1 @@
+rh_library(users rh_base)

@@ -1,0 +1,129 @@
+// For each class of write: how the front ends offer it, and how its state reads in words. What is sent is in
+// common/actions/actions.hpp.
+#pragma once
+
+#include "common/actions/actions.hpp"
+#include "common/readings/values.hpp"
+
+namespace rh::writes {
+
+// What shows whether a write took effect. The reader fills in only the fields that its class needs.
+struct Observation {
+  Text power_state, last_reset_time, boot_progress, boot_progress_time;
+  Text override_target;  // pxe, cd, hdd, usb, bios, none, or the BMC's own word
+  readings::Flag persistent;
+  std::optional<BootMode> boot_mode;
+  readings::Flag inserted;
+  Text image;
+};
+RH_FIELDS(Observation, power_state, last_reset_time, boot_progress, boot_progress_time, override_target,
+          persistent, boot_mode, inserted, image)
+
+struct Offer {
+  struct Argument {
+    std::string_view name, help;
+  };
+  // The command. Where a read has its name, it does that read unless it is given an action.
+  std::string_view command, summary;
+  std::vector<std::string_view> examples;
+  Argument action_flag;  // without one, the action follows the target's name
+  // The MCP tool. A class with one action needs no argument for it.
+  std::string_view tool, title, description;
+  Argument action, image;
+  std::string_view check_with;
+  // Its effect.
+  std::string (*describe)(const Observation&) = [](const Observation& /*seen*/) {
+    return std::string("the BMC answers");
+  };
+  Text Observation::*on_or_off = nullptr;  // what Proof::state_on and state_off look at
+  bool takes_time = false;                 // so only --wait judges it: an outcome must not hang on a race
+};
+
+inline std::string describe_boot(const Observation& seen) {
+  if (text::iequals(seen.override_target.value_or(""), "none")) return "there is no boot override";
+  std::string words = "the boot override is " + seen.override_target.value_or("unknown");
+  if (seen.persistent) words += *seen.persistent ? ", persistent" : ", once";
+  if (seen.boot_mode) words += fmt::format(", in {} mode", name_of(*seen.boot_mode));
+  return words;
+}
+
+inline std::string describe_slot(const Observation& seen) {
+  if (!seen.inserted) return "the slot's state is unknown";
+  return *seen.inserted ? "the slot holds " + text::mask_url_secrets(seen.image.value_or("an image"))
+                        : "the slot is empty";
+}
+
+inline Offer offer_of(WriteClass write_class) {
+  switch (write_class) {
+    case WriteClass::power:
+      return {.command = "power",
+              .summary = "Show or change the power state; off and restart are graceful",
+              .examples = {"power tag:db", "--allow power power db-01 restart --dry-run",
+                           "--allow power power db-01 off --yes db-01 --wait"},
+              .tool = "power_action",
+              .title = "Power a machine",
+              .description =
+                  "Power one machine on or off, or restart it. Use it only when the human asks for that: it "
+                  "interrupts whatever runs there.",
+              .action = {"action",
+                         "off and restart ask the operating system to shut down. force-off, force-restart "
+                         "and cycle do not, and can lose data. nmi usually crashes it, for a dump."},
+              .check_with = "get_power_state and get_event_log",
+              .describe =
+                  [](const Observation& seen) { return "power is " + seen.power_state.value_or("unknown"); },
+              .on_or_off = &Observation::power_state,
+              .takes_time = true};
+    case WriteClass::boot:
+      return {
+          .command = "boot",
+          .summary = "Show the boot order, or override the boot device",
+          .examples = {"boot db-01", "--allow boot boot db-01 --override pxe"},
+          .action_flag = {"override", "boot from this device; the host is not restarted"},
+          .tool = "set_boot_override",
+          .title = "Set the boot device",
+          .description =
+              "Choose what one machine boots from next, as for a reinstall. It does not restart the machine.",
+          .action = {"boot_target", "The device; bios is the set-up screen, and none clears the override."},
+          .check_with = "get_boot_config",
+          .describe = describe_boot};
+    case WriteClass::bmc_reset:
+      return {.command = "bmc-reset",
+              .summary = "Restart the BMC; the host keeps running",
+              .examples = {"--allow bmc-reset bmc-reset db-01 --wait"},
+              .tool = "reset_bmc",
+              .title = "Restart a BMC",
+              .description =
+                  "Restart the BMC of one machine, when it is stuck or gives stale readings. The host keeps "
+                  "running; the BMC cannot be read for some minutes.",
+              .check_with = "get_health in a few minutes"};
+    case WriteClass::firmware:
+      return {
+          .command = "firmware-update",
+          .summary = "Have the BMC fetch and install a firmware image",
+          .examples = {"--allow firmware firmware-update db-01 https://images.example.net/bios.bin --wait"},
+          .tool = "update_firmware",
+          .title = "Update firmware",
+          .description =
+              "Have the BMC of one machine fetch a firmware image and install it. It returns a task_id to "
+              "poll with get_task. A wrong image can leave the machine unusable.",
+          .image = {"image_uri", "The image's URL, which the BMC must be able to reach."},
+          .check_with = "list_tasks and get_firmware_inventory"};
+    case WriteClass::virtual_media:
+      return {.command = "vmedia",
+              .summary = "Show, insert or eject virtual media",
+              .examples = {"vmedia db-01",
+                           "--allow virtual-media vmedia db-01 insert https://images.example.net/rescue.iso"},
+              .tool = "virtual_media",
+              .title = "Insert or eject an image",
+              .description =
+                  "Mount an image in the virtual CD drive of one machine, as for an install or a rescue, or "
+                  "eject it.",
+              .action = {"action", "insert needs an image."},
+              .image = {"image", "For insert: the image's URL, which the BMC must be able to reach."},
+              .check_with = "get_virtual_media",
+              .describe = describe_slot};
+  }
+  fail(ErrorKind::internal, "no such class of write");
+}
+
+}  // namespace rh::writes

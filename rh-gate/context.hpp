@@ -1,0 +1,48 @@
+// All that the life of a plan touches outside itself. The tests put their own in place of the four
+// interfaces.
+#pragma once
+
+#include "common/audit/record.hpp"
+#include "common/calls/prepared.hpp"
+
+namespace rh::gate {
+
+struct Clock {
+  virtual ~Clock() = default;
+  [[nodiscard]] virtual Time now() const { return rh::now(); }
+  [[nodiscard]] virtual Duration uptime() const { return rh::uptime(); }  // for whatever expires
+};
+
+struct Reader {
+  virtual ~Reader() = default;
+  // Fails when there is no well-formed answer. The answer may still be a lie.
+  [[nodiscard]] virtual plan::Prepared prepare(const plan::PrepareRequest& request,
+                                               Deadline deadline) const = 0;
+};
+
+struct Actor {
+  virtual ~Actor() = default;
+  [[nodiscard]] virtual plan::Receipt send(const plan::CheckedPlan& plan, const targets::Target& target,
+                                           const std::optional<Fingerprint>& pin) const = 0;
+};
+
+struct Log {
+  virtual ~Log() = default;
+  // Gives the record its time. It is on disk when this succeeds.
+  virtual Status append(audit::Record record) const = 0;
+  [[nodiscard]] virtual std::int64_t size() const = 0;
+  // How far a write had come, from `dispatched` on, by the records since the log had this size.
+  [[nodiscard]] virtual std::optional<audit::Phase> last_phase(const std::string& plan_id,
+                                                               std::int64_t size) const = 0;
+};
+
+struct Context {
+  const Clock& clock;
+  const Reader& reader;
+  const Actor& actor;
+  const Log& log;
+  std::string state_dir;  // locks, limits and the machines' last writes. All gates that share a log share it
+  Mode mode;
+};
+
+}  // namespace rh::gate

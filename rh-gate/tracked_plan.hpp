@@ -1,0 +1,46 @@
+// What the gate knows of one write, and the two forms in which it tells others: a record and a view.
+#pragma once
+
+#include "common/calls/gate_calls.hpp"
+#include "policy/decide.hpp"
+#include "rh-gate/context.hpp"
+#include "rh-gate/plan_life.hpp"
+
+namespace rh::gate {
+
+struct Identity {
+  policy::Caller caller;
+  std::string user;
+  std::string actor;  // the caller's own word
+};
+Identity the_gate();  // for the records that no caller causes
+
+// The reader's answer, and the plan that the grammar has admitted from it.
+struct Preparation {
+  plan::Prepared answer;
+  plan::CheckedPlan plan;
+};
+
+struct TrackedPlan {
+  Identity requester;
+  plan::Operation operation;
+  std::string reason;
+  // Filled in as planning gets that far.
+  const targets::Target* target = nullptr;
+  policy::Verdict verdict;
+  std::optional<Preparation> prepared;
+  std::string id, token;
+
+  State state = State::ended;
+  policy::Grants awaiting;                       // those whose approval is still missing
+  Duration created{}, expires{};                 // by Clock::uptime()
+  std::string ending = "it is still in flight";  // what became of it, once its token is spent
+};
+
+audit::Record record_of(audit::Phase phase, const Identity& who);
+audit::Record record_of(audit::Phase phase, const Identity& who, const TrackedPlan& plan);
+// Of a prepared plan. It holds no token.
+calls::PlanView view_of(const TrackedPlan& plan, const Clock& clock,
+                        std::optional<calls::PlanStatus> status = std::nullopt);
+
+}  // namespace rh::gate
