@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "common/targets/targets.hpp"
 #include "common/users/users.hpp"

@@ -1,5 +1,5 @@
 #include "rh-act/answer.hpp"
-#include "common/https/links.hpp"
+#include "common/https/redfish.hpp"
 #include "common/json_repair/repair.hpp"
 
 #include <algorithm>

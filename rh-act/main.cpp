@@ -7,7 +7,7 @@
 #include <array>
 #include <csignal>
 
-#include "common/base/random.hpp"
+#include "common/base/crypto.hpp"
 #include "common/https/connection.hpp"
 #include "common/sandbox/sandbox.hpp"
 #include "common/targets/places.hpp"

@@ -1,4 +1,4 @@
-#include "common/https/login.hpp"
+#include "common/https/redfish.hpp"
 #include "common/plan/image_url.hpp"
 #include "rh-act/answer.hpp"
 #include "rh-act/write.hpp"
@@ -58,7 +58,7 @@ class RedfishWrite {
     Result<https::Connection> connection = connect(deadline);
     if (!connection) return not_sent(connection.error());
     const Result<https::Response> response = connection->exchange(
-        {https::Method::post, job_.plan->choices.login_path, {}, login.dump(), kAnswerBytes}, deadline);
+        {HttpMethod::post, job_.plan->choices.login_path, {}, login.dump(), kAnswerBytes}, deadline);
     if (!response) return Outcome{not_sent(response.error()).receipt, Login::broke_down};
     const int status = response->status;
     if (const auto token = response->header(kToken); token && status / 100 == 2) {
@@ -78,19 +78,14 @@ class RedfishWrite {
   void log_out() {
     const Deadline deadline(job_.target.timeout);
     if (Result<https::Connection> connection = connect(deadline))
-      std::ignore =
-          connection->exchange({https::Method::remove, session_, {auth_}, {}, kAnswerBytes}, deadline);
+      std::ignore = connection->exchange({HttpMethod::remove, session_, {auth_}, {}, kAnswerBytes}, deadline);
   }
 
   Outcome write(const plan::HttpRequest& planned) {
-    https::Request request{parse_enum<https::Method>(name_of(planned.method)).value(),
-                           planned.path,
-                           {},
-                           std::nullopt,
-                           kAnswerBytes};
+    https::Request request{planned.method, planned.path, {}, std::nullopt, kAnswerBytes};
     if (!job_.username.empty()) request.headers.push_back(auth_);
     if (!planned.body.is_null()) request.body = planned.body.dump();
-    if (planned.method == plan::HttpMethod::patch && !job_.plan->etag.empty())
+    if (planned.method == HttpMethod::patch && !job_.plan->etag.empty())
       request.headers.emplace_back("If-Match", job_.plan->etag);
 
     const Deadline deadline(job_.target.timeout);

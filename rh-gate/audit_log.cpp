@@ -6,7 +6,7 @@
 
 #include <fstream>
 
-#include "common/base/digest.hpp"
+#include "common/base/crypto.hpp"
 
 namespace rh::gate {
 namespace {

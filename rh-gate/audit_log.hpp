@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <tuple>
 
 #include "common/audit/chain.hpp"
 #include "common/base/file.hpp"

@@ -1,7 +1,7 @@
 #include "rh-gate/gate.hpp"
 
+#include "common/base/crypto.hpp"
 #include "common/base/file.hpp"
-#include "common/base/random.hpp"
 #include "rh-gate/execution.hpp"
 #include "rh-gate/flash_guard.hpp"
 #include "rh-gate/in_flight.hpp"

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "common/audit/chain.hpp"
-#include "common/base/digest.hpp"
+#include "common/base/crypto.hpp"
 #include "rh-gate/machines.hpp"
 #include "rh-gate/tracked_plan.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "common/base/digest.hpp"
+#include "common/base/crypto.hpp"
 #include "rh-gate/state_file.hpp"
 
 namespace rh::gate {

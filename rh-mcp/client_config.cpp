@@ -42,7 +42,7 @@ std::string listed(const std::set<std::string>& variables) {
 // The entry has no placeholder for a password: a client that does not expand ${NAME} would try that text
 // on every BMC, and lock the account.
 std::vector<std::string> password_warnings(const launch::Setup& setup) {
-  const auto fleet = targets::Fleet::parse(setup.targets_text(), setup.config_path, Mode::local);
+  const auto fleet = setup.fleet();
   std::set<std::string> reading;
   std::set<std::string> control;
   for (const targets::Target& target : fleet.all()) {

@@ -1,6 +1,6 @@
 #include "rh-mcp/consent.hpp"
 
-#include "common/base/random.hpp"
+#include "common/base/crypto.hpp"
 #include "rh-mcp/limits.hpp"
 
 namespace rh::mcp {

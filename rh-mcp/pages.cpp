@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/base/random.hpp"
+#include "common/base/crypto.hpp"
 #include "rh-mcp/limits.hpp"
 
 namespace rh::mcp {
@@ -82,11 +82,11 @@ std::vector<Parameter> Pages::parameters() {
            .most = limits::kLargestPageBytes}};
 }
 
-Value Pages::schema(Value data, std::string_view counted) {
+Value Pages::schema(Value data, const std::vector<std::string_view>& counted) {
   Value summary = json::schema<Summary>();
-  if (!counted.empty())
+  for (const std::string_view field : counted)
     summary =
-        with_property(summary, counted, json::schema<Counts>().set("description", "Targets by this field."));
+        with_property(summary, field, json::schema<Counts>().set("description", "Targets by this field."));
   const Value entry = with_property(json::whole_schema<client::ShownEntry>(),
                                     json::key<&client::ShownEntry::data>, std::move(data));
   const Value page = with_property(json::whole_schema<PageBody>(), json::key<&PageBody::summary>, summary);

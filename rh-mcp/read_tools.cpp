@@ -43,13 +43,15 @@ std::vector<Parameter> parameters_of(const Read& read) {
 
 Value output_schema(const Read& read) {
   Value data = read.schema();
+  std::vector<std::string_view> counted;
+  if (!read.tool.counted.empty()) counted.push_back(read.tool.counted);
   if (std::ranges::count(read.filters, kDrift, &Filter::name) > 0) {
-    json::for_each_field<OwnDrift>([&]<auto Field>() {
-      data = with_property(data, json::key<Field>, json::schema<OwnDrift>()["properties"][json::key<Field>]);
-    });
+    counted.push_back(json::key<&OwnDrift::model>);
+    json::for_each_field<OwnDrift>(
+        [&]<auto Field>() { data = with_property(data, json::key<Field>, json::schema_of<Field>()); });
   }
   const Value notes = json::schema<readings::Notes>().set("description", "What could not be read.");
-  return Pages::schema(with_property(data, json::key<&OwnDrift::notes>, notes), read.tool.counted);
+  return Pages::schema(with_property(data, json::key<&OwnDrift::notes>, notes), counted);
 }
 
 std::string moment_of(const std::string& since) {

@@ -9,7 +9,7 @@ namespace {
 
 std::size_t count_alike(const std::list<Job>& jobs, const Job& job) {
   return static_cast<std::size_t>(std::ranges::count_if(
-      jobs, [&](const Job& other) { return other.lane == job.lane && other.subject == job.subject; }));
+      jobs, [&](const Job& other) { return other.queue == job.queue && other.subject == job.subject; }));
 }
 
 }  // namespace
@@ -20,10 +20,10 @@ Scheduler::~Scheduler() {
 }
 
 bool Scheduler::can_start(const Job& job) const {
-  const auto in_lane = static_cast<std::size_t>(std::ranges::count(running_, job.lane, &Job::lane));
-  const std::size_t places = job.lane == Lane::reads ? limits::kRunningReads : limits::kRunningWrites;
+  const auto in_queue = static_cast<std::size_t>(std::ranges::count(running_, job.queue, &Job::queue));
+  const std::size_t places = job.queue == Queue::reads ? limits::kRunningReads : limits::kRunningWrites;
   const std::size_t alike = count_alike(running_, job);
-  return alike == 0 ? in_lane < places : in_lane < places / 2 && alike < limits::kRunningPerSubject;
+  return alike == 0 ? in_queue < places : in_queue < places / 2 && alike < limits::kRunningPerSubject;
 }
 
 // One whose subject has no place comes first, as no later ending would start it.

@@ -10,11 +10,11 @@
 
 namespace rh::mcp {
 
-enum class Lane { reads, writes };
+enum class Queue { reads, writes };
 
 struct Job {
   std::shared_ptr<Call> call;
-  Lane lane = Lane::reads;
+  Queue queue = Queue::reads;
   std::string subject;
   std::function<void()> work;  // finishes the call, and throws nothing
 };

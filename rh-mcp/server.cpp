@@ -271,7 +271,7 @@ void Server::start_call(const Value& request, Client client, const Send& respond
     guarded(call->id(), finish, [&] { finish(answer(outcome_of(tool, checked, *call))); });
   };
   if (!scheduler_.submit(
-          {call, tool.writes ? Lane::writes : Lane::reads, subject_of(tool, *arguments), std::move(work)}))
+          {call, tool.writes ? Queue::writes : Queue::reads, subject_of(tool, *arguments), std::move(work)}))
     call->finish(answer(busy("too many calls are under way at once")));
 }
 

@@ -6,7 +6,7 @@
 
 namespace rh::mcp {
 
-// The doors must outlive the tools.
+// The clients must outlive the tools.
 struct Backend {
   const wire::DaemonClient& reader;
   const wire::DaemonClient& gate;

@@ -98,7 +98,8 @@ Outcome Writer::run(const plan::Operation& operation, const std::string& reason,
   const WriteClass write_class = plan::class_of(operation.action).value();
   const bool is_on = backend_.allow.contains(write_class);
   if (is_on && !token.empty()) return confirm(operation, token, call);
-  const Result<PlanView> view = gate_.plan(operation, reason, false, call.deadline());
+  const Result<PlanView> view =
+      gate_.ask({.call = calls::GateCall::plan, .operation = operation, .reason = reason}, call.deadline());
   // The gate has audited the attempt. Its own words would name the flag that turns the class on.
   if (!is_on)
     return not_sent(error(ErrorKind::refused, "{} writes are off on this server", name_of(write_class)));
@@ -106,7 +107,8 @@ Outcome Writer::run(const plan::Operation& operation, const std::string& reason,
 }
 
 Outcome Writer::confirm(const plan::Operation& operation, const std::string& token, Call& call) {
-  const Result<PlanView> shown = gate_.show(operation, token, call.deadline());
+  const Result<PlanView> shown =
+      gate_.ask({.call = calls::GateCall::show, .operation = operation, .token = token}, call.deadline());
   if (!shown) return not_sent(shown.error());
   // Not confirmed even to try: an approval at this moment would send it without the user's word.
   if (shown->status != PlanStatus::confirmation_required) return waiting(*shown, token);
@@ -115,7 +117,9 @@ Outcome Writer::confirm(const plan::Operation& operation, const std::string& tok
   if (verdict.question) return std::move(*verdict.question);
   if (!verdict.withheld.empty()) {
     // With a deadline of its own, as the call's may have been cancelled.
-    const Status given_up = gate_.abandon(token, verdict.withheld, Deadline(limits::kAbandonWait));
+    const auto given_up =
+        gate_.ask<json::Value>({.call = calls::GateCall::abandon, .token = token, .why = verdict.withheld},
+                               Deadline(limits::kAbandonWait));
     if (!given_up)
       report(fmt::format("WARN  plan {} was not confirmed, and that could not be audited: {}", shown->id,
                          given_up.error().message()));

@@ -39,11 +39,8 @@ struct AnyOf {
 #define RH_ONE_MORE(Data) , readings::Data
 using AnyRead = AnyOf<void RH_FOR_EACH_READ(RH_ONE_MORE)>;
 
-class Driver {
+class Driver : boost::noncopyable {
  public:
-  Driver() = default;
-  Driver(const Driver&) = delete;
-  Driver& operator=(const Driver&) = delete;
   virtual ~Driver() = default;
 
   template <typename Data>

@@ -11,12 +11,10 @@
 
 namespace rh::reader {
 
-class Reader {
+class Reader : boost::noncopyable {
  public:
   // Takes in every password and opens every file, so it comes before confinement.
   Reader(const service::Service& service, const std::string& pins_path);
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
   ~Reader();  // closes every session
 
   json::Value answer(wire::Call& call);

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "rh-read/driver.hpp"
-#include "rh-read/redfish/bmcs.hpp"
+#include "rh-read/redfish/driver.hpp"
 
 namespace rh::reader {
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -16,11 +17,9 @@ void side_by_side(std::size_t count, std::size_t width, const std::function<void
 class Allowance {
  public:
   // As many as are free, up to `wanted`, and always one.
-  class Share {
+  class Share : boost::noncopyable {
    public:
     Share(Allowance& allowance, uid_t uid, std::size_t wanted);
-    Share(const Share&) = delete;
-    Share& operator=(const Share&) = delete;
     ~Share();
     [[nodiscard]] std::size_t size() const { return size_; }
 

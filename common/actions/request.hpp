@@ -34,11 +34,6 @@ struct RequestInputs {
   std::string image_protocol;  // Redfish's word for its scheme
 };
 
-enum class HttpMethod { get, post, patch };
-constexpr auto names_of(HttpMethod /*tag*/) {
-  return name_list("GET", "POST", "PATCH");
-}
-
 struct HttpRequest {
   HttpMethod method;
   std::string path;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/base/digest.hpp"
+#include "common/base/crypto.hpp"
 
 namespace rh::audit {
 namespace {

@@ -6,18 +6,8 @@
 
 namespace rh::audit {
 
-enum class Phase {
-  started,
-  refused,
-  planned,
-  token_rejected,
-  approved,
-  denied,
-  dispatched,
-  executed,
-  failed,
-  unknown
-};
+BOOST_DEFINE_ENUM_CLASS(Phase, started, refused, planned, token_rejected, approved, denied, dispatched,
+                        executed, failed, unknown)
 constexpr auto names_of(Phase /*tag*/) {
   return name_list("started", "refused", "planned", "token-rejected", "approved", "denied", "dispatched",
                    "executed", "failed", "unknown");

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <boost/core/noncopyable.hpp>
 #include <exception>
-#include <optional>
 #include <string>
 #include <utility>
 #include <variant>

@@ -8,10 +8,10 @@ namespace rh::client {
 // A daemon's answer as its struct, with every text printable. No line of a plan is long enough to be cut:
 // what is shown is what is sent.
 template <typename Answer>
-Result<Answer> understood(Result<json::Value> answer) {
+Result<Answer> understood(Result<json::Value> answer, std::size_t longest_text = wire::kSmallFrameBytes) {
   if (!answer) return answer.error();
-  Result<Answer> typed = attempt(
-      [&] { return json::decode<Answer>(json::printable(std::move(*answer), wire::kSmallFrameBytes)); });
+  Result<Answer> typed =
+      attempt([&] { return json::decode<Answer>(json::printable(std::move(*answer), longest_text)); });
   if (typed) return typed;
   return error(ErrorKind::daemon, "a daemon's answer is malformed ({})", typed.error().cause)
       .advise("install all programs from one build, and restart them");

@@ -1,9 +1,7 @@
 // The calls of rh-gate. Every text that comes back is printable.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "common/calls/gate_calls.hpp"
 #include "common/client/ask.hpp"
@@ -15,6 +13,7 @@ inline constexpr Duration kGateWait = std::chrono::minutes(15);
 
 BOOST_DEFINE_ENUM_CLASS(Actor, cli, mcp)
 
+using calls::GateCall;
 using calls::PlanStatus;
 using calls::PlanView;
 
@@ -23,23 +22,15 @@ class Gate {
   Gate(const wire::DaemonClient& daemon, Actor actor, ClassSet allow)
       : daemon_(daemon), actor_(actor), allow_(std::move(allow)) {}
 
-  [[nodiscard]] Result<PlanView> plan(const plan::Operation& operation, const std::string& reason,
-                                      bool dry_run, Deadline deadline) const;
-  // Spends nothing.
-  [[nodiscard]] Result<PlanView> show(const plan::Operation& operation, const std::string& token,
-                                      Deadline deadline) const;
+  // Any call but `confirm`.
+  template <typename Answer = PlanView>
+  [[nodiscard]] Result<Answer> ask(const calls::GateRequest& request, Deadline deadline) const {
+    return client::ask<Answer>(daemon_, from_us(request), deadline);
+  }
   // The one call that can write; `shown` is the plan that the token stands for. An error proves that this
   // call sent nothing. When the gate's answer is lost, the view is `done` and its delivery `unknown`.
   [[nodiscard]] Result<PlanView> confirm(const plan::Operation& operation, const std::string& token,
                                          PlanView shown, Deadline deadline) const;
-  [[nodiscard]] Status abandon(const std::string& token, const std::string& why, Deadline deadline) const;
-
-  [[nodiscard]] Result<calls::PendingPlans> pending(Deadline deadline) const;
-  [[nodiscard]] Result<PlanView> review(const std::string& id, Deadline deadline) const;
-  [[nodiscard]] Result<PlanView> approve(const std::string& id, const std::string& typed_name,
-                                         Deadline deadline) const;
-  [[nodiscard]] Result<PlanView> deny(const std::string& id, const std::string& reason,
-                                      Deadline deadline) const;
 
  private:
   [[nodiscard]] calls::GateRequest from_us(calls::GateRequest request) const;

@@ -3,6 +3,8 @@
 namespace rh::client {
 namespace {
 
+constexpr std::size_t kLongestText = 4096;
+
 // Puts the events of one call in order.
 class Collector {
  public:
@@ -10,7 +12,7 @@ class Collector {
 
   Reading run(const wire::DaemonClient& daemon, const auto& request, Deadline deadline) {
     const auto answer = ask(daemon, request, deadline, [this](json::Value sent) {
-      Result<calls::Event> event = understood<calls::Event>(std::move(sent));
+      Result<calls::Event> event = understood<calls::Event>(std::move(sent), kLongestText);
       if (event) take(std::move(*event));  // an entry that is malformed counts as missing
     });
     if (!answer) {

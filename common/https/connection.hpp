@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/base/file.hpp"
+#include "common/base/terms.hpp"
 #include "common/base/time.hpp"
 #include "common/https/trust.hpp"
 
@@ -18,15 +19,10 @@ inline constexpr std::size_t kBodyBytes = 8 * 1024 * 1024;
 
 using Header = std::pair<std::string, std::string>;
 
-enum class Method { get, post, patch, remove };
-constexpr auto names_of(Method /*tag*/) {
-  return name_list("GET", "POST", "PATCH", "DELETE");
-}
-
 // Host, Accept and User-Agent are added, and with a body Content-Type and Content-Length. A path or header
 // with a control byte is refused.
 struct Request {
-  Method method = Method::get;
+  HttpMethod method = HttpMethod::get;
   std::string path;
   std::vector<Header> headers;
   std::optional<std::string> body;

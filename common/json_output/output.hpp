@@ -17,16 +17,16 @@ inline constexpr std::string_view kMeaning{};
   inline constexpr std::string_view rh::json::kMeaning<& Field> = \
       words  // NOLINT(bugprone-macro-parentheses)
 
+template <auto Field>
+Value schema_of();
+
 // A JSON Schema that all of encode<T>() fits. It requires no field, as a page may hold only some.
 template <typename T>
 Value schema() {
   const auto typed = [](const char* type) { return Value(Object{{"type", type}}); };
   if constexpr (Described<T>) {
     Object properties;
-    for_each_field<T>([&]<auto Field>() {
-      Value& one = properties.emplace_back(key<Field>, schema<TypeOf<Field>>()).second;
-      if (!kMeaning<Field>.empty()) one.set("description", kMeaning<Field>);
-    });
+    for_each_field<T>([&]<auto Field>() { properties.emplace_back(key<Field>, schema_of<Field>()); });
     return typed("object").set("properties", std::move(properties));
   } else if constexpr (kIsA<Sparse, T>) {
     if constexpr (kIsA<std::optional, typename T::Plain>) return schema<typename T::value_type>();
@@ -46,7 +46,13 @@ Value schema() {
   }
 }
 
-// The same, requiring each field of T itself that is never left out.
+template <auto Field>
+Value schema_of() {
+  Value own = schema<TypeOf<Field>>();
+  return kMeaning<Field>.empty() ? own : own.set("description", kMeaning<Field>);
+}
+
+// As schema(), requiring each field of T itself that is never left out.
 template <typename T>
 Value whole_schema() {
   Value required;

@@ -94,8 +94,7 @@ std::string Setup::audit_log_path() const {
   if (mode == Mode::system) return places::kSystemAuditLog;
   const bool in_file = !audit_log && !one_off &&
                        (file_exists(config_path) || config_path != resolve_path(places::kLocalTargets));
-  return audit_log_path(in_file ? targets::Fleet::parse(targets_text(), config_path, mode)
-                                : targets::Fleet{});
+  return audit_log_path(in_file ? fleet() : targets::Fleet{});
 }
 
 std::string Setup::audit_log_path(const targets::Fleet& fleet) const {

@@ -45,6 +45,9 @@ struct Setup {
   std::optional<std::string> token_lifetime;
 
   [[nodiscard]] std::string targets_text() const;
+  [[nodiscard]] targets::Fleet fleet() const {
+    return targets::Fleet::parse(targets_text(), config_path, mode);
+  }
   [[nodiscard]] std::string known_bmcs_path() const;
   // A path, or "off". In local mode it may read targets.yaml.
   [[nodiscard]] std::string audit_log_path() const;

@@ -4,7 +4,7 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
-#include "common/base/digest.hpp"
+#include "common/base/crypto.hpp"
 #include "common/targets/places.hpp"
 #include "common/users/permissions.hpp"
 

@@ -71,26 +71,4 @@ struct Layout {
   std::function<std::vector<Line>(const json::Value& data)> lines;
 };
 
-// `rows` gives one Row or a list of them, and may be a pointer to a field. With no columns, each field is
-// one. Released columns of CSV keep their places, so a read that gains a field must list them.
-template <typename Data, typename Row>
-Layout layout(auto rows, TableStyle style = {}, std::vector<ColumnOf<Row>> columns = {},
-              Health (*rank)(const Row&) = nullptr) {
-  if (columns.empty())
-    json::for_each_field<Row>(
-        [&]<auto Field>() { columns.push_back(column<Field>(title_for(json::key<Field>))); });
-  const auto lines = [=](const json::Value& data) {
-    std::vector<Line> out;
-    for (const Row& row : std::vector<Row>{std::invoke(rows, json::decode<Data>(data))}) {
-      Line& line = out.emplace_back(Line{.rank = rank != nullptr ? rank(row) : Health::ok});
-      for (const ColumnOf<Row>& one : columns) {
-        line.values.push_back(one.value(row));
-        line.cells.push_back(one.cell(row));
-      }
-    }
-    return out;
-  };
-  return {{columns.begin(), columns.end()}, std::move(style), lines};
-}
-
 }  // namespace rh::readings

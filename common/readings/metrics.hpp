@@ -33,9 +33,4 @@ class Metrics {
   std::map<std::string, std::string> families_;
 };
 
-template <typename Data>
-auto metrics(void (*add)(Metrics&, const Data&)) {
-  return [add](Metrics& out, const json::Value& data) { add(out, json::decode<Data>(data)); };
-}
-
 }  // namespace rh::readings

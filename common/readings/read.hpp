@@ -1,6 +1,7 @@
-// How a read is declared. Its header in reads/ has a struct with its fields, its `kName`, its `kSource`, its
-// `Filters` and a declare(). All else is derived from those: the wire form, the command, the table, CSV, the
-// MCP tool and its schema. What a BMC does not say is empty in the struct and null in the JSON.
+// How a read is declared. Its header in reads/ has a struct with its fields, its `kName`, its `kSource` and
+// its `Filters`; a declare(); and perhaps an add_metrics(). All else is derived from those: the wire form,
+// the command, the table, CSV, the MCP tool and its schema. What a BMC does not say is empty in the struct
+// and null in the JSON.
 #pragma once
 
 #include "common/base/terms.hpp"
@@ -53,7 +54,7 @@ Filter only_problems() {
 }
 
 struct Read {
-  int place;  // in the help and in the list of tools
+  int place = 0;  // in the help and in the list of tools
   // With no summary, another command offers it.
   std::string_view summary;
   std::vector<std::string_view> examples;
@@ -64,10 +65,35 @@ struct Read {
   std::vector<Filter> filters;
   bool object_when_alone = false;  // --json gives no list when the words name one target
   Layout layout;
-  std::function<void(Metrics&, const json::Value& data)> metrics;
   // Derived from the struct.
+  void (*metrics)(Metrics&, const json::Value& data) = nullptr;
   std::string_view name;
   json::Value (*schema)() = nullptr;
+};
+
+template <typename Data>
+struct Declaration : Read {
+  // `rows_of` gives one Row or a list of them, and may be a pointer to a field. With no columns, each field
+  // is one. Released columns of CSV keep their places, so a read that gains a field must list them.
+  template <typename Row>
+  void rows(auto rows_of, TableStyle style = {}, std::vector<ColumnOf<Row>> columns = {},
+            Health (*rank)(const Row&) = nullptr) {
+    if (columns.empty())
+      json::for_each_field<Row>(
+          [&]<auto Field>() { columns.push_back(column<Field>(title_for(json::key<Field>))); });
+    const auto lines = [=](const json::Value& data) {
+      std::vector<Line> out;
+      for (const Row& row : std::vector<Row>{std::invoke(rows_of, json::decode<Data>(data))}) {
+        Line& line = out.emplace_back(Line{.rank = rank != nullptr ? rank(row) : Health::ok});
+        for (const ColumnOf<Row>& one : columns) {
+          line.values.push_back(one.value(row));
+          line.cells.push_back(one.cell(row));
+        }
+      }
+      return out;
+    };
+    layout = {{columns.begin(), columns.end()}, std::move(style), lines};
+  }
 };
 
 }  // namespace rh::readings

@@ -5,9 +5,13 @@ namespace {
 
 template <typename Data>
 Read completed() {
-  Read read = Data::declare();
+  Declaration<Data> declared;
+  declare(declared);
+  Read& read = declared;
   read.name = Data::kName;
   read.schema = json::schema<Data>;
+  if constexpr (requires(Metrics& out) { add_metrics(out, Data()); })
+    read.metrics = [](Metrics& out, const json::Value& data) { add_metrics(out, json::decode<Data>(data)); };
   return read;
 }
 

@@ -1,6 +1,5 @@
 #include "common/rmcp/handshake.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "common/rmcp/packet.hpp"

@@ -32,12 +32,10 @@ struct Password {
 };
 
 // For the start of a program, before it has threads.
-class Vault {
+class Vault : boost::noncopyable {
  public:
   enum class InChild { wiped, kept };
   explicit Vault(InChild in_child = InChild::wiped) : in_child_(in_child) {}
-  Vault(const Vault&) = delete;
-  Vault& operator=(const Vault&) = delete;
   ~Vault();
 
   Secret copy(std::string_view bytes);

@@ -1,5 +1,5 @@
 #include "common/server/server.hpp"
-#include "common/base/digest.hpp"
+#include "common/base/crypto.hpp"
 #include "common/yaml/yaml.hpp"
 
 #include <poll.h>

@@ -15,7 +15,7 @@ namespace rh {
 
 // One call of getpwuid_r or its kin, which alone tell "not found" from "failed".
 template <typename Entry>
-class Lookup {
+class Lookup : boost::noncopyable {
  public:
   template <typename Key>
   Lookup(int (*function)(Key, Entry*, char*, std::size_t, Entry**), std::type_identity_t<Key> key) {
@@ -24,8 +24,6 @@ class Lookup {
       problem_ = function(key, &entry_, texts_.data(), texts_.size(), &found_);
     }
   }
-  Lookup(const Lookup&) = delete;
-  Lookup& operator=(const Lookup&) = delete;
 
   [[nodiscard]] const Entry* found() const { return found_; }
   [[nodiscard]] int problem() const { return problem_; }

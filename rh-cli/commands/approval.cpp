@@ -45,7 +45,8 @@ Exit report(const Call& call, const Result<PlanView>& view, std::string_view ver
 Exit run_pending(Call& call) {
   call.expect_words(0, 0);
   const client::Gate gate = gate_of(call);
-  const auto [views, doubt] = gate.pending(gate_wait()).or_throw();
+  const auto [views, doubt] =
+      gate.ask<calls::PendingPlans>({.call = calls::GateCall::pending}, gate_wait()).or_throw();
   if (doubt) say(Label::warn, "you cannot approve, and see only your own plans, as " + *doubt);
   Table table({"ID", "ASKED BY", "AGE", "PLAN", "WAITS FOR", "THEIR REASON"});
   for (const PlanView& view : views) {
@@ -72,10 +73,12 @@ Exit run_approve(Call& call) {
   call.expect_words(1, 1);
   const client::Gate gate = gate_of(call);
   const auto approved = attempt([&] {
-    const PlanView view = gate.review(call.words[0], gate_wait()).or_throw();
+    const PlanView view =
+        gate.ask({.call = calls::GateCall::review, .id = call.words[0]}, gate_wait()).or_throw();
     for (const std::string& warning : view.warnings) say(Label::warn, warning);
     const std::string name = ask_for_name(call, lines_for_approver(view), view.target).or_throw();
-    return gate.approve(view.id, name, gate_wait()).or_throw();
+    return gate.ask({.call = calls::GateCall::approve, .id = view.id, .typed_name = name}, gate_wait())
+        .or_throw();
   });
   return report(call, approved, "approved");
 }
@@ -83,7 +86,11 @@ Exit run_approve(Call& call) {
 Exit run_deny(Call& call) {
   call.expect_words(1, 1);
   const client::Gate gate = gate_of(call);
-  return report(call, gate.deny(call.words[0], call.options.get("reason").value_or(""), gate_wait()),
+  return report(call,
+                gate.ask({.call = calls::GateCall::deny,
+                          .reason = call.options.get("reason").value_or(""),
+                          .id = call.words[0]},
+                         gate_wait()),
                 "denied");
 }
 

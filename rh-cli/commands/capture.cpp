@@ -37,8 +37,7 @@ void save(const std::string& path, const std::string& bytes, bool force) {
 
 std::string target_of(Call& call) {
   const launch::Setup& setup = call.setup();
-  if (call.words.empty() && setup.one_off)
-    return targets::Fleet::parse(setup.targets_text(), setup.config_path, setup.mode).all().at(0).name;
+  if (call.words.empty() && setup.one_off) return setup.fleet().all().at(0).name;
   call.expect_words(1, 1);
   return call.words[0];
 }

@@ -65,7 +65,7 @@ Words target_words(Call& line, bool groups) {
   };
   const launch::Setup& setup = line.setup();
   if (setup.mode == Mode::local) {
-    const auto fleet = targets::Fleet::parse(setup.targets_text(), setup.config_path, setup.mode);
+    const auto fleet = setup.fleet();
     for (const targets::Target& target : fleet.all()) add(target.name, target.tags);
   } else {
     const auto reading =

@@ -24,7 +24,7 @@ class ConfigCheck {
 
   Exit run(const Call& call) {
     std::optional<targets::Fleet> fleet;
-    check_file(files_.setup.config_path, [&] { fleet = files_.fleet(); });
+    check_file(files_.setup.config_path, [&] { fleet = files_.setup.fleet(); });
     if (const std::string path = files_.known_bmcs_path(); file_exists(path))
       check_file(path, [&] { pins_ = targets::KnownBmcs::load(path); });
     if (fleet) check_fleet(*fleet);

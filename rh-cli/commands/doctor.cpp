@@ -8,7 +8,7 @@
 #include "rh-cli/commands/read.hpp"
 #include "rh-cli/output/remarks.hpp"
 #include "rh-cli/output/table.hpp"
-#include "rh-cli/review/in_force.hpp"
+#include "rh-cli/review/files.hpp"
 #include "rh-cli/shell/interrupt.hpp"
 #include "rh-cli/shell/progress.hpp"
 
@@ -169,8 +169,11 @@ class Doctor {
     const client::Gate gate(daemons_->gate(), client::Actor::cli, call_.setup().allow);
     const plan::Operation operation{.target = target, .action = plan::Action::check_login, .via = via};
     const Deadline deadline = until_interrupted(client::kGateWait);
-    const client::PlanView plan =
-        gate.plan(operation, "rackhands doctor --control", false, deadline).or_throw();
+    const client::PlanView plan = gate.ask({.call = calls::GateCall::plan,
+                                            .operation = operation,
+                                            .reason = "rackhands doctor --control"},
+                                           deadline)
+                                      .or_throw();
     const plan::Receipt receipt =
         gate.confirm(operation, plan.confirm_token, plan, deadline).or_throw().result.value();
     if (receipt.delivery == plan::Delivery::accepted) return;

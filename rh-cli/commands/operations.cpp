@@ -96,8 +96,7 @@ Exit run_write_or_read(Call& call) {
                             call.options.get("despite-task").value_or(""),
                             call.choice<Protocol>("via")};
   const launch::Setup& setup = call.setup();
-  if (operation.target.empty() && setup.one_off)
-    operation.target = targets::Fleet::parse(*setup.one_off, setup.config_path, setup.mode).all().at(0).name;
+  if (operation.target.empty() && setup.one_off) operation.target = setup.fleet().all().at(0).name;
   if (operation.target.empty()) operation.target = "all";  // as for a read, and the gate refuses it
   return run_write(call, operation);
 }

@@ -58,7 +58,7 @@ Exit replace_pin(Call& call) {
   const std::string path = setup.known_bmcs_path();
   if (system && geteuid() != 0)
     fail(error(ErrorKind::refused, "only root can change {}", path).advise("run this with sudo"));
-  const auto fleet = targets::Fleet::parse(setup.targets_text(), setup.config_path, setup.mode);
+  const auto fleet = setup.fleet();
   if (call.words.empty() && setup.one_off) call.words.push_back(fleet.all().at(0).name);
   if (call.words.size() != 1) fail(ErrorKind::refused, "--replace takes the name of one machine");
   const targets::Target& target = *fleet.find(call.words[0]).or_throw();

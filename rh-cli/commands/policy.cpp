@@ -191,7 +191,7 @@ Exit run_policy_check(Call& call) {
   std::optional<targets::Fleet> fleet;
   if (call.options.has("config") || file_exists(files.setup.config_path)) {
     checked.push_back(files.setup.config_path);
-    if (const Status loaded = attempt([&] { fleet = files.fleet(); }); !loaded)
+    if (const Status loaded = attempt([&] { fleet = files.setup.fleet(); }); !loaded)
       findings.error(loaded.error().message());
   } else {
     say(Label::note, "there is no targets.yaml, so names and tags are not checked; give one with --config");
@@ -209,7 +209,7 @@ Exit run_policy_explain(Call& call) {
   Accounts accounts;
   const policy::Policy policy = files.policy(accounts);
   warn_of_unknown_names(files, policy);
-  const targets::Fleet fleet = files.fleet();
+  const targets::Fleet fleet = files.setup.fleet();
   const targets::Target& target = *fleet.find(call.words[0]).or_throw();
   const std::string user = call.options.get("user").value_or(user_name(geteuid()));
   const policy::Caller caller = caller_named(call, user, accounts);
@@ -230,7 +230,7 @@ Exit run_policy_matrix(Call& call) {
   Accounts accounts;
   const policy::Policy policy = files.policy(accounts);
   warn_of_unknown_names(files, policy);
-  const targets::Fleet fleet = files.fleet();
+  const targets::Fleet fleet = files.setup.fleet();
   const targets::Selection chosen = select(fleet, call.words);
   if (!chosen.misses.empty()) fail(chosen.misses.front().error);
   json::Array rows;

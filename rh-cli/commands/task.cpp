@@ -24,13 +24,8 @@ bool second_word_is_id(Call& call) {
 Duration wait_timeout(Call& call) {
   if (const auto given = call.duration("wait-timeout")) return *given;
   // In system mode the file may be closed to this user.
-  const auto configured = attempt([&] {
-    const launch::Setup& setup = call.setup();
-    return targets::Fleet::parse(setup.targets_text(), setup.config_path, setup.mode)
-        .find(call.words[0])
-        .or_throw()
-        ->wait_timeout;
-  });
+  const auto configured =
+      attempt([&] { return call.setup().fleet().find(call.words[0]).or_throw()->wait_timeout; });
   return configured ? *configured : targets::Target{}.wait_timeout;
 }
 

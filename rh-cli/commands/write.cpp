@@ -81,8 +81,11 @@ class Write {
   PlanView make_plan() {
     const Progress progress("planning");
     return gate_
-        .plan(operation_, call_.options.get("reason").value_or(""), call_.options.has("dry-run"),
-              until_interrupted(client::kGateWait))
+        .ask({.call = calls::GateCall::plan,
+              .operation = operation_,
+              .dry_run = call_.options.has("dry-run"),
+              .reason = call_.options.get("reason").value_or("")},
+             until_interrupted(client::kGateWait))
         .or_throw();
   }
 
@@ -93,7 +96,9 @@ class Write {
                                  text::join(plan_.approvers, " and "), plan_.id));
     const Progress progress("waiting for approval; Ctrl-C withdraws the request");
     while (until_interrupted().sleep(kApprovalPause)) {
-      const auto view = gate_.show(operation_, plan_.confirm_token, until_interrupted(client::kGateWait));
+      const auto view =
+          gate_.ask({.call = calls::GateCall::show, .operation = operation_, .token = plan_.confirm_token},
+                    until_interrupted(client::kGateWait));
       if (!view) return view.error();
       if (view->status == PlanStatus::denied) return Error{ErrorKind::refused, "the plan was denied"};
       if (view->status != PlanStatus::approval_required) return kOk;
@@ -133,7 +138,9 @@ class Write {
 
   Exit abandon(const Error& why) {
     // If the gate does not hear of it, the token still dies with this process.
-    std::ignore = gate_.abandon(plan_.confirm_token, why.message(), Deadline(kAbandonWait));
+    std::ignore = gate_.ask<json::Value>(
+        {.call = calls::GateCall::abandon, .token = plan_.confirm_token, .why = why.message()},
+        Deadline(kAbandonWait));
     return refuse(why);
   }
 

@@ -1,7 +1,5 @@
 #include "rh-cli/output/layout.hpp"
 
-#include <algorithm>
-
 namespace rh::cli {
 namespace {
 
@@ -99,7 +97,7 @@ void print_metrics(const readings::Read& read, const std::vector<Entry>& entries
     if (entry.error) continue;
     out.add("read_notes", "How many notes the read has, such as on parts that could not be read.", labels,
             client::notes_of(entry).size());
-    if (read.metrics) read.metrics(out, entry.data);
+    if (read.metrics != nullptr) read.metrics(out, entry.data);
   }
   print(out.text());
 }

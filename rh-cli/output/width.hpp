@@ -1,7 +1,6 @@
 // The room that printable text takes on a terminal, where a character fills none, one or two columns.
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <limits>
 
-#include "common/base/digest.hpp"
+#include "common/base/crypto.hpp"
 #include "common/base/file.hpp"
 
 namespace rh::audit {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "common/base/crypto.hpp"
 #include "common/targets/places.hpp"
 #include "common/yaml/yaml.hpp"
 #include "rh-cli/commands/read.hpp"
-#include "rh-cli/review/in_force.hpp"
 #include "rh-cli/shell/console.hpp"
 
 namespace rh::cli {
@@ -57,10 +57,6 @@ std::optional<bool> ReviewedFiles::compare_with_gate(const Call& call) {
                     path, in_force.path));
   }
   return all_in_force;
-}
-
-targets::Fleet ReviewedFiles::fleet() const {
-  return targets::Fleet::parse(setup.targets_text(), setup.config_path, setup.mode);
 }
 
 policy::Policy ReviewedFiles::policy(Accounts& accounts) const {
@@ -115,6 +111,18 @@ void Findings::print(const Call& call, Mode mode, const std::vector<std::string>
   answer(errors.empty() ? Label::done : Label::failed,
          fmt::format("{} and {} in {}, by the rules of {} mode", counted(errors.size(), "error"),
                      counted(warnings.size(), "warning"), text::join(checked), name_of(mode)));
+}
+
+Result<calls::FilesInForce> files_in_force(const wire::DaemonClient& daemon, Deadline deadline) {
+  return client::ask<calls::FilesInForce>(daemon, calls::ReaderRequest{.call = calls::ReaderCall::files},
+                                          deadline);
+}
+
+Result<bool> is_in_force(const std::string& path, const calls::FileInForce& read) {
+  if (!file_exists(path)) return !read.digest.has_value();
+  const Result<std::string> text = read_file(path, yaml::kFileBytes);
+  if (!text) return text.error();
+  return sha256_hex(*text) == read.digest;
 }
 
 }  // namespace rh::cli

@@ -1,6 +1,8 @@
 // The files that `config` and `policy` look at. No secret is read.
 #pragma once
 
+#include "common/calls/reader_calls.hpp"
+#include "common/client/ask.hpp"
 #include "rh-cli/call.hpp"
 #include "rh-cli/review/accounts.hpp"
 
@@ -17,7 +19,6 @@ struct ReviewedFiles {
   // ones in force. Returns whether they are, or nothing when that cannot be told.
   std::optional<bool> compare_with_gate(const Call& call);
 
-  [[nodiscard]] targets::Fleet fleet() const;
   [[nodiscard]] policy::Policy policy(Accounts& accounts) const;  // fails when there is no file
   [[nodiscard]] std::string known_bmcs_path() const;
   [[nodiscard]] std::string where(int line) const;  // in the policy
@@ -44,5 +45,10 @@ class Findings {
   std::vector<Finding> findings_;
   std::set<std::string> seen_;
 };
+
+// The reader and the gate take the same request.
+Result<calls::FilesInForce> files_in_force(const wire::DaemonClient& daemon, Deadline deadline);
+// Whether the file at `path` has the text that the daemon read. Fails when it cannot be read.
+Result<bool> is_in_force(const std::string& path, const calls::FileInForce& read);
 
 }  // namespace rh::cli

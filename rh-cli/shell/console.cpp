@@ -31,6 +31,14 @@ Screen& screen() {
   return one;
 }
 
+Colour colour_of(Label label) {
+  if (label == Label::plan || label == Label::wait) return Colour::bold;
+  if (label == Label::done || label == Label::allowed) return Colour::green;
+  if (label == Label::note || label == Label::trace) return Colour::dim;
+  return label == Label::warn || label == Label::staged || label == Label::unseen ? Colour::yellow
+                                                                                  : Colour::red;
+}
+
 }  // namespace
 
 bool can_redraw(int fd) {
@@ -77,22 +85,8 @@ std::optional<std::string> output_problem() {
 }
 
 std::string labelled(Label label, std::string_view text, int fd) {
-  constexpr std::array<std::pair<std::string_view, Colour>, 14> kLabels{{{"PLAN ", Colour::bold},
-                                                                         {"DONE ", Colour::green},
-                                                                         {"ALLOWED", Colour::green},
-                                                                         {"WAIT ", Colour::bold},
-                                                                         {"NOTE ", Colour::dim},
-                                                                         {"WARN ", Colour::yellow},
-                                                                         {"TRACE", Colour::dim},
-                                                                         {"ERROR", Colour::red},
-                                                                         {"REFUSED", Colour::red},
-                                                                         {"REJECTED", Colour::red},
-                                                                         {"FAILED", Colour::red},
-                                                                         {"STAGED", Colour::yellow},
-                                                                         {"UNSEEN", Colour::yellow},
-                                                                         {"UNKNOWN", Colour::red}}};
-  const auto& [word, colour] = kLabels.at(static_cast<std::size_t>(label));
-  return fmt::format("{} {}\n", paint(word, colour, fd), text::printable(text));
+  const std::string word = fmt::format("{:5}", readings::title_for(name_of(label)));
+  return fmt::format("{} {}\n", paint(word, colour_of(label), fd), text::printable(text));
 }
 
 void say(Label label, std::string_view text) {

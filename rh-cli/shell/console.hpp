@@ -23,22 +23,8 @@ void print_json(const json::Value& value);
 bool output_closed();
 std::optional<std::string> output_problem();  // why output was lost, unless its reader merely left
 
-enum class Label {
-  plan,
-  done,
-  allowed,
-  wait,
-  note,
-  warn,
-  trace,
-  error,
-  refused,
-  rejected,
-  failed,
-  staged,
-  unseen,
-  unknown
-};
+BOOST_DEFINE_ENUM_CLASS(Label, plan, wait, done, allowed, note, trace, warn, staged, unseen, error, refused,
+                        rejected, failed, unknown)
 // "WARN  text" and a newline, with the text made printable.
 std::string labelled(Label label, std::string_view text, int fd);
 void say(Label label, std::string_view text);     // on standard error

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/core/noncopyable.hpp>
 #include <condition_variable>
 #include <mutex>
 #include <string>
@@ -8,11 +9,9 @@
 namespace rh::cli {
 
 // While it lives, a terminal shows its text and the time that has passed. Quick work shows nothing.
-class Progress {
+class Progress : boost::noncopyable {
  public:
   explicit Progress(std::string text);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   void set(std::string text);

@@ -48,11 +48,9 @@ Value error_body(const Reply& reply) {
       {"error", json::Object{{"code", fmt::format("Base.1.0.{}", code)}, {"message", cause.message()}}}};
 }
 
-class Crawl {
+class Crawl : boost::noncopyable {
  public:
   Crawl(redfish::Client& client, const reader::Call& call) : client_(client), read_(client.begin(call)) {}
-  Crawl(const Crawl&) = delete;
-  Crawl& operator=(const Crawl&) = delete;
   ~Crawl() { client_.pool().rest(); }
 
   Tree run(const std::function<void(std::size_t)>& on_progress) {

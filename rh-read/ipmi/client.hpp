@@ -50,13 +50,11 @@ struct Answer {
   [[nodiscard]] bool may_mean_too_long() const;
 };
 
-class Client {
+class Client : boost::noncopyable {
  public:
   using Handler = std::function<void(const Answer&)>;
 
   Client(rmcp::Session session, const Call& call);
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
 
   // Each only queues a request. What a handler refers to, and `into`, must last until run() returns.
   void ask(const Command& command, Bytes data, Handler handler, Byte lun = 0);

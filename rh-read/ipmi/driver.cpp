@@ -2,7 +2,6 @@
 
 #include "common/net/dial.hpp"
 #include "rh-read/ipmi/chassis.hpp"
-#include "rh-read/ipmi/events.hpp"
 #include "rh-read/ipmi/inventory.hpp"
 #include "rh-read/ipmi/reads.hpp"
 #include "rh-read/ipmi/sel.hpp"
@@ -218,16 +217,6 @@ readings::HealthReport read(Bmc& bmc, const Query<readings::HealthReport>& /*que
 readings::Power read(Bmc& bmc, const Query<readings::Power>& /*query*/) {
   Client client = bmc.log_in(Privilege::user);
   return {power_state_of(client.require(client.fetch(kChassisStatus), 1))};
-}
-
-readings::Sensors read(Bmc& bmc, const Query<readings::Sensors>& /*query*/) {
-  Client client = bmc.log_in(Privilege::user);
-  return read_sensors(client, bmc.catalogue);
-}
-
-readings::Events read(Bmc& bmc, const Query<readings::Events>& query) {
-  Client client = bmc.log_in(Privilege::user);
-  return read_events(client, bmc.catalogue, query.filters);
 }
 
 readings::Firmware read(Bmc& bmc, const Query<readings::Firmware>& /*query*/) {

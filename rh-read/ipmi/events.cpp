@@ -1,7 +1,6 @@
-#include "rh-read/ipmi/events.hpp"
-
 #include <algorithm>
 
+#include "rh-read/ipmi/reads.hpp"
 #include "rh-read/ipmi/sel.hpp"
 #include "rh-read/ipmi/store.hpp"
 
@@ -103,7 +102,8 @@ class Log {
 
 }  // namespace
 
-readings::Events read_events(Client& client, Catalogue& catalogue, const readings::EventFilters& query) {
+readings::Events read(Bmc& bmc, const Query<readings::Events>& query) {
+  Client client = bmc.log_in(rmcp::Privilege::user);
   Answer time, offset;
   client.ask(kSelTime, {}, time);
   client.ask(kSelUtcOffset, {}, offset);
@@ -112,13 +112,13 @@ readings::Events read_events(Client& client, Catalogue& catalogue, const reading
   if (count == 0) return {.logs = {kSelName}};
 
   const SelClock clock = SelClock::from(time.data, offset.data, now());
-  catalogue.refresh(client);
-  const SelDecoder decoder(catalogue.sensors(), clock);
-  readings::Events report = Log(client, decoder, query, count).read();
+  bmc.catalogue.refresh(client);
+  const SelDecoder decoder(bmc.catalogue.sensors(), clock);
+  readings::Events report = Log(client, decoder, query.filters, count).read();
   if (clock.fault) report.notes.push_back(*clock.fault + "; times are as it logged them");
   if ((rmcp::number_at(info.data, 13) & kOverflowed) != 0)
     report.notes.emplace_back("the SEL is full, and the BMC has dropped newer events; save it and clear it");
-  if (catalogue.failure() || !catalogue.defects().empty())
+  if (bmc.catalogue.failure() || !bmc.catalogue.defects().empty())
     report.notes.emplace_back(
         "some sensor records could not be read, so events may name a sensor by its number");
   return report;

@@ -6,7 +6,6 @@
 #include <Poco/UTF8Encoding.h>
 
 #include <algorithm>
-#include <array>
 
 #include "common/base/text.hpp"
 #include "rh-read/redfish/fields.hpp"

@@ -1,5 +1,6 @@
 #include "rh-read/ipmi/sensors.hpp"
 
+#include "rh-read/ipmi/reads.hpp"
 #include "rh-read/ipmi/states.hpp"
 
 namespace rh::reader::ipmi {
@@ -199,7 +200,9 @@ Measured interpret(const SensorRecord& record, const Sample& sample) {
   return out;
 }
 
-readings::Sensors read_sensors(Client& client, Catalogue& catalogue) {
+readings::Sensors read(Bmc& bmc, const Query<readings::Sensors>& /*query*/) {
+  Client client = bmc.log_in(rmcp::Privilege::user);
+  Catalogue& catalogue = bmc.catalogue;
   Answer power;
   client.ask(kPowerReading, {0xDC, 0x01, 0x00, 0x00}, power);
   catalogue.refresh(client);

@@ -23,7 +23,6 @@ struct Measured {
 
 Measured interpret(const SensorRecord& record, const Sample& sample);
 
-readings::Sensors read_sensors(Client& client, Catalogue& catalogue);
 // Each sensor that is in alarm or unread, and each gap in the catalogue.
 std::vector<readings::Problem> sensor_problems(Client& client, Catalogue& catalogue);
 

@@ -20,15 +20,13 @@ struct Record {
 
 std::string fewer_than_counted(std::size_t found, std::size_t counted);
 
-class Store {
+class Store : boost::noncopyable {
  public:
   enum class Kind { sdr, sel };
   // Is told when the record's link is known, and again when it is whole or has failed.
   using Handler = std::function<void(const Record&, bool done)>;
 
   Store(Client& client, Kind kind) : client_(client), kind_(kind), reserved_(kind == Kind::sel) {}
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
 
   // Only queues, like Client::ask.
   void fetch(RecordId id, Handler handler);

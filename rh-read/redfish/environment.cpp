@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "rh-read/redfish/limits.hpp"
 
 namespace rh::redfish {
 namespace {
 
-using readings::SensorKind;
 using MakeProbe = Probe (*)(const Value&, std::size_t, const Surroundings&);
 
 class Survey {

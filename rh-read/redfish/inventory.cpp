@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "rh-read/redfish/machine.hpp"
 #include "rh-read/redfish/reads.hpp"

@@ -1,7 +1,5 @@
 #include "rh-read/redfish/probe.hpp"
 
-#include <algorithm>
-
 namespace rh::redfish {
 namespace {
 

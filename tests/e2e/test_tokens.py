@@ -1,5 +1,6 @@
 """G2 and G3: a token is good for one caller, one operation, two minutes and one use."""
 
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
@@ -150,3 +151,29 @@ def test_a_login_check_holds_up_no_write(bastion, bmcs):
         assert bastion.write(SECOND_OPERATOR, OFF)["delivery"] == "accepted"
         bmcs[0].release()
         assert last_frame(held)["answer"]["result"]["delivery"] == "accepted"
+
+
+@pytest.mark.parametrize("escape", [r"\u0000", r"\ud83d"])
+def test_the_gate_repairs_no_text(bastion, bmcs, escape):
+    request = json.dumps({"call": "plan", "allow": ["power"], "operation": OFF, "reason": "a@b"})
+    for reason, key in ((escape, "error"), (r"\u0041", "answer")):
+        with (bastion if bastion.processes else bastion.start()).connect(OPERATOR) as connection:
+            send_frame(connection, request.replace("@", reason).encode())
+            assert key in last_frame(connection)
+    assert bastion.phases() == ["planned"]
+
+
+def test_a_person_at_a_terminal_reads_nothing_of_tokens(bastion, bmcs):
+    bastion.flags["gate"] += ["--token-lifetime", "200ms"]
+    bastion.start()
+    for cause, meanwhile in (("has expired", lambda: time.sleep(0.25)), ("not known", lambda: bastion.restart("gate"))):
+        terminal = bastion.terminal(OPERATOR, "--allow", "power", "power", "db-01", "force-off").expect("to confirm")
+        meanwhile()
+        assert terminal.type("db-01").wait() == 3
+        assert cause in terminal.output and "run this again" in terminal.output and "token" not in terminal.output
+    assert not bmcs[0].writes()
+
+
+def test_a_plan_has_each_warning_of_its_target_once(rack, mock):
+    rack.add("a", mock(), allow="all", insecure=True, tls_fingerprint=None)
+    assert rack.run("--allow", "power", "power", "a", "off", "--dry-run").err.count("is not checked") == 1

@@ -8,7 +8,6 @@ struct Boot {
   static constexpr std::string_view kName = "boot";
   static constexpr Source kSource = Source::redfish_or_ipmi;
   using Filters = NoFilters;
-  static Read declare();
 
   Words order;
   Sparse<Words> order_names;  // the same, in the words of the boot menu
@@ -19,24 +18,24 @@ struct Boot {
 };
 RH_FIELDS(Boot, order, override_target, override_enabled, boot_mode, allowed_targets, order_names, notes)
 
-inline Read Boot::declare() {
+inline void add_metrics(Metrics& out, const Boot& boot) {
+  out.add("boot_info", "The boot override.",
+          labels<&Boot::override_target, &Boot::override_enabled, &Boot::boot_mode>(boot), 1);
+}
+
+inline void declare(Declaration<Boot>& read) {
   const auto order = [](const Boot& boot) {
     return plain_cell(boot.order_names.empty() ? boot.order : Words(boot.order_names));
   };
-  return {.place = 90,
-          .tool = {"get_boot_config", "Boot settings",
-                   "The boot order, the boot mode, any override, and the devices that an override may name. "
-                   "Use it to learn what a machine will boot from next."},
-          .object_when_alone = true,
-          .layout = layout<Boot, Boot>(
-              std::identity(), {.block_when_alone = true},
-              {column<&Boot::override_target>("OVERRIDE"), column<&Boot::override_enabled>("ENABLED"),
-               column<&Boot::boot_mode>("MODE"), column<&Boot::order>("ORDER", order),
-               column<&Boot::allowed_targets>("ALLOWED").alone()}),
-          .metrics = metrics<Boot>([](Metrics& out, const Boot& boot) {
-            out.add("boot_info", "The boot override.",
-                    labels<&Boot::override_target, &Boot::override_enabled, &Boot::boot_mode>(boot), 1);
-          })};
+  read.place = 90;
+  read.tool = {"get_boot_config", "Boot settings",
+               "The boot order, the boot mode, any override, and the devices that an override may name. "
+               "Use it to learn what a machine will boot from next."};
+  read.object_when_alone = true;
+  read.rows<Boot>(std::identity(), {.block_when_alone = true},
+                  {column<&Boot::override_target>("OVERRIDE"), column<&Boot::override_enabled>("ENABLED"),
+                   column<&Boot::boot_mode>("MODE"), column<&Boot::order>("ORDER", order),
+                   column<&Boot::allowed_targets>("ALLOWED").alone()});
 }
 
 }  // namespace rh::readings

@@ -17,7 +17,6 @@ struct Firmware {
   struct Filters {
     bool drift = false;  // it compares machines, so the front ends apply it
   };
-  static Read declare();
 
   std::vector<FirmwareItem> firmware;
   Notes notes;
@@ -25,27 +24,27 @@ struct Firmware {
 RH_FIELDS(Firmware, firmware, notes)
 RH_FIELDS(Firmware::Filters, drift)
 
-inline Read Firmware::declare() {
+inline void add_metrics(Metrics& out, const Firmware& found) {
+  for (const FirmwareItem& one : found.firmware)
+    out.add("firmware_info", "An installed version.",
+            out.part(labels<&FirmwareItem::name, &FirmwareItem::version>(one)), 1);
+}
+
+inline void declare(Declaration<Firmware>& read) {
   using Item = FirmwareItem;
-  return {
-      .place = 80,
-      .summary = "Show the installed firmware versions",
-      .examples = {"firmware db-01", "firmware tag:prod --drift"},
-      .tool = {"get_firmware_inventory", "Firmware",
+  read.place = 80;
+  read.summary = "Show the installed firmware versions";
+  read.examples = {"firmware db-01", "firmware tag:prod --drift"};
+  read.tool = {"get_firmware_inventory", "Firmware",
                "The installed firmware version of each component. Use it before and after an update, or with "
-               "drift to find machines that differ from others of their model."},
-      .filters = {filter<&Filters::drift>(
-          "show where machines of one model differ",
-          "Only components whose version differs among machines of one model; the odd ones first.")},
-      .object_when_alone = true,
-      .layout = layout<Firmware, Item>(&Firmware::firmware, {.when_empty = "no firmware is listed"},
-                                       {column<&Item::name>("COMPONENT"), column<&Item::version>("VERSION"),
-                                        column<&Item::id>(), column<&Item::updateable>("UPDATEABLE")}),
-      .metrics = metrics<Firmware>([](Metrics& out, const Firmware& found) {
-        for (const Item& one : found.firmware)
-          out.add("firmware_info", "An installed version.",
-                  out.part(labels<&Item::name, &Item::version>(one)), 1);
-      })};
+               "drift to find machines that differ from others of their model."};
+  read.filters = {filter<&Firmware::Filters::drift>(
+      "show where machines of one model differ",
+      "Only components whose version differs among machines of one model; the odd ones first.")};
+  read.object_when_alone = true;
+  read.rows<Item>(&Firmware::firmware, {.when_empty = "no firmware is listed"},
+                  {column<&Item::name>("COMPONENT"), column<&Item::version>("VERSION"), column<&Item::id>(),
+                   column<&Item::updateable>("UPDATEABLE")});
 }
 
 }  // namespace rh::readings

@@ -19,7 +19,6 @@ struct HealthReport {
   static constexpr std::string_view kName = "health";
   static constexpr Source kSource = Source::redfish_or_ipmi;
   using Filters = NoFilters;
-  static Read declare();
 
   std::vector<Problem> problems;  // the worst first, and those that are ignored last
   Text power_state;
@@ -56,7 +55,7 @@ inline Cell problem_cell(const HealthRow& row) {
   return {row.health == row.overall ? words : fmt::format("{} ({})", words, name_of(*row.health))};
 }
 
-inline void health_metrics(Metrics& out, const HealthReport& report) {
+inline void add_metrics(Metrics& out, const HealthReport& report) {
   for (const Health state : values_of<Health>()) {
     out.add("health", "1 for the machine's overall health, 0 for the other three.",
             {{"health", std::string(name_of(state))}}, state == report.overall);
@@ -68,26 +67,21 @@ inline void health_metrics(Metrics& out, const HealthReport& report) {
   }
 }
 
-inline Read HealthReport::declare() {
+inline void declare(Declaration<HealthReport>& read) {
   using R = HealthRow;
-  const std::vector columns{column<&R::overall>("HEALTH"),
-                            column<&R::power_state>("POWER"),
-                            column<&R::part>(),
-                            column<&R::component>("PROBLEM", problem_cell),
-                            column<&R::health>(),
-                            column<&R::detail>(),
-                            column<&R::ignored>()};
-  return {.place = 30,
-          .summary = "Show what is wrong, and why; exit 1 unless all is OK",
-          .examples = {"health", "health tag:prod 'db-[01-12]' --json"},
-          .tool = {"get_health", "Health",
-                   "Whether machines are healthy and, if not, which part is at fault and why. Start here for "
-                   "any question about faults, on one machine or the whole fleet: it gives the counts, then "
-                   "the worst first. Unknown means that a part could not be read.",
-                   json::key<&HealthReport::overall>},
-          .layout = layout<HealthReport, R>(health_rows, {.is_verdict = true}, columns,
-                                            [](const R& row) { return row.overall; }),
-          .metrics = metrics(health_metrics)};
+  read.place = 30;
+  read.summary = "Show what is wrong, and why; exit 1 unless all is OK";
+  read.examples = {"health", "health tag:prod 'db-[01-12]' --json"};
+  read.tool = {"get_health", "Health",
+               "Whether machines are healthy and, if not, which part is at fault and why. Start here for "
+               "any question about faults, on one machine or the whole fleet: it gives the counts, then "
+               "the worst first. Unknown means that a part could not be read.",
+               json::key<&HealthReport::overall>};
+  read.rows<R>(health_rows, {.is_verdict = true},
+               {column<&R::overall>("HEALTH"), column<&R::power_state>("POWER"), column<&R::part>(),
+                column<&R::component>("PROBLEM", problem_cell), column<&R::health>(), column<&R::detail>(),
+                column<&R::ignored>()},
+               [](const R& row) { return row.overall; });
 }
 
 }  // namespace rh::readings

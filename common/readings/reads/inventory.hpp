@@ -19,7 +19,6 @@ struct Inventory {
   static constexpr std::string_view kName = "inventory";
   static constexpr Source kSource = Source::redfish_or_ipmi;
   using Filters = NoFilters;
-  static Read declare();
 
   Vendor vendor = Vendor::generic;
   Text manufacturer, model, serial, sku, bios, bmc, bmc_firmware, power_state;
@@ -36,7 +35,7 @@ struct Inventory {
 RH_FIELDS(Inventory, vendor, manufacturer, model, serial, sku, bios, bmc, bmc_firmware, power_state, health,
           cpu_count, cpu_model, memory_gib, hostname, system, systems, account, notes)
 
-inline void inventory_metrics(Metrics& out, const Inventory& found) {
+inline void add_metrics(Metrics& out, const Inventory& found) {
   using I = Inventory;
   out.add(
       "inventory_info", "What the machine is.",
@@ -48,38 +47,30 @@ inline void inventory_metrics(Metrics& out, const Inventory& found) {
           found.account.can_control);
 }
 
-inline Read Inventory::declare() {
+inline void declare(Declaration<Inventory>& read) {
   using I = Inventory;
   const auto memory = [](const I& row) { return measure(row.memory_gib, "GiB"); };
-  const std::vector columns{column<&I::vendor>(),
-                            column<&I::manufacturer>("MAKER").alone(),
-                            column<&I::model>("MODEL"),
-                            column<&I::serial>("SERIAL"),
-                            column<&I::sku>("SKU").alone(),
-                            column<&I::hostname>("HOSTNAME").alone(),
-                            column<&I::bios>("BIOS"),
-                            column<&I::bmc>("BMC").alone(),
-                            column<&I::bmc_firmware>("BMC FIRMWARE"),
-                            column<&I::cpu_count>("CPUS").alone(),
-                            column<&I::cpu_model>("CPU MODEL").alone(),
-                            column<&I::memory_gib>("MEMORY", memory).alone(),
-                            column<&I::power_state>("POWER"),
-                            column<&I::health>("HEALTH"),
-                            column<&I::account, &Account::user>("ACCOUNT").alone(),
-                            column<&I::account, &Account::role>("ROLE").alone(),
-                            column<&I::account, &Account::privileges>("PRIVILEGES").alone(),
-                            column<&I::account, &Account::can_control>("CAN CONTROL").alone()};
-  return {
-      .place = 20,
-      .summary = "Show model, serial, versions and the account's privileges",
-      .examples = {"inventory db-01", "inventory --format csv"},
-      .tool = {"get_inventory", "Inventory",
+  read.place = 20;
+  read.summary = "Show model, serial, versions and the account's privileges";
+  read.examples = {"inventory db-01", "inventory --format csv"};
+  read.tool = {"get_inventory", "Inventory",
                "What a machine is: vendor, model, serial, CPUs, memory, BIOS and BMC versions, and the "
                "privileges of the account that reads it. Its `health` is only the system's own word; use "
-               "get_health for faults."},
-      .layout = layout<I, I>(std::identity(), {.block_when_alone = true, .spare = {"BMC FIRMWARE", "BIOS"}},
-                             columns, [](const I& row) { return row.health; }),
-      .metrics = metrics(inventory_metrics)};
+               "get_health for faults."};
+  // clang-format off
+  const std::vector columns{
+      column<&I::vendor>(), column<&I::manufacturer>("MAKER").alone(), column<&I::model>("MODEL"),
+      column<&I::serial>("SERIAL"), column<&I::sku>("SKU").alone(), column<&I::hostname>("HOSTNAME").alone(),
+      column<&I::bios>("BIOS"), column<&I::bmc>("BMC").alone(), column<&I::bmc_firmware>("BMC FIRMWARE"),
+      column<&I::cpu_count>("CPUS").alone(), column<&I::cpu_model>("CPU MODEL").alone(),
+      column<&I::memory_gib>("MEMORY", memory).alone(), column<&I::power_state>("POWER"),
+      column<&I::health>("HEALTH"), column<&I::account, &Account::user>("ACCOUNT").alone(),
+      column<&I::account, &Account::role>("ROLE").alone(),
+      column<&I::account, &Account::privileges>("PRIVILEGES").alone(),
+      column<&I::account, &Account::can_control>("CAN CONTROL").alone()};
+  // clang-format on
+  read.rows<I>(std::identity(), {.block_when_alone = true, .spare = {"BMC FIRMWARE", "BIOS"}}, columns,
+               [](const I& row) { return row.health; });
 }
 
 }  // namespace rh::readings

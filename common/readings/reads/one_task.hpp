@@ -15,25 +15,26 @@ struct OneTask {
       if (id.empty()) fail(ErrorKind::usage, "a task's id is needed");
     }
   };
-  static Read declare();
 
   Task task;
 };
 RH_FIELDS(OneTask, task)
 RH_FIELDS(OneTask::Filters, id)
 
-inline Read OneTask::declare() {
-  Filter id = filter<&Filters::id>("", "From a write's result, or an `id` from list_tasks.");
+inline void add_metrics(Metrics& out, const OneTask& one) {
+  add_metrics(out, Tasks{{one.task}});
+}
+
+inline void declare(Declaration<OneTask>& read) {
+  Filter id = filter<&OneTask::Filters::id>("", "From a write's result, or an `id` from list_tasks.");
   id.required_as = "task_id";
-  return {
-      .place = 120,
-      .tool = {"get_task", "Task",
+  read.place = 120;
+  read.tool = {"get_task", "Task",
                "One task of one machine. Poll it every 15 seconds or so after update_firmware, until `phase` "
-               "is no longer running; `staged` means that the update waits for a restart."},
-      .filters = {id},
-      .object_when_alone = true,
-      .layout = layout<OneTask, Task>(&OneTask::task, {.block_when_alone = true}, task_columns()),
-      .metrics = metrics<OneTask>([](Metrics& out, const OneTask& one) { task_metrics(out, {{one.task}}); })};
+               "is no longer running; `staged` means that the update waits for a restart."};
+  read.filters = {id};
+  read.object_when_alone = true;
+  read.rows<Task>(&OneTask::task, {.block_when_alone = true}, task_columns());
 }
 
 }  // namespace rh::readings

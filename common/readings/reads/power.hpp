@@ -14,7 +14,6 @@ struct Power {
   static constexpr std::string_view kName = "power";
   static constexpr Source kSource = Source::redfish_or_ipmi;
   using Filters = NoFilters;
-  static Read declare();
 
   Text power_state;  // On, Off, PoweringOn, PoweringOff or Paused; Mixed when several hosts differ
   Sparse<std::vector<HostPower>> systems;  // only where the BMC has several
@@ -33,18 +32,18 @@ inline Cell power_cell(const Power& power) {
   return {power.power_state.value_or("unknown") + (hosts.empty() ? "" : " (" + text::join(hosts) + ")")};
 }
 
-inline Read Power::declare() {
-  return {
-      .place = 40,
-      .tool = {"get_power_state", "Power state",
+inline void add_metrics(Metrics& out, const Power& power) {
+  if (power.power_state == "On" || power.power_state == "Off")
+    out.add("power_on", "Whether the host is on.", {}, power.power_state == "On");
+}
+
+inline void declare(Declaration<Power>& read) {
+  read.place = 40;
+  read.tool = {"get_power_state", "Power state",
                "Whether machines are powered on or off. The quickest read; use it to check the effect of a "
                "power action.",
-               json::key<&Power::power_state>},
-      .layout = layout<Power, Power>(std::identity(), {}, {column<&Power::power_state>("POWER", power_cell)}),
-      .metrics = metrics<Power>([](Metrics& out, const Power& power) {
-        if (power.power_state == "On" || power.power_state == "Off")
-          out.add("power_on", "Whether the host is on.", {}, power.power_state == "On");
-      })};
+               json::key<&Power::power_state>};
+  read.rows<Power>(std::identity(), {}, {column<&Power::power_state>("POWER", power_cell)});
 }
 
 }  // namespace rh::readings

@@ -26,7 +26,6 @@ struct Sensors {
     std::optional<SensorKind> kind;
     bool problems = false;
   };
-  static Read declare();
 
   std::vector<Sensor> sensors;
   Notes notes;
@@ -46,7 +45,7 @@ ColumnOf<Sensor> with_unit(std::string title) {
                        [](const Sensor& one) { return measure(one.*Field, one.unit.value_or("")); });
 }
 
-inline void sensor_metrics(Metrics& out, const Sensors& found) {
+inline void add_metrics(Metrics& out, const Sensors& found) {
   static const std::map<Text, std::string> kUnits{{"C", "celsius"}, {"%", "ratio"},   {"RPM", "rpm"},
                                                   {"V", "volts"},   {"A", "amperes"}, {"W", "watts"}};
   for (const Sensor& one : found.sensors) {
@@ -62,35 +61,29 @@ inline void sensor_metrics(Metrics& out, const Sensors& found) {
   }
 }
 
-inline Read Sensors::declare() {
+inline void declare(Declaration<Sensors>& read) {
   const auto state = [](const Sensor& one) {
     return Cell{one.detail.value_or(one.state == "Enabled" ? "" : one.state.value_or(""))};
   };
-  const std::vector columns{column<&Sensor::name>("SENSOR"),
-                            column<&Sensor::kind>("KIND"),
-                            with_unit<&Sensor::reading>("READING"),
-                            column<&Sensor::unit>(),
-                            column<&Sensor::health>("HEALTH"),
-                            with_unit<&Sensor::lower_critical>("LOW"),
-                            with_unit<&Sensor::upper_critical>("HIGH"),
-                            column<&Sensor::state>("STATE", state),
-                            column<&Sensor::chassis>(),
-                            column<&Sensor::detail>()};
-  return {
-      .place = 60,
-      .summary = "Show temperatures, fans, voltages and power",
-      .examples = {"sensors db-01 --kind fan", "sensors --format prometheus"},
-      .tool =
-          {"get_sensors", "Sensors",
-           "Temperatures, fans, voltages, supplies and power draw, with critical thresholds; problems first. "
-           "Use it for readings, and narrow it by kind or problems, as a machine can have hundreds."},
-      .filters = {filter<&Filters::kind>("show only this kind", "Only sensors of this kind."),
-                  only_problems<&Filters::problems>()},
-      .object_when_alone = true,
-      .layout = layout<Sensors, Sensor>(&Sensors::sensors,
-                                        {.when_empty = "no sensors to show", .spare = {"KIND", "LOW"}},
-                                        columns, [](const Sensor& one) { return one.health; }),
-      .metrics = metrics(sensor_metrics)};
+  read.place = 60;
+  read.summary = "Show temperatures, fans, voltages and power";
+  read.examples = {"sensors db-01 --kind fan", "sensors --format prometheus"};
+  read.tool = {
+      "get_sensors", "Sensors",
+      "Temperatures, fans, voltages, supplies and power draw, with critical thresholds; problems first. "
+      "Use it for readings, and narrow it by kind or problems, as a machine can have hundreds."};
+  read.filters = {filter<&Sensors::Filters::kind>("show only this kind", "Only sensors of this kind."),
+                  only_problems<&Sensors::Filters::problems>()};
+  read.object_when_alone = true;
+  // clang-format off
+  const std::vector columns{
+      column<&Sensor::name>("SENSOR"), column<&Sensor::kind>("KIND"), with_unit<&Sensor::reading>("READING"),
+      column<&Sensor::unit>(), column<&Sensor::health>("HEALTH"), with_unit<&Sensor::lower_critical>("LOW"),
+      with_unit<&Sensor::upper_critical>("HIGH"), column<&Sensor::state>("STATE", state),
+      column<&Sensor::chassis>(), column<&Sensor::detail>()};
+  // clang-format on
+  read.rows<Sensor>(&Sensors::sensors, {.when_empty = "no sensors to show", .spare = {"KIND", "LOW"}},
+                    columns, [](const Sensor& one) { return one.health; });
 }
 
 }  // namespace rh::readings

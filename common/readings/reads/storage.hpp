@@ -36,7 +36,6 @@ struct Storage {
   struct Filters {
     bool problems = false;
   };
-  static Read declare();
 
   Health health = Health::unknown;
   std::vector<Controller> controllers;
@@ -64,29 +63,39 @@ RH_FIELDS(StorageRow, type, part, kind)
 
 inline std::vector<StorageRow> storage_rows(const Storage& found) {
   std::vector<StorageRow> rows{{"overall", {.health = found.health}}};
-  for (const Controller& one : found.controllers)
-    rows.push_back({"controller",
-                    {.id = one.id,
-                     .name = one.name,
-                     .model = one.model,
-                     .firmware = one.firmware,
-                     .health = one.health,
-                     .state = one.state}});
+  const auto as_drive = [](const auto& part) { return json::decode<Drive>(json::encode(part)); };
+  for (const Controller& one : found.controllers) rows.push_back({"controller", as_drive(one)});
   for (const Drive& one : found.drives) rows.push_back({"drive", one, one.media});
-  for (const Volume& one : found.volumes)
-    rows.push_back({"volume",
-                    {.id = one.id,
-                     .name = one.name,
-                     .controller = one.controller,
-                     .capacity_bytes = one.capacity_bytes,
-                     .health = one.health,
-                     .state = one.state},
-                    one.raid});
+  for (const Volume& one : found.volumes) rows.push_back({"volume", as_drive(one), one.raid});
   for (StorageRow& row : rows) row.part.name = row.part.name ? row.part.name : row.part.id;
   return rows;
 }
 
-inline Layout storage_layout() {
+inline void add_metrics(Metrics& out, const Storage& found) {
+  out.add_health("storage", {}, found.health);
+  for (const Controller& one : found.controllers)
+    out.add_health("controller", out.part(labels<&Controller::id, &Controller::name>(one)), one.health);
+  for (const Volume& one : found.volumes)
+    out.add_health("volume", out.part(labels<&Volume::controller, &Volume::id, &Volume::name>(one)),
+                   one.health);
+  for (const Drive& one : found.drives) {
+    const Labels own = out.part(labels<&Drive::controller, &Drive::id, &Drive::name>(one));
+    out.add_health("drive", own, one.health);
+    out.add("drive_capacity_bytes", "The drive's size.", own, one.capacity_bytes);
+    out.add("drive_life_left_ratio", "The drive's remaining life.", own, one.life_left_percent, 100);
+    out.add("drive_failure_predicted", "Whether the drive expects to fail.", own, one.failure_predicted);
+  }
+}
+
+inline void declare(Declaration<Storage>& read) {
+  read.place = 50;
+  read.summary = "Show controllers, drives and volumes";
+  read.examples = {"storage db-01", "storage --problems"};
+  read.tool = {"get_storage", "Storage",
+               "Controllers, drives and volumes, with health, SSD life left and predicted failures. Use "
+               "it to find a failing disk and its bay.",
+               json::key<&Storage::health>};
+  read.filters = {only_problems<&Storage::Filters::problems>()};
   using R = StorageRow;
   const auto name = [](const R& row) { return Cell{row.part.name.value_or("")}; };
   const auto health = [](const R& row) {
@@ -103,54 +112,21 @@ inline Layout storage_layout() {
                                   : fmt::format("{:.0f} GB", gigabytes)};
   };
   const auto life = [](const R& row) { return measure(row.part.life_left_percent, "%"); };
-  std::vector columns{column<&R::type>("TYPE"),
-                      column<&R::part, &Drive::id>(),
-                      column<&R::part, &Drive::name>("NAME", name),
-                      column<&R::part, &Drive::controller>(),
-                      column<&R::part, &Drive::location>(),
-                      column<&R::part, &Drive::health>("HEALTH", health),
-                      column<&R::part, &Drive::state>("STATE", state),
-                      column<&R::part, &Drive::model>("MODEL"),
-                      column<&R::part, &Drive::serial>(),
-                      column<&R::part, &Drive::firmware>(),
-                      column<&R::kind>("KIND"),
-                      column<&R::part, &Drive::protocol>(),
-                      column<&R::part, &Drive::capacity_bytes>("SIZE", size),
-                      column<&R::part, &Drive::life_left_percent>("LIFE", life),
-                      column<&R::part, &Drive::failure_predicted>()};
+  // clang-format off
+  std::vector columns{
+      column<&R::type>("TYPE"), column<&R::part, &Drive::id>(), column<&R::part, &Drive::name>("NAME", name),
+      column<&R::part, &Drive::controller>(), column<&R::part, &Drive::location>(),
+      column<&R::part, &Drive::health>("HEALTH", health), column<&R::part, &Drive::state>("STATE", state),
+      column<&R::part, &Drive::model>("MODEL"), column<&R::part, &Drive::serial>(),
+      column<&R::part, &Drive::firmware>(), column<&R::kind>("KIND"), column<&R::part, &Drive::protocol>(),
+      column<&R::part, &Drive::capacity_bytes>("SIZE", size),
+      column<&R::part, &Drive::life_left_percent>("LIFE", life),
+      column<&R::part, &Drive::failure_predicted>()};
+  // clang-format on
   for (Column& one : columns) one.name = text::replace_all(one.name, "part_", "");
-  return layout<Storage, R>(storage_rows, {.spare = {"MODEL", "KIND", "SIZE"}}, columns, [](const R& row) {
+  read.rows<R>(storage_rows, {.spare = {"MODEL", "KIND", "SIZE"}}, columns, [](const R& row) {
     return worst(row.part.health, row.part.failure_predicted == true ? Health::warning : Health::ok);
   });
-}
-
-inline void storage_metrics(Metrics& out, const Storage& found) {
-  out.add_health("storage", {}, found.health);
-  for (const Controller& one : found.controllers)
-    out.add_health("controller", out.part(labels<&Controller::id, &Controller::name>(one)), one.health);
-  for (const Volume& one : found.volumes)
-    out.add_health("volume", out.part(labels<&Volume::controller, &Volume::id, &Volume::name>(one)),
-                   one.health);
-  for (const Drive& one : found.drives) {
-    const Labels own = out.part(labels<&Drive::controller, &Drive::id, &Drive::name>(one));
-    out.add_health("drive", own, one.health);
-    out.add("drive_capacity_bytes", "The drive's size.", own, one.capacity_bytes);
-    out.add("drive_life_left_ratio", "The drive's remaining life.", own, one.life_left_percent, 100);
-    out.add("drive_failure_predicted", "Whether the drive expects to fail.", own, one.failure_predicted);
-  }
-}
-
-inline Read Storage::declare() {
-  return {.place = 50,
-          .summary = "Show controllers, drives and volumes",
-          .examples = {"storage db-01", "storage --problems"},
-          .tool = {"get_storage", "Storage",
-                   "Controllers, drives and volumes, with health, SSD life left and predicted failures. Use "
-                   "it to find a failing disk and its bay.",
-                   json::key<&Storage::health>},
-          .filters = {only_problems<&Filters::problems>()},
-          .layout = storage_layout(),
-          .metrics = metrics(storage_metrics)};
 }
 
 }  // namespace rh::readings

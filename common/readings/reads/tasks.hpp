@@ -25,7 +25,6 @@ struct Tasks {
   static constexpr std::string_view kName = "tasks";
   static constexpr Source kSource = Source::redfish;
   using Filters = NoFilters;
-  static Read declare();
 
   std::vector<Task> tasks;
   Notes notes;
@@ -38,33 +37,27 @@ inline std::vector<ColumnOf<Task>> task_columns() {
   };
   const auto percent = [](const Task& one) { return measure(one.percent, "%"); };
   const auto messages = [](const Task& one) { return Cell{text::join(one.messages)}; };
-  return {column<&Task::id>("ID"),
-          column<&Task::name>("NAME"),
-          column<&Task::phase>("PHASE", phase),
-          column<&Task::state>("STATE"),
-          column<&Task::health>(),
-          column<&Task::percent>("DONE", percent),
-          column<&Task::started>("STARTED"),
-          column<&Task::ended>("ENDED").alone(),
-          column<&Task::firmware_update>(),
-          column<&Task::messages>("MESSAGES", messages)};
+  // clang-format off
+  return {
+      column<&Task::id>("ID"), column<&Task::name>("NAME"), column<&Task::phase>("PHASE", phase),
+      column<&Task::state>("STATE"), column<&Task::health>(), column<&Task::percent>("DONE", percent),
+      column<&Task::started>("STARTED"), column<&Task::ended>("ENDED").alone(),
+      column<&Task::firmware_update>(), column<&Task::messages>("MESSAGES", messages)};
+  // clang-format on
 }
 
-inline void task_metrics(Metrics& out, const Tasks& found) {
+inline void add_metrics(Metrics& out, const Tasks& found) {
   for (const Task& one : found.tasks)
     out.add("task_info", "A task of the BMC.", out.part(labels<&Task::id, &Task::name, &Task::phase>(one)),
             1);
 }
 
-inline Read Tasks::declare() {
-  return {
-      .place = 110,
-      .tool = {"list_tasks", "List tasks",
-               "The BMC's running and finished tasks. Use it to see whether a firmware update is under way."},
-      .object_when_alone = true,
-      .layout = layout<Tasks, Task>(&Tasks::tasks, {.when_empty = "no tasks", .spare = {"STATE", "STARTED"}},
-                                    task_columns()),
-      .metrics = metrics(task_metrics)};
+inline void declare(Declaration<Tasks>& read) {
+  read.place = 110;
+  read.tool = {"list_tasks", "List tasks",
+               "The BMC's running and finished tasks. Use it to see whether a firmware update is under way."};
+  read.object_when_alone = true;
+  read.rows<Task>(&Tasks::tasks, {.when_empty = "no tasks", .spare = {"STATE", "STARTED"}}, task_columns());
 }
 
 }  // namespace rh::readings

@@ -18,30 +18,28 @@ struct VirtualMedia {
   static constexpr std::string_view kName = "vmedia";
   static constexpr Source kSource = Source::redfish;
   using Filters = NoFilters;
-  static Read declare();
 
   std::vector<Slot> slots;
   Notes notes;
 };
 RH_FIELDS(VirtualMedia, slots, notes)
 
-inline Read VirtualMedia::declare() {
-  return {
-      .place = 100,
-      .tool =
-          {"get_virtual_media", "Virtual media",
-           "The BMC's virtual drives and the image in each. Use it to check whether an image is mounted."},
-      .object_when_alone = true,
-      .layout = layout<VirtualMedia, Slot>(
-          &VirtualMedia::slots, {.when_empty = "no virtual media slots"},
-          {column<&Slot::id>("SLOT"), column<&Slot::name>(), column<&Slot::media_types>("MEDIA"),
-           column<&Slot::inserted>("INSERTED"), column<&Slot::image>("IMAGE"),
-           column<&Slot::write_protected>(), column<&Slot::connected_via>()}),
-      .metrics = metrics<VirtualMedia>([](Metrics& out, const VirtualMedia& media) {
-        for (const Slot& slot : media.slots)
-          out.add("vmedia_inserted", "Whether the slot holds an image.", out.part(labels<&Slot::id>(slot)),
-                  slot.inserted);
-      })};
+inline void add_metrics(Metrics& out, const VirtualMedia& media) {
+  for (const Slot& slot : media.slots)
+    out.add("vmedia_inserted", "Whether the slot holds an image.", out.part(labels<&Slot::id>(slot)),
+            slot.inserted);
+}
+
+inline void declare(Declaration<VirtualMedia>& read) {
+  read.place = 100;
+  read.tool = {
+      "get_virtual_media", "Virtual media",
+      "The BMC's virtual drives and the image in each. Use it to check whether an image is mounted."};
+  read.object_when_alone = true;
+  read.rows<Slot>(&VirtualMedia::slots, {.when_empty = "no virtual media slots"},
+                  {column<&Slot::id>("SLOT"), column<&Slot::name>(), column<&Slot::media_types>("MEDIA"),
+                   column<&Slot::inserted>("INSERTED"), column<&Slot::image>("IMAGE"),
+                   column<&Slot::write_protected>(), column<&Slot::connected_via>()});
 }
 
 }  // namespace rh::readings

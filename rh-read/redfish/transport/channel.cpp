@@ -47,7 +47,7 @@ Result<https::Response> Channel::exchange(const https::Request& request, const r
     if (on_result && lease.connection) on_result(response);
     return response;
   };
-  const bool repeatable = request.method != https::Method::post;
+  const bool repeatable = request.method != HttpMethod::post;
   if (!repeatable) lease.connection.reset();
   Result<https::Response> response = once();
   if (!repeatable || !lease.connection || !was_cut(response)) return response;

@@ -1,6 +1,6 @@
 #include "rh-read/redfish/transport/client.hpp"
 
-#include "common/https/login.hpp"
+#include "common/https/redfish.hpp"
 #include "rh-read/redfish/fields.hpp"
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/transport/links.hpp"
@@ -36,7 +36,7 @@ std::string another_path_than(const std::string& path) {
 }  // namespace
 
 // The right to offer a password that may be wrong, which one thread holds at a time.
-class Client::Turn {
+class Client::Turn : boost::noncopyable {
  public:
   // Returns without it as soon as `needless` holds.
   Turn(Client& client, const Read& read, const std::function<bool()>& needless) : client_(client) {
@@ -48,8 +48,6 @@ class Client::Turn {
     held_ = !needless();
     if (held_) client.logging_in_ = true;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
   ~Turn() {
     if (!held_) return;
     const std::scoped_lock lock(client_.mutex_);
@@ -248,7 +246,7 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
                             call.trace, call.notice};
   const Value account =
       json::Object{{"UserName", target_.account.username}, {"Password", password_.reveal()}};
-  const https::Request request{.method = https::Method::post, .path = path, .body = account.dump()};
+  const https::Request request{.method = HttpMethod::post, .path = path, .body = account.dump()};
   offers_.check();
   const https::Response response = channel_.send(request, steady, [&](const Result<https::Response>& result) {
     if (!result || !https::says_sessions_are_full(*result)) offers_.take(reply_to(request, result));
@@ -285,7 +283,7 @@ void Client::close(const Session& session) {
   const reader::Call call{Deadline(limits::kLogout), {}, [](const std::string& /*notice*/) {}};
   std::ignore = attempt([&] {
     return channel_.send(
-        {.method = https::Method::remove, .path = session.path, .headers = {{"X-Auth-Token", session.token}}},
+        {.method = HttpMethod::remove, .path = session.path, .headers = {{"X-Auth-Token", session.token}}},
         call);
   });
 }

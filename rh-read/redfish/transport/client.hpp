@@ -6,7 +6,7 @@
 
 namespace rh::redfish {
 
-class Client {
+class Client : boost::noncopyable {
  public:
   // One read. Until the BMC has taken the password during it, its requests go one at a time: a password that
   // was changed since the last read then counts as one bad login, and not as four.
@@ -22,9 +22,6 @@ class Client {
         password_(password),
         channel_(target, pool, certificates),
         offers_(fmt::format("'{}' at {}", target.account.username, origin().authority())) {}
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
-  ~Client() = default;
 
   Read begin(const reader::Call& call);  // fails while the password stands rejected
   Reply get(const std::string& path, const Read& read);

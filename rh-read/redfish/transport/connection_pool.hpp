@@ -18,13 +18,11 @@ void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& 
 class ConnectionPool {
  public:
   // The right to one connection. One that can be used again is kept for its owner.
-  class Lease {
+  class Lease : boost::noncopyable {
    public:
     // First come, first served. `owner` stands for the trust under which a connection was opened; with null
     // it gets none that was kept, and keeps none.
     Lease(ConnectionPool& pool, const void* owner, const Deadline& deadline);
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
     ~Lease();
 
     std::optional<https::Connection> connection;  // empty when the holder must open it

@@ -9,11 +9,9 @@
 
 namespace rh::redfish {
 
-class Fetcher {
+class Fetcher : boost::noncopyable {
  public:
   Fetcher(Client& client, const reader::Call& call) : client_(client), read_(client.begin(call)) {}
-  Fetcher(const Fetcher&) = delete;
-  Fetcher& operator=(const Fetcher&) = delete;
   ~Fetcher();
 
   // The reply, which lasts as long as this object. Null while it is on its way; the first call sends for it.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/https/links.hpp"
+#include "common/https/redfish.hpp"
 
 namespace rh::redfish {
 

@@ -1,4 +1,4 @@
-#include "rh-read/redfish/bmcs.hpp"
+#include "rh-read/redfish/driver.hpp"
 
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/reads.hpp"

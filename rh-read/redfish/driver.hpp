@@ -13,11 +13,9 @@ class Client;
 class ConnectionPool;
 
 // It must outlive its drivers. Any thread may use it.
-class Bmcs {
+class Bmcs : boost::noncopyable {
  public:
   explicit Bmcs(reader::Certificates& certificates);
-  Bmcs(const Bmcs&) = delete;
-  Bmcs& operator=(const Bmcs&) = delete;
   ~Bmcs();
 
   // Targets that name one BMC share its connections and, with one account, its login.

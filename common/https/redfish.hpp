@@ -1,7 +1,7 @@
+// What the reader and the actor both know of Redfish: its links, and what the answer to a login means.
 #pragma once
 
-#include "common/base/address.hpp"
-#include "common/base/result.hpp"
+#include "common/https/connection.hpp"
 
 namespace rh::https {
 
@@ -9,5 +9,9 @@ namespace rh::https {
 enum class SameBmc { by_origin, by_host };
 // What to request for a link, or an error for one that leads away from this BMC. Never escapes twice.
 Result<std::string> path_for(std::string_view link, const Origin& bmc, SameBmc rule = SameBmc::by_origin);
+
+bool says_sessions_are_full(const Response& response);
+// They are full, or the BMC has none. Basic authentication may still work.
+bool offers_no_session(const Response& response);
 
 }  // namespace rh::https
