@@ -64,14 +64,14 @@ Error why_no_grant(const Policy& policy, const Question& question) {
     if (surely_among(question.caller, grant.who, Membership::session) && covers(grant, question.target) &&
         (grant.actions.contains(action) || action == Action::check_login)) {
       return error(ErrorKind::refused, "{} in this way: grant '{}' {}", none.cause, grant.name,
-                   gap(policy, grant, question).value_or(""));
+                   why_not_permitted(policy, grant, question).value_or(""));
     }
   }
   return none.advise(Remedy::by_caller, "ask an administrator if it should");
 }
 
 // Why the caller may not do what only a person may.
-std::optional<Error> bar_to_agents(const Policy& policy, const Caller& caller, std::string_view deed) {
+std::optional<Error> why_not_a_person(const Policy& policy, const Caller& caller, std::string_view deed) {
   if (const auto doubt = doubt_about_agent(policy, caller))
     return error(ErrorKind::refused, "this user may be an agent, and so cannot {}, as {}", deed, *doubt);
   if (possibly_among(caller, policy.agents) == Among::no) return std::nullopt;
@@ -80,7 +80,7 @@ std::optional<Error> bar_to_agents(const Policy& policy, const Caller& caller, s
 }
 
 // What refuses the write, whatever the grants say.
-std::optional<Error> bar_to_write(const Policy& policy, const Question& question) {
+std::optional<Error> refusal_before_grants(const Policy& policy, const Question& question) {
   const plan::Operation& operation = question.operation;
   const auto write_class = plan::class_of(operation.action);
   if (write_class && !question.enabled.contains(*write_class))
@@ -92,7 +92,7 @@ std::optional<Error> bar_to_write(const Policy& policy, const Question& question
       plan::takes_image(operation.action) && !image)
     return image.error();
   if (operation.despite_task.empty()) return std::nullopt;
-  return bar_to_agents(policy, question.caller, "override the guard for firmware updates");
+  return why_not_a_person(policy, question.caller, "override the guard for firmware updates");
 }
 
 }  // namespace
@@ -125,7 +125,8 @@ std::string permission_name(Action action) {
   return write_class ? fmt::format("{}.{}", name_of(*write_class), word_of(action)) : "any write";
 }
 
-std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Question& question) {
+std::optional<std::string> why_not_permitted(const Policy& policy, const Grant& grant,
+                                             const Question& question) {
   const plan::Operation& operation = question.operation;
   const Caller& caller = question.caller;
   if (!surely_among(caller, grant.who, Membership::session)) return "is for other users";
@@ -144,12 +145,12 @@ std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Q
 }
 
 Verdict decide(const Policy& policy, const Question& question) {
-  if (const auto bar = bar_to_write(policy, question)) return {bar};
-  Verdict verdict;
+  if (const auto refusal = refusal_before_grants(policy, question)) return {refusal};
+  Verdict verdict{.refusal = std::nullopt};
   std::vector<std::string> permitting;
   const Grant* in_doubt = nullptr;
   for (const Grant& grant : policy.grants) {
-    const bool permits = !gap(policy, grant, question);
+    const bool permits = !why_not_permitted(policy, grant, question);
     const Among bound = concerns(grant, question) ? possibly_among(question.caller, grant.who) : Among::no;
     if (permits) permitting.push_back("'" + grant.name + "'");
     if (permits || bound != Among::no) verdict.grants.push_back(&grant);
@@ -196,12 +197,12 @@ std::optional<std::string> doubt_about_agent(const Policy& policy, const Caller&
   return std::nullopt;
 }
 
-std::optional<Error> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
-                                     const Caller& approver) {
+std::optional<Error> why_cannot_approve(const Policy& policy, const Grant& grant, uid_t requester,
+                                        const Caller& approver) {
   if (approver.uid == requester)
     return error(ErrorKind::refused, "the requester cannot approve their own plan")
         .advise("another user must");
-  if (auto bar = bar_to_agents(policy, approver, "approve")) return bar;
+  if (auto refusal = why_not_a_person(policy, approver, "approve")) return refusal;
   if (!surely_among(approver, grant.approvers, policy.membership))
     return error(ErrorKind::refused, "this user is not an approver of grant '{}'", grant.name);
   return std::nullopt;

@@ -23,7 +23,7 @@ struct Question {
 using Grants = std::vector<const Grant*>;
 
 struct Verdict {
-  std::optional<Error> refusal;
+  std::optional<Error> refusal = Error{ErrorKind::refused, "the policy was not asked"};
   std::string granted_by;  // "'on-call', 'lab'"
   Grants grants;           // every one that permits the write, and every one whose conditions bind it
   // The conditions that bind: the grants whose approval it needs, and those whose limits it counts against.
@@ -44,7 +44,8 @@ Among possibly_among(const Caller& caller, const std::vector<Principal>& princip
 bool covers(const Grant& grant, const targets::Target& target);
 std::string permission_name(plan::Action action);  // "power.on"
 // What keeps this grant from permitting the write, or nothing when it does.
-std::optional<std::string> gap(const Policy& policy, const Grant& grant, const Question& question);
+std::optional<std::string> why_not_permitted(const Policy& policy, const Grant& grant,
+                                             const Question& question);
 
 // The classes in which a grant permits at least one operation.
 ClassSet usable_classes(const Policy& policy, const Caller& caller, const targets::Target& target,
@@ -53,7 +54,7 @@ ClassSet usable_classes(const Policy& policy, const Caller& caller, const target
 // Why it cannot be told whether the caller is an agent, or nothing when it can.
 std::optional<std::string> doubt_about_agent(const Policy& policy, const Caller& caller);
 // Why `approver` cannot approve for this grant, or nothing when they can.
-std::optional<Error> bar_to_approval(const Policy& policy, const Grant& grant, uid_t requester,
-                                     const Caller& approver);
+std::optional<Error> why_cannot_approve(const Policy& policy, const Grant& grant, uid_t requester,
+                                        const Caller& approver);
 
 }  // namespace rh::policy

@@ -59,7 +59,7 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
 
 void Accounts::note(const targets::Target& target, const plan::Plan& plan, Login login) {
   Tries& tries = tries_[key_of_tries(target, plan.choices.via)];
-  if (login == Login::untold || (login == Login::broke_down && tries.has_worked)) return;
+  if (login == Login::unknown || (login == Login::server_error && tries.has_worked)) return;
   if (login == Login::worked) {
     tries.has_worked = true;
     tries.doubts.clear();

@@ -78,10 +78,13 @@ Delivery delivery_of(const https::Response& response, const std::vector<Message>
 
 }  // namespace
 
+std::string link_in(const https::Response& response) {
+  const std::string link = response.header("Location").value_or("");
+  return link.empty() ? body_of(response)["@odata.id"].text_or() : link;
+}
+
 std::string location_of(const https::Response& response, const Origin& bmc) {
-  std::string link = response.header("Location").value_or("");
-  if (link.empty()) link = body_of(response)["@odata.id"].text_or();
-  const Result<std::string> path = https::path_for(link, bmc, https::SameBmc::by_host);
+  const Result<std::string> path = https::path_for(link_in(response), bmc, https::SameBmc::by_host);
   return path ? *path : "";
 }
 
@@ -89,12 +92,13 @@ std::string location_of(const https::Response& response, const Origin& bmc) {
 Login login_shown_by(const https::Response& response) {
   const int status = response.status;
   if (status == 401) return Login::rejected;
-  if (status == 500) return Login::broke_down;
+  if (status == 500) return Login::server_error;
   if (status == 403) return Login::write_denied;
   if (status == 400)
     return std::ranges::any_of(messages_of(body_of(response)), is_refusal) ? Login::worked
                                                                            : Login::write_denied;
-  return status / 100 == 2 || status == 409 || status == 412 || status == 428 ? Login::worked : Login::untold;
+  return status / 100 == 2 || status == 409 || status == 412 || status == 428 ? Login::worked
+                                                                              : Login::unknown;
 }
 
 plan::Receipt receipt_for(const https::Response& response, const Origin& bmc) {

@@ -21,7 +21,7 @@ plan::Receipt receipt_for_code(rmcp::Byte code) {
 
 }  // namespace
 
-Outcome write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket) {
+WorkerResult write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket) {
   const plan::Action action = job.plan->operation.action;
   const Duration timeout = job.target.timeout;
   const auto level = request.needs_administrator ? rmcp::Privilege::administrator : rmcp::Privilege::oper;
@@ -32,7 +32,7 @@ Outcome write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket) 
 
   if (action == plan::Action::check_login) {  // a read, which may be sent again
     const Result<rmcp::Reply> reply = session->ask(request_for(request.write), Deadline(timeout));
-    return reply ? Outcome{receipt_for_code(reply->code)} : not_sent(reply.error());
+    return reply ? WorkerResult{receipt_for_code(reply->code)} : not_sent(reply.error());
   }
   if (request.prelude)
     std::ignore =

@@ -25,21 +25,16 @@ class RedfishWrite {
     }
   }
 
-  Outcome run(const plan::HttpRequest& request) {
-    const std::optional<Outcome> turned_away =
+  WorkerResult run(const plan::HttpRequest& request) {
+    const std::optional<WorkerResult> turned_away =
         job_.plan->choices.login_path.empty() ? std::nullopt : log_in();
-    Outcome outcome = turned_away ? *turned_away : write(request);
+    WorkerResult outcome = turned_away ? *turned_away : write(request);
     if (auth_.first == kToken) outcome.login = Login::worked;
     if (plan::is_session_path(session_)) log_out();
     for (const std::string& secret : secrets_) {
       plan::Receipt& receipt = outcome.receipt;
       receipt.message = text::replace_all(receipt.message, secret, "***");
       if (receipt.problem) receipt.problem->cause = text::replace_all(receipt.problem->cause, secret, "***");
-    }
-    // A task that has the password in its name cannot be followed without spreading it.
-    for (const std::string& secret : {secrets_[0], secrets_[1]}) {
-      if (!secret.empty() && outcome.receipt.task_uri.find(secret) != std::string::npos)
-        outcome.receipt.task_uri.clear();
     }
     return outcome;
   }
@@ -52,14 +47,14 @@ class RedfishWrite {
   }
 
   // Nothing when the write can follow. Where the BMC has no session to give, Basic auth stays in place.
-  std::optional<Outcome> log_in() {
+  std::optional<WorkerResult> log_in() {
     const json::Value login = json::Object{{"UserName", job_.username}, {"Password", job_.password.reveal()}};
     const Deadline deadline(job_.target.timeout);
     Result<https::Connection> connection = connect(deadline);
     if (!connection) return not_sent(connection.error());
     const Result<https::Response> response = connection->exchange(
         {HttpMethod::post, job_.plan->choices.login_path, {}, login.dump(), kAnswerBytes}, deadline);
-    if (!response) return Outcome{not_sent(response.error()).receipt, Login::broke_down};
+    if (!response) return WorkerResult{not_sent(response.error()).receipt, Login::server_error};
     const int status = response->status;
     if (const auto token = response->header(kToken); token && status / 100 == 2) {
       auth_ = {std::string(kToken), *token};
@@ -68,11 +63,11 @@ class RedfishWrite {
     }
     if (status < 400 || status == 429 || status == 503 || https::offers_no_session(*response))
       return std::nullopt;
-    const Login denied = status == 400 || status == 403 ? Login::session_denied : Login::broke_down;
+    const Login denied = status == 400 || status == 403 ? Login::session_denied : Login::server_error;
     const plan::Receipt answer = receipt_for(*response, bmc_);
     const Error cause =
         answer.problem.value_or(Error{ErrorKind::auth, answer.message}).within("the login failed");
-    return Outcome{not_sent(cause).receipt, status == 401 ? Login::rejected : denied};
+    return WorkerResult{not_sent(cause).receipt, status == 401 ? Login::rejected : denied};
   }
 
   void log_out() {
@@ -81,7 +76,7 @@ class RedfishWrite {
       std::ignore = connection->exchange({HttpMethod::remove, session_, {auth_}, {}, kAnswerBytes}, deadline);
   }
 
-  Outcome write(const plan::HttpRequest& planned) {
+  WorkerResult write(const plan::HttpRequest& planned) {
     https::Request request{planned.method, planned.path, {}, std::nullopt, kAnswerBytes};
     if (!job_.username.empty()) request.headers.push_back(auth_);
     if (!planned.body.is_null()) request.body = planned.body.dump();
@@ -92,9 +87,19 @@ class RedfishWrite {
     Result<https::Connection> connection = connect(deadline);
     if (!connection) return not_sent(connection.error());
     const Result<https::Response> response = connection->exchange(request, deadline);
-    if (response) return {receipt_for(*response, bmc_), login_shown_by(*response)};
+    if (response) return answered(*response);
     if (response.error().kind == ErrorKind::usage) return not_sent(response.error());
     return {{plan::Delivery::unknown, "sent, but " + response.error().cause}};
+  }
+
+  [[nodiscard]] WorkerResult answered(const https::Response& response) const {
+    plan::Receipt receipt = receipt_for(response, bmc_);
+    // A task that has the password in its name cannot be followed without spreading it.
+    const std::string link = link_in(response);
+    for (const std::string& secret : {secrets_[0], secrets_[1]}) {
+      if (!secret.empty() && link.find(secret) != std::string::npos) receipt.task_uri.clear();
+    }
+    return {receipt, login_shown_by(response)};
   }
 
   const Job& job_;
@@ -108,7 +113,7 @@ class RedfishWrite {
 
 }  // namespace
 
-Outcome write_redfish(const Job& job, const plan::HttpRequest& request, std::vector<Fd> sockets) {
+WorkerResult write_redfish(const Job& job, const plan::HttpRequest& request, std::vector<Fd> sockets) {
   return RedfishWrite(job, std::move(sockets)).run(request);
 }
 

@@ -43,7 +43,7 @@ void keep_only(const Fd& channel, const std::vector<Fd>& sockets) {
   }
 }
 
-Outcome carry_out(const Job& job, const Fd& channel) {
+WorkerResult carry_out(const Job& job, const Fd& channel) {
   Result<std::vector<Fd>> sockets = attempt([&] {
     keep_only(channel, {});  // before a name server's answer is parsed
     std::vector<Fd> dialled = dial(job);
@@ -62,7 +62,7 @@ Outcome carry_out(const Job& job, const Fd& channel) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   alarm(static_cast<unsigned>(
       std::chrono::ceil<std::chrono::seconds>(plansig::worker_lifetime(job.target)).count()));
-  Result<Outcome> outcome = attempt([&] { return carry_out(job, channel); });
+  Result<WorkerResult> outcome = attempt([&] { return carry_out(job, channel); });
   if (!outcome) _exit(1);
   outcome->receipt.vet();
   std::ignore =
@@ -87,7 +87,7 @@ Worker::Ending Worker::ending(int wait_status) const {
       wire::receive_frame(channel_, wire::kSmallFrameBytes, Deadline(std::chrono::seconds(1)));
   const plan::Receipt lost{plan::Delivery::unknown, "the worker ended without an answer"};
   return {receipt ? *receipt : json::encode(lost).dump(),
-          WIFEXITED(wait_status) ? static_cast<Login>(WEXITSTATUS(wait_status)) : Login::untold};
+          WIFEXITED(wait_status) ? static_cast<Login>(WEXITSTATUS(wait_status)) : Login::unknown};
 }
 
 }  // namespace rh::act

@@ -20,26 +20,26 @@ struct Job {
 
 // What a write has shown of the password. The values are the worker's exit codes.
 enum class Login {
-  untold = 0,
+  unknown = 0,
   worked = 73,
-  broke_down = 74,      // a 500 or no answer, which is how a few BMCs take a wrong password
+  server_error = 74,    // a 500 or no answer, which is how a few BMCs take a wrong password
   write_denied = 75,    // a 400 or 403 that may be about the password, or about the request
   session_denied = 76,  // a 400 or 403 for a login, which holds nothing but the account
   rejected = 77,
 };
 
-struct Outcome {
+struct WorkerResult {
   plan::Receipt receipt;
-  Login login = Login::untold;
+  Login login = Login::unknown;
 };
 
-inline Outcome not_sent(const Error& cause) {
+inline WorkerResult not_sent(const Error& cause) {
   return {plan::Receipt::of(plan::Delivery::not_sent, cause),
-          cause.kind == ErrorKind::auth ? Login::rejected : Login::untold};
+          cause.kind == ErrorKind::auth ? Login::rejected : Login::unknown};
 }
 
 // One socket; with a session three, to log in, to write and to log out.
-Outcome write_redfish(const Job& job, const plan::HttpRequest& request, std::vector<Fd> sockets);
-Outcome write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket);
+WorkerResult write_redfish(const Job& job, const plan::HttpRequest& request, std::vector<Fd> sockets);
+WorkerResult write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd socket);
 
 }  // namespace rh::act

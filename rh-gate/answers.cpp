@@ -5,7 +5,7 @@
 namespace rh::gate {
 namespace {
 
-constexpr std::size_t kLongestActor = 32;
+constexpr std::size_t kLongestFrontEnd = 32;
 
 void list_targets(wire::Call& incoming, const Call& call, const Rules& rules, Mode mode) {
   const ClassSet enabled = parse_classes(call.request.allow);
@@ -41,7 +41,7 @@ json::Value answer(wire::Call& incoming, Gate& gate, const Identities& identitie
   using calls::GateCall;
   Call call{identities.identify(incoming.peer()), json::decode<calls::GateRequest>(incoming.request()),
             incoming.request().dump().size(), incoming.deadline(std::chrono::hours(1))};
-  call.who.actor = text::printable(call.request.actor, kLongestActor);
+  call.who.front_end = text::printable(call.request.actor, kLongestFrontEnd);
   switch (call.request.call) {
     case GateCall::targets:
       list_targets(incoming, call, rules, mode);

@@ -6,17 +6,18 @@ namespace rh::gate {
 using audit::Phase;
 
 // Nothing when this caller can approve for at least one grant that still waits.
-std::optional<Error> Gate::bar_to_approval(const TrackedPlan& plan, const Identity& who) const {
-  std::optional<Error> bar = error(ErrorKind::refused, "this plan needs no approval");
+std::optional<Error> Gate::why_cannot_approve(const TrackedPlan& plan, const Identity& who) const {
+  std::optional<Error> refusal = error(ErrorKind::refused, "this plan needs no approval");
   for (const policy::Grant* grant : plan.awaiting) {
-    if (bar) bar = policy::bar_to_approval(rules_.policy, *grant, plan.requester.caller.uid, who.caller);
+    if (refusal)
+      refusal = policy::why_cannot_approve(rules_.policy, *grant, plan.requester.caller.uid, who.caller);
   }
-  return bar;
+  return refusal;
 }
 
 Role Gate::role_of(const Identity& who, const TrackedPlan& plan) const {
   if (who.caller.uid == plan.requester.caller.uid) return Role::requester;
-  return bar_to_approval(plan, who) ? Role::bystander : Role::approver;
+  return why_cannot_approve(plan, who) ? Role::bystander : Role::approver;
 }
 
 TrackedPlan Gate::use_id(const Call& call, Event event, const PlanStore::Change& change) {
@@ -28,7 +29,7 @@ TrackedPlan Gate::use_id(const Call& call, Event event, const PlanStore::Change&
   }
   const Error busy =
       error(ErrorKind::refused, "another approval of this plan is being recorded").advise("try again");
-  refuse(record_of(Phase::refused, call.who, *plan), bar_to_approval(*plan, call.who).value_or(busy));
+  refuse(record_of(Phase::refused, call.who, *plan), why_cannot_approve(*plan, call.who).value_or(busy));
 }
 
 calls::PendingPlans Gate::pending(const Call& call) {
@@ -58,7 +59,7 @@ calls::PlanView Gate::approve(const Call& call) {
   policy::Grants awaiting = plan.awaiting;
   std::erase_if(awaiting, [&](const policy::Grant* grant) {
     return recorded &&
-           !policy::bar_to_approval(rules_.policy, *grant, plan.requester.caller.uid, call.who.caller);
+           !policy::why_cannot_approve(rules_.policy, *grant, plan.requester.caller.uid, call.who.caller);
   });
   const Event event = awaiting.empty() ? Event::approvals_complete : Event::approvals_incomplete;
   const bool counts = plans_.apply(plan, event, Role::gate, [&](TrackedPlan& kept) {
@@ -74,7 +75,7 @@ calls::PlanView Gate::approve(const Call& call) {
 
 // Requesters may withdraw their own plan this way.
 calls::PlanView Gate::deny(const Call& call) {
-  const std::string why = own_words(json::key<&calls::GateRequest::reason>, call.request.reason);
+  const std::string why = safe_to_record(json::key<&calls::GateRequest::reason>, call.request.reason);
   const std::string ending = "denied by " + call.who.user + (why.empty() ? "" : ": " + why);
   const std::optional<TrackedPlan> known = plans_.with_id(call.request.id);
   if (known && role_of(call.who, *known) != Role::requester) spend_allowance(call);

@@ -2,7 +2,7 @@
 
 namespace rh::gate {
 
-plan::Prepared Daemons::prepare(const plan::PrepareRequest& request, Deadline deadline) const {
+plan::Prepared ReaderAndActor::prepare(const plan::PrepareRequest& request, Deadline deadline) const {
   const json::Value answer =
       reader_
           .exchange(reader_.connect().or_throw(), json::encode(request), deadline, {}, wire::kSmallFrameBytes)
@@ -14,8 +14,8 @@ plan::Prepared Daemons::prepare(const plan::PrepareRequest& request, Deadline de
   return std::move(*prepared);
 }
 
-plan::Receipt Daemons::send(const plan::CheckedPlan& plan, const targets::Target& target,
-                            const std::optional<Fingerprint>& pin) const {
+plan::Receipt ReaderAndActor::send(const plan::CheckedPlan& plan, const targets::Target& target,
+                                   const std::optional<Fingerprint>& pin) const {
   constexpr std::chrono::seconds kActorWait{10};
   const Result<Fd> connection = attempt([&] {
     const Deadline deadline(kActorWait);

@@ -7,9 +7,9 @@
 
 namespace rh::gate {
 
-class Daemons final : public Reader, public Actor {
+class ReaderAndActor final : public Reader, public Actor {
  public:
-  Daemons(wire::DaemonClient reader, wire::DaemonClient actor, plansig::Key key)
+  ReaderAndActor(wire::DaemonClient reader, wire::DaemonClient actor, plansig::Key key)
       : reader_(std::move(reader)), actor_(std::move(actor)), key_(key) {}
 
   [[nodiscard]] plan::Prepared prepare(const plan::PrepareRequest& request, Deadline deadline) const override;

@@ -69,7 +69,7 @@ plan::Receipt send_and_record(const Context& context, const TrackedPlan& plan, I
   outcome.result = receipt;
   if (const Status recorded = flight.end(outcome); !recorded) {
     report("WARN  " + recorded.error().message());
-    receipt.message += "; this outcome could not be written to the audit log";
+    receipt.add("this outcome could not be written to the audit log");
   }
   return receipt;
 }
@@ -87,7 +87,7 @@ plan::Receipt retry_with_other_etags(const Context& context, TrackedPlan plan, I
       receipt = send_and_record(context, plan, flight);
     }
   });
-  if (!retried) receipt.message += "; " + retried.error().cause;
+  if (!retried) receipt.add(retried.error().cause);
   return receipt;
 }
 

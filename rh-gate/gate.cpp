@@ -85,7 +85,7 @@ Error why_closed(const TrackedPlan& plan) {
 
 }  // namespace
 
-std::string own_words(std::string_view key, const std::string& words) {
+std::string safe_to_record(std::string_view key, const std::string& words) {
   json::expect_at_most(kLongestOwnWords, key, words);
   return text::printable(text::mask_url_secrets(words));
 }
@@ -93,7 +93,7 @@ std::string own_words(std::string_view key, const std::string& words) {
 PlanView Gate::plan(const Call& call) {
   spend_allowance(call);
   TrackedPlan plan{call.who, operation_in(call),
-                   own_words(json::key<&GateRequest::reason>, call.request.reason)};
+                   safe_to_record(json::key<&GateRequest::reason>, call.request.reason)};
   const Status planned = attempt([&] {
     plan.target = one_target(rules_.fleet, plan.operation.target);
     plan.operation.target = plan.target->name;
@@ -152,7 +152,8 @@ PlanView Gate::confirm(const Call& call) {
 }
 
 void Gate::abandon(const Call& call) {
-  const std::string ending = "not confirmed, " + own_words(json::key<&GateRequest::why>, call.request.why);
+  const std::string ending =
+      "not confirmed, " + safe_to_record(json::key<&GateRequest::why>, call.request.why);
   std::optional<TrackedPlan> plan = plans_.with_token(call.request.token);
   if (plan && plans_.apply(*plan, Event::abandon, role_of(call.who, *plan),
                            [&](TrackedPlan& kept) { kept.ending = ending; }))

@@ -46,7 +46,7 @@ class Gate {
  private:
   [[nodiscard]] policy::Verdict authorise(const Call& call, const TrackedPlan& plan) const;
   TrackedPlan use_token(const Call& call, Event event);
-  [[nodiscard]] std::optional<Error> bar_to_approval(const TrackedPlan& plan, const Identity& who) const;
+  [[nodiscard]] std::optional<Error> why_cannot_approve(const TrackedPlan& plan, const Identity& who) const;
   [[nodiscard]] Role role_of(const Identity& who, const TrackedPlan& plan) const;
   TrackedPlan use_id(const Call& call, Event event, const PlanStore::Change& change = {});
 
@@ -64,6 +64,6 @@ class Gate {
 };
 
 // The caller's own words, made fit for a terminal and the log.
-std::string own_words(std::string_view key, const std::string& words);
+std::string safe_to_record(std::string_view key, const std::string& words);
 
 }  // namespace rh::gate

@@ -39,6 +39,7 @@ void close_orphan(const Log& log, const Fd& file) {
   if (phase.value_or(audit::Phase::dispatched) == audit::Phase::dispatched) {
     audit::Record record = id ? note->record : record_of(audit::Phase::unknown, the_gate());
     record.phase = audit::Phase::unknown;
+    if (id && !record.body) record.body.emplace();  // it was null, which reads back as missing
     record.cause = "the gate ended before it recorded the outcome";
     log.append(record).or_throw();
   }

@@ -134,8 +134,9 @@ std::pair<AuditLog, std::string> open_log(const Service& service, sandbox::Files
 
 void run(Service& service) {
   secret::Vault vault;
-  const Daemons daemons(client_for(wire::Daemon::reader, service, "reader-fd"),
-                        client_for(wire::Daemon::actor, service, "actor-fd"), plan_key(service, vault));
+  const ReaderAndActor daemons(client_for(wire::Daemon::reader, service, "reader-fd"),
+                               client_for(wire::Daemon::actor, service, "actor-fd"),
+                               plan_key(service, vault));
   const Rules rules = load_rules(service);
   sandbox::Files files;
   const auto [log, state_dir] = open_log(service, files);

@@ -64,7 +64,7 @@ Identity the_gate() {
 }
 
 audit::Record record_of(audit::Phase phase, const Identity& who) {
-  return {.actor = who.actor, .phase = phase, .uid = who.caller.uid, .user = who.user};
+  return {.actor = who.front_end, .phase = phase, .uid = who.caller.uid, .user = who.user};
 }
 
 audit::Record record_of(audit::Phase phase, const Identity& who, const TrackedPlan& plan) {

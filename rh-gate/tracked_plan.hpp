@@ -11,7 +11,7 @@ namespace rh::gate {
 struct Identity {
   policy::Caller caller;
   std::string user;
-  std::string actor;  // the caller's own word
+  std::string front_end;  // by the caller's own word; `actor` on the wire and in the log
 };
 Identity the_gate();  // for the records that no caller causes
 

@@ -57,7 +57,7 @@ Verdict Consent::seek_statelessly(const client::PlanView& plan, const Call& call
   }
   if (open_.size() == limits::kOpenQuestions) open_.pop_front();
   open_.push_back({random_handle(), plan.id});
-  return {Outcome::question(form_for(plan), open_.back().state)};
+  return {ToolResult::question(form_for(plan), open_.back().state)};
 }
 
 }  // namespace rh::mcp

@@ -11,8 +11,8 @@ namespace rh::mcp {
 
 // With neither, the write may go ahead.
 struct Verdict {
-  std::optional<Outcome> question;  // the call ends with this, and a stateless client repeats it
-  std::string withheld;             // why there is no consent
+  std::optional<ToolResult> question;  // the call ends with this, and a stateless client repeats it
+  std::string withheld;                // why there is no consent
 };
 
 // For any thread.

@@ -67,7 +67,7 @@ void run(std::span<char*> argv) {
   const launch::Setup setup = launch::Setup::choose(options);
   if (options.has("print-config")) return print_config(options, setup);
   const launch::Daemons daemons(setup,
-                                setup.allow.empty() ? launch::Need::reads_and_listing : launch::Need::writes);
+                                setup.allow.empty() ? launch::Need::reads_and_gate : launch::Need::writes);
   if (isatty(STDIN_FILENO) != 0)
     report(
         "NOTE  this waits for an MCP client on stdin; `rackhands mcp --print-config` shows how to set one "

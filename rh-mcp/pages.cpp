@@ -93,7 +93,7 @@ Value Pages::schema(Value data, const std::vector<std::string_view>& counted) {
   return with_property(page, json::key<&PageBody::results>, json::schema<json::Array>().set("items", entry));
 }
 
-Outcome Pages::page(const Kept& kept, std::size_t from, const Value& arguments) {
+ToolResult Pages::page(const Kept& kept, std::size_t from, const Value& arguments) {
   const Taken& taken = *kept.taken;
   const auto size = [&](std::string_view key, std::size_t otherwise) {
     const auto given = (arguments.has(key) ? arguments : taken.arguments)[key].integer();
@@ -118,21 +118,21 @@ Outcome Pages::page(const Kept& kept, std::size_t from, const Value& arguments) 
     body.next = fmt::format("{}Call {} with this cursor for the rest.",
                             all_well ? "Every problem has been shown; what remains is OK. " : "", taken.tool);
   }
-  return {taken.snapshot.all_failed() ? Outcome::Kind::failed : Outcome::Kind::done,
+  return {taken.snapshot.all_failed() ? ToolResult::Kind::failed : ToolResult::Kind::done,
           json::encode(std::move(body))};
 }
 
-Outcome Pages::first(Taken taken) {
+ToolResult Pages::first(Taken taken) {
   const std::size_t bytes = taken.snapshot.bytes();
   Kept kept{random_handle(), uptime(), bytes, std::make_shared<const Taken>(std::move(taken))};
-  Outcome outcome = page(kept, 0, {});
+  ToolResult outcome = page(kept, 0, {});
   const std::scoped_lock lock(mutex_);
   if (outcome.body[json::key<&PageBody::truncated>].is_true()) kept_.push_back(std::move(kept));
   drop_old();
   return outcome;
 }
 
-Outcome Pages::next(std::string_view tool, const Value& arguments) {
+ToolResult Pages::next(std::string_view tool, const Value& arguments) {
   const std::vector<std::string> parts = text::split(arguments["cursor"].text_or(), '-');
   const auto from = static_cast<std::size_t>(text::parse_integer(parts.back()).value_or(0));
   std::unique_lock lock(mutex_);

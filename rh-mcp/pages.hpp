@@ -26,9 +26,9 @@ class Pages {
   // Of a page whose entries have this `data`, and whose summary counts targets by one of those fields.
   static json::Value schema(json::Value data, const std::vector<std::string_view>& counted);
 
-  Outcome first(Taken taken);
+  ToolResult first(Taken taken);
   // Fails when the cursor is unknown or too old, or belongs to another question.
-  Outcome next(std::string_view tool, const json::Value& arguments);
+  ToolResult next(std::string_view tool, const json::Value& arguments);
 
  private:
   struct Kept {
@@ -37,7 +37,7 @@ class Pages {
     std::size_t bytes;
     std::shared_ptr<const Taken> taken;
   };
-  static Outcome page(const Kept& kept, std::size_t from, const json::Value& arguments);
+  static ToolResult page(const Kept& kept, std::size_t from, const json::Value& arguments);
   void drop_old();
 
   std::mutex mutex_;

@@ -151,7 +151,8 @@ client::Reading read_drift_into(Sheets& sheets, const Backend& backend, const cl
   return reading;
 }
 
-Outcome run_read(const Backend& backend, Pages& pages, const Read& read, const Value& arguments, Call& call) {
+ToolResult run_read(const Backend& backend, Pages& pages, const Read& read, const Value& arguments,
+                    Call& call) {
   if (arguments.has("cursor")) return pages.next(read.tool.name, arguments);
   const client::ReaderRequest request = request_of(read, arguments, call);
   const Time started = now();
@@ -159,7 +160,7 @@ Outcome run_read(const Backend& backend, Pages& pages, const Read& read, const V
   const std::string_view counted = drift ? json::key<&OwnDrift::model> : read.tool.counted;
   Sheets sheets(counted);
   const client::Reading reading = (drift ? read_drift_into : read_into)(sheets, backend, request, call);
-  if (reading.entries.empty() && reading.cut_short) return Outcome::failed(for_model(*reading.cut_short));
+  if (reading.entries.empty() && reading.cut_short) return ToolResult::failed(for_model(*reading.cut_short));
   std::vector<std::string> warnings;
   Snapshot snapshot(sheets.in_order(reading, warnings));
   Value summary = snapshot.summary(counted);

@@ -51,20 +51,20 @@ Value uncached(Value result, Revision revision) {
   return result;
 }
 
-Outcome busy(std::string_view cause) {
-  return Outcome::failed(
+ToolResult busy(std::string_view cause) {
+  return ToolResult::failed(
       error(ErrorKind::limit, "{}, so this call was not started", cause),
       "Wait for your other calls to end, then call again. One read can take many targets.");
 }
 
-Outcome outcome_of(const Tool& tool, const Value& arguments, Call& call) {
+ToolResult outcome_of(const Tool& tool, const Value& arguments, Call& call) {
   if (call.deadline().aborted())
-    return Outcome::failed({ErrorKind::cancelled, "interrupted before it started"});
+    return ToolResult::failed({ErrorKind::cancelled, "interrupted before it started"});
   if (call.too_late_to_start()) return busy("too many calls were ahead of it for too long");
   try {
     return tool.run(arguments, call);
   } catch (const Failure& failure) {
-    return Outcome::failed(failure.error());
+    return ToolResult::failed(failure.error());
   }
 }
 
@@ -259,11 +259,11 @@ void Server::start_call(const Value& request, Client client, const Send& respond
                           [&](const auto& call) { return call->id() == id && call->is_open(); }))
     throw RpcError(RpcCode::invalid_request,
                    "a call with this id is still running; give each request its own");
-  const auto answer = [id, revision = client.revision](const Outcome& outcome) {
+  const auto answer = [id, revision = client.revision](const ToolResult& outcome) {
     return response(id, outcome.result(revision), revision);
   };
   const Result<Value> arguments = attempt([&] { return tool.checked(params["arguments"]); });
-  if (!arguments) return respond(answer(Outcome::failed(arguments.error())));
+  if (!arguments) return respond(answer(ToolResult::failed(arguments.error())));
 
   const auto call = std::make_shared<Call>(id, params, client, settings_.client_timeout, send_, respond);
   auto work = [&tool, call, answer, checked = *arguments] {

@@ -94,20 +94,20 @@ Value fit(const Parameter& parameter, const Value& value) {
 
 }  // namespace
 
-Outcome Outcome::failed(const Error& error, std::string_view next) {
+ToolResult ToolResult::failed(const Error& error, std::string_view next) {
   Value body = Object{{"error", error.message()}, {"error_kind", error.kind}};
   if (!next.empty()) body.set("next", next);
   return {Kind::failed, std::move(body)};
 }
 
-Outcome Outcome::question(Value form, std::string state) {
+ToolResult ToolResult::question(Value form, std::string state) {
   Value request = Object{{"method", "elicitation/create"}, {"params", std::move(form)}};
   return {Kind::question, Object{{"resultType", "input_required"},
                                  {"requestState", std::move(state)},
                                  {"inputRequests", Value().set(kQuestionKey, std::move(request))}}};
 }
 
-Value Outcome::result(Revision revision) const {
+Value ToolResult::result(Revision revision) const {
   if (kind == Kind::question) return body;
   Value inert = json::printable(body);
   Value result = Value().set("content", Value().push(Object{{"type", "text"}, {"text", inert.dump()}}));

@@ -19,12 +19,12 @@ struct Parameter {
   std::int64_t most = 0;
 };
 
-struct Outcome {
+struct ToolResult {
   enum class Kind { done, failed, question };
-  static Outcome done(json::Value body) { return {Kind::done, std::move(body)}; }
+  static ToolResult done(json::Value body) { return {Kind::done, std::move(body)}; }
   // `next` is our own text, never a BMC's.
-  static Outcome failed(const Error& error, std::string_view next = "");
-  static Outcome question(json::Value form, std::string state);
+  static ToolResult failed(const Error& error, std::string_view next = "");
+  static ToolResult question(json::Value form, std::string state);
 
   [[nodiscard]] json::Value result(Revision revision) const;
 
@@ -39,7 +39,7 @@ struct Tool {
   json::Value output_schema;
   std::optional<WriteClass> writes;
   // Gets what checked() gave. A Failure that it throws becomes a result with isError.
-  std::function<Outcome(const json::Value& arguments, Call& call)> run;
+  std::function<ToolResult(const json::Value& arguments, Call& call)> run;
 
   [[nodiscard]] json::Value listing(Revision revision) const;
   // The arguments, trimmed and with each choice in its listed spelling. A null or an empty text is left

@@ -31,8 +31,8 @@ constexpr std::string_view kRefused =
     "This call sent nothing. Tell the human, and do not work around a refusal.";
 constexpr std::string_view kNotSent = "This call sent nothing.";
 
-Outcome not_sent(const Error& cause) {
-  return Outcome::failed(for_model(cause), cause.kind == ErrorKind::refused ? kRefused : kNotSent);
+ToolResult not_sent(const Error& cause) {
+  return ToolResult::failed(for_model(cause), cause.kind == ErrorKind::refused ? kRefused : kNotSent);
 }
 
 WriteBody facts_of(const PlanView& view) {
@@ -41,7 +41,7 @@ WriteBody facts_of(const PlanView& view) {
 }
 
 // A plan that has not been sent.
-Outcome waiting(const PlanView& view, const std::string& token) {
+ToolResult waiting(const PlanView& view, const std::string& token) {
   if (view.status != PlanStatus::confirmation_required && view.status != PlanStatus::approval_required)
     return not_sent(error(ErrorKind::refused, "plan {} was {}", view.id, name_of(view.status)));
   WriteBody body = facts_of(view);
@@ -56,7 +56,7 @@ Outcome waiting(const PlanView& view, const std::string& token) {
                 "review plan {} in `rackhands pending`. When the human says to go on, repeat this call with "
                 "this confirm_token; until it is approved, that spends nothing.",
                 view.id);
-  return Outcome::done(json::encode(body));
+  return ToolResult::done(json::encode(body));
 }
 
 std::string next_after(const client::Settled& settled, std::string_view check_with) {
@@ -93,8 +93,8 @@ Value Writer::schema() {
   return json::whole_schema<WriteBody>();
 }
 
-Outcome Writer::run(const plan::Operation& operation, const std::string& reason, const std::string& token,
-                    Call& call) {
+ToolResult Writer::run(const plan::Operation& operation, const std::string& reason, const std::string& token,
+                       Call& call) {
   const WriteClass write_class = plan::class_of(operation.action).value();
   const bool is_on = backend_.allow.contains(write_class);
   if (is_on && !token.empty()) return confirm(operation, token, call);
@@ -106,7 +106,7 @@ Outcome Writer::run(const plan::Operation& operation, const std::string& reason,
   return view ? waiting(*view, view->confirm_token) : not_sent(view.error());
 }
 
-Outcome Writer::confirm(const plan::Operation& operation, const std::string& token, Call& call) {
+ToolResult Writer::confirm(const plan::Operation& operation, const std::string& token, Call& call) {
   const Result<PlanView> shown =
       gate_.ask({.call = calls::GateCall::show, .operation = operation, .token = token}, call.deadline());
   if (!shown) return not_sent(shown.error());
@@ -130,7 +130,7 @@ Outcome Writer::confirm(const plan::Operation& operation, const std::string& tok
   return view->status == PlanStatus::done ? sent(operation, *view, call) : waiting(*view, token);
 }
 
-Outcome Writer::sent(const plan::Operation& operation, const PlanView& view, const Call& call) const {
+ToolResult Writer::sent(const plan::Operation& operation, const PlanView& view, const Call& call) const {
   client::Settled settled = client::Watch(backend_.reader, operation, view)
                                 .settle(*view.result, call.deadline().at_most(kReadBackWait));
   if (const auto& problem = view.result->problem; problem && settled.outcome == client::Outcome::refused)
@@ -138,12 +138,12 @@ Outcome Writer::sent(const plan::Operation& operation, const PlanView& view, con
   const bool taken =
       settled.outcome == client::Outcome::accepted || settled.outcome == client::Outcome::observed;
   WriteBody body = facts_of(view);
-  body.result = client::Ending(settled);
+  body.result = static_cast<const client::Ending&>(settled);
   body.next = next_after(settled, writes::offer_of(plan::class_of(operation.action).value()).check_with);
-  if (taken) return Outcome::done(json::encode(body));
+  if (taken) return ToolResult::done(json::encode(body));
   // "done" must never be read as success by mistake.
   return {
-      Outcome::Kind::failed,
+      ToolResult::Kind::failed,
       json::encode(body).set(json::key<&WriteBody::status>, settled.outcome).set("error", settled.message)};
 }
 

@@ -10,17 +10,17 @@ namespace rh::mcp {
 class Writer {
  public:
   explicit Writer(const Backend& backend)
-      : backend_(backend), gate_(backend.gate, client::Actor::mcp, backend.allow) {}
+      : backend_(backend), gate_(backend.gate, client::FrontEnd::mcp, backend.allow) {}
 
   static json::Value schema();
   // Plans when `token` is empty, and confirms otherwise.
-  Outcome run(const plan::Operation& operation, const std::string& reason, const std::string& token,
-              Call& call);
+  ToolResult run(const plan::Operation& operation, const std::string& reason, const std::string& token,
+                 Call& call);
 
  private:
-  Outcome confirm(const plan::Operation& operation, const std::string& token, Call& call);
-  [[nodiscard]] Outcome sent(const plan::Operation& operation, const client::PlanView& view,
-                             const Call& call) const;
+  ToolResult confirm(const plan::Operation& operation, const std::string& token, Call& call);
+  [[nodiscard]] ToolResult sent(const plan::Operation& operation, const client::PlanView& view,
+                                const Call& call) const;
 
   Backend backend_;
   client::Gate gate_;

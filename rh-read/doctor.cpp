@@ -108,9 +108,10 @@ class Examination {
     check_certificate(std::move(socket), call);
 
     on_driver(call, [&](Driver& /*driver*/, const Call& own) {
-      redfish::Layout layout;
-      redfish::ResourceTree tree(reader_.redfish_client(), layout, own, target_);
-      const std::string version = tree.settle([&] { return tree.root()["RedfishVersion"].text_or(); });
+      redfish::PathCache paths;
+      redfish::ResourceTree tree(reader_.redfish_client(), paths, own, target_);
+      const std::string version =
+          tree.run_until_fetched([&] { return tree.root()["RedfishVersion"].text_or(); });
       add(Check::redfish, CheckStatus::ok, fmt::format("it speaks {}", text::trim("Redfish " + version)));
     });
     check_account(call);
@@ -177,7 +178,7 @@ class Examination {
 
   void check_clock(const Call& call) {
     readings::Text fault;
-    const Outcome asked =
+    const Attempt asked =
         reader_.run(via_, call, [&](Driver& driver, const Call& own) { fault = driver.clock_fault(own); });
     if (asked.error) return add(Check::clock, CheckStatus::unknown, *asked.error);
     clock_seen_ = true;

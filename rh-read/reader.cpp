@@ -24,7 +24,7 @@ Value cleaned(Value value) {
   return value;
 }
 
-Entry entry_of(const Outcome& outcome, Value data = {}) {
+Entry entry_of(const Attempt& outcome, Value data = {}) {
   return {.via = calls::via_of(outcome.via, !outcome.fallback_reason.empty()),
           .fallback_reason = clean(outcome.fallback_reason),
           .data = cleaned(std::move(data)),
@@ -45,7 +45,7 @@ Call call_for(wire::Call& caller, const Target& target, const Deadline& deadline
           saying(RemarkKind::notice)};
 }
 
-void throw_if_failed(const Outcome& outcome) {
+void throw_if_failed(const Attempt& outcome) {
   if (outcome.error) fail(clean(*outcome.error));
 }
 
@@ -130,7 +130,7 @@ Reader::ReadOfOne Reader::read_for(const Request& request) {
   return [read = read_named(request.what, request.options), via = request.via](TargetReader& reader,
                                                                                const Call& call) {
     Value data;
-    const Outcome outcome = reader.run(
+    const Attempt outcome = reader.run(
         via, call, [&](Driver& driver, const Call& own) { data = read(driver, own, reader.target()); });
     return entry_of(outcome, std::move(data));
   };
@@ -168,8 +168,8 @@ void Reader::read(wire::Call& caller, const Request& request) {
     entry->seconds = std::chrono::duration<double>(uptime() - started).count();
     caller.emit(calls::Event{.entry = std::move(*entry), .index = index});
   };
-  const Allowance::Share share(allowance_, caller.peer().uid,
-                               std::min(static_cast<std::size_t>(parallel), chosen.targets.size()));
+  const Concurrency::Share share(concurrency_, caller.peer().uid,
+                                 std::min(static_cast<std::size_t>(parallel), chosen.targets.size()));
   side_by_side(chosen.targets.size(), share.size(), [&](std::size_t index) {
     if (!budget.aborted()) std::ignore = attempt([&] { read_one(index); });
   });
@@ -191,7 +191,7 @@ plan::Prepared Reader::prepare(wire::Call& caller) {
   const bool only_redfish = target.redfish && (target.system || target.manager);
   plan::Prepared prepared;
   const Duration started = uptime();
-  const Outcome outcome =
+  const Attempt outcome =
       reader.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via, call,
                  [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, operation); });
   throw_if_failed(outcome);

@@ -40,7 +40,7 @@ class Reader : boost::noncopyable {
   Certificates certificates_;
   redfish::Bmcs bmcs_;
   std::deque<TargetReader> target_readers_;  // in the fleet's order
-  Allowance allowance_;
+  Concurrency concurrency_;
   std::mutex capturing_;  // a whole tree is held in memory
 };
 

@@ -47,7 +47,7 @@ std::optional<Error> TargetReader::run_over(Protocol protocol, const Call& call,
   return done ? std::nullopt : std::optional(done.error());
 }
 
-Outcome TargetReader::run(std::optional<Protocol> forced, const Call& call, const Work& work) {
+Attempt TargetReader::run(std::optional<Protocol> forced, const Call& call, const Work& work) {
   const Protocol first = forced.value_or(target_.redfish ? Protocol::redfish : Protocol::ipmi);
   if (forced || !target_.redfish || !target_.ipmi) return {first, "", run_over(first, call, work)};
 

@@ -8,7 +8,7 @@
 
 namespace rh::reader {
 
-struct Outcome {
+struct Attempt {
   Protocol via = Protocol::redfish;
   std::string fallback_reason;  // why it was not Redfish, when that was tried
   std::optional<Error> error;
@@ -26,7 +26,7 @@ class TargetReader {
   [[nodiscard]] std::optional<Error> password_warning() const;  // the one of those that the gate cannot know
   // Over Redfish, and then over IPMI if the first failure allows it; or only over `forced`. It throws
   // nothing.
-  Outcome run(std::optional<Protocol> forced, const Call& call, const Work& work);
+  Attempt run(std::optional<Protocol> forced, const Call& call, const Work& work);
 
   // For a write over IPMI: adds the updates that Redfish shows, unless that was `tried` since the time given
   // and did not answer at all.

@@ -21,21 +21,21 @@ void side_by_side(std::size_t count, std::size_t width, const std::function<void
   drain();
 }
 
-Allowance::Share::Share(Allowance& allowance, uid_t uid, std::size_t wanted)
-    : allowance_(allowance), uid_(uid) {
-  const std::scoped_lock lock(allowance.mutex_);
-  std::size_t& own = allowance.by_uid_[uid];
+Concurrency::Share::Share(Concurrency& concurrency, uid_t uid, std::size_t wanted)
+    : concurrency_(concurrency), uid_(uid) {
+  const std::scoped_lock lock(concurrency.mutex_);
+  std::size_t& own = concurrency.by_uid_[uid];
   const std::size_t free =
-      std::min(kPerUid - std::min(kPerUid, own), kInAll - std::min(kInAll, allowance.in_all_));
+      std::min(kPerUid - std::min(kPerUid, own), kInAll - std::min(kInAll, concurrency.in_all_));
   size_ = std::max<std::size_t>(1, std::min(wanted, free));
   own += size_;
-  allowance.in_all_ += size_;
+  concurrency.in_all_ += size_;
 }
 
-Allowance::Share::~Share() {
-  const std::scoped_lock lock(allowance_.mutex_);
-  allowance_.by_uid_[uid_] -= size_;
-  allowance_.in_all_ -= size_;
+Concurrency::Share::~Share() {
+  const std::scoped_lock lock(concurrency_.mutex_);
+  concurrency_.by_uid_[uid_] -= size_;
+  concurrency_.in_all_ -= size_;
 }
 
 }  // namespace rh::reader

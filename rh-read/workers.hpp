@@ -14,17 +14,17 @@ namespace rh::reader {
 void side_by_side(std::size_t count, std::size_t width, const std::function<void(std::size_t)>& work);
 
 // Bounds how many targets are read at once, so that one user cannot take every thread and descriptor.
-class Allowance {
+class Concurrency {
  public:
   // As many as are free, up to `wanted`, and always one.
   class Share : boost::noncopyable {
    public:
-    Share(Allowance& allowance, uid_t uid, std::size_t wanted);
+    Share(Concurrency& concurrency, uid_t uid, std::size_t wanted);
     ~Share();
     [[nodiscard]] std::size_t size() const { return size_; }
 
    private:
-    Allowance& allowance_;
+    Concurrency& concurrency_;
     uid_t uid_;
     std::size_t size_;
   };

@@ -194,8 +194,10 @@ inline constexpr auto kActions = std::to_array<ActionSpec>({
 });
 // clang-format on
 
-static_assert(has_row_for_each(kClasses, &ClassSpec::write_class), "each class needs its row in kClasses");
-static_assert(has_row_for_each(kActions, &ActionSpec::action), "each action needs its row in kActions");
+static_assert(has_row_for_each(kClasses, &ClassSpec::write_class),
+              "each class needs its row, in the enum's order");
+static_assert(has_row_for_each(kActions, &ActionSpec::action),
+              "each action needs its row, in the enum's order");
 static_assert(std::ranges::none_of(kActions,
                                    [](const ActionSpec& row) {
                                      return row.impact == Impact::graceful &&

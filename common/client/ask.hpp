@@ -8,7 +8,7 @@ namespace rh::client {
 // A daemon's answer as its struct, with every text printable. No line of a plan is long enough to be cut:
 // what is shown is what is sent.
 template <typename Answer>
-Result<Answer> understood(Result<json::Value> answer, std::size_t longest_text = wire::kSmallFrameBytes) {
+Result<Answer> decode_answer(Result<json::Value> answer, std::size_t longest_text = wire::kSmallFrameBytes) {
   if (!answer) return answer.error();
   Result<Answer> typed =
       attempt([&] { return json::decode<Answer>(json::printable(std::move(*answer), longest_text)); });
@@ -22,7 +22,7 @@ Result<Answer> ask(const wire::DaemonClient& daemon, const auto& request, Deadli
                    const wire::OnEvent& on_event = {}) {
   const Result<Fd> connection = daemon.connect();
   if (!connection) return connection.error();
-  return understood<Answer>(daemon.exchange(*connection, json::encode(request), deadline, on_event));
+  return decode_answer<Answer>(daemon.exchange(*connection, json::encode(request), deadline, on_event));
 }
 
 }  // namespace rh::client

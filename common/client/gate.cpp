@@ -3,7 +3,7 @@
 namespace rh::client {
 
 calls::GateRequest Gate::from_us(calls::GateRequest request) const {
-  request.actor = name_of(actor_);
+  request.actor = name_of(front_end_);
   request.allow = class_names(allow_);
   return request;
 }
@@ -15,7 +15,7 @@ Result<PlanView> Gate::confirm(const plan::Operation& operation, const std::stri
   if (!connection) return connection.error();
   const json::Value request =
       json::encode(from_us({.call = GateCall::confirm, .operation = operation, .token = token}));
-  Result<PlanView> view = understood<PlanView>(daemon_.exchange(*connection, request, deadline));
+  Result<PlanView> view = decode_answer<PlanView>(daemon_.exchange(*connection, request, deadline));
   if (view) return view;
   const ErrorKind kind = view.error().kind;
   if (kind != ErrorKind::daemon && kind != ErrorKind::cancelled && kind != ErrorKind::internal) return view;

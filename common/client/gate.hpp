@@ -11,7 +11,7 @@ namespace rh::client {
 // The gate bounds its own work. This only ends the wait for one that hangs.
 inline constexpr Duration kGateWait = std::chrono::minutes(15);
 
-BOOST_DEFINE_ENUM_CLASS(Actor, cli, mcp)
+BOOST_DEFINE_ENUM_CLASS(FrontEnd, cli, mcp)
 
 using calls::GateCall;
 using calls::PlanStatus;
@@ -19,8 +19,8 @@ using calls::PlanView;
 
 class Gate {
  public:
-  Gate(const wire::DaemonClient& daemon, Actor actor, ClassSet allow)
-      : daemon_(daemon), actor_(actor), allow_(std::move(allow)) {}
+  Gate(const wire::DaemonClient& daemon, FrontEnd front_end, ClassSet allow)
+      : daemon_(daemon), front_end_(front_end), allow_(std::move(allow)) {}
 
   // Any call but `confirm`.
   template <typename Answer = PlanView>
@@ -36,7 +36,7 @@ class Gate {
   [[nodiscard]] calls::GateRequest from_us(calls::GateRequest request) const;
 
   const wire::DaemonClient& daemon_;
-  Actor actor_;
+  FrontEnd front_end_;
   ClassSet allow_;
 };
 

@@ -12,7 +12,7 @@ class Collector {
 
   Reading run(const wire::DaemonClient& daemon, const auto& request, Deadline deadline) {
     const auto answer = ask(daemon, request, deadline, [this](json::Value sent) {
-      Result<calls::Event> event = understood<calls::Event>(std::move(sent), kLongestText);
+      Result<calls::Event> event = decode_answer<calls::Event>(std::move(sent), kLongestText);
       if (event) take(std::move(*event));  // an entry that is malformed counts as missing
     });
     if (!answer) {

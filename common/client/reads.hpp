@@ -61,7 +61,7 @@ Result<json::Value> read_one(const wire::DaemonClient& reader, const ReaderReque
 template <typename Data>
 Result<Data> read_one(const wire::DaemonClient& reader, const std::string& target,
                       const typename Data::Filters& filters, std::optional<Protocol> via, Deadline deadline) {
-  return understood<Data>(read_one(
+  return decode_answer<Data>(read_one(
       reader,
       {.what = std::string(Data::kName), .targets = {target}, .options = json::encode(filters), .via = via},
       deadline));

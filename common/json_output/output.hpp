@@ -12,10 +12,11 @@ Value printable(Value value, std::size_t max_characters = std::string::npos);
 template <auto Field>
 inline constexpr std::string_view kMeaning{};
 // Outside any namespace: gives a field a description in its schema.
-#define RH_MEANING(Field, words)                                  \
-  template <>                                                     \
-  inline constexpr std::string_view rh::json::kMeaning<& Field> = \
-      words  // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define RH_MEANING(Field, words) \
+  template <>                    \
+  inline constexpr std::string_view rh::json::kMeaning<& Field> = words
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <auto Field>
 Value schema_of();

@@ -136,7 +136,7 @@ void Daemons::start(const Setup& setup, Need need) {
   const auto [to_actor, actor_control] = wire::socket_pair(SOCK_SEQPACKET);
   const auto [key_out, key_in] =
       wire::socket_pair(SOCK_STREAM);  // the gate makes the plan key; we never see it
-  if (need != Need::listing)
+  if (need != Need::gate)
     spawn({Daemon::reader, {}, reading, {{"control-fd", reader_control.get()}}}, setup, text);
   if (need != Need::reads) {
     spawn({Daemon::gate,

@@ -10,8 +10,8 @@
 
 namespace rh::launch {
 
-// `listing` is the gate alone, which is enough for its `targets` call.
-enum class Need { reads, listing, reads_and_listing, writes };
+// The gate alone is enough to list targets, and for approvals.
+enum class Need { reads, gate, reads_and_gate, writes };
 
 // A front end that re-executes itself takes these beside kFlags.
 inline constexpr std::array kInheritedFlags{Flag{"reader-fd", "FD", ""}, Flag{"gate-fd", "FD", ""}};

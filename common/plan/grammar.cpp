@@ -61,8 +61,6 @@ Status check_redfish(const Plan& plan, const Target& target, Mode mode) {
     return misfit(plan, "path", choices.path);
   if (std::ranges::count(variants_of(action), choices.variant) == 0)
     return misfit(plan, "variant", choices.variant);
-  if (plan.etag.size() > kLongestEtag || !text::is_visible_ascii(text::replace_all(plan.etag, " ", "")))
-    return misfit(plan, "ETag", plan.etag);
   if (!choices.login_path.empty() &&
       !(target.session_auth && path_fits(choices.login_path, "SessionService/Sessions Sessions"))) {
     return misfit(plan, "login path", choices.login_path);
@@ -128,6 +126,8 @@ Result<CheckedPlan> check(Plan plan, const Target& target, Mode mode) {
     return image.error();
   if (operation.via && operation.via != plan.choices.via)
     return misfit(plan, "protocol", name_of(plan.choices.via));
+  if (plan.etag.size() > kLongestEtag || !text::is_visible_ascii(text::replace_all(plan.etag, " ", "")))
+    return misfit(plan, "ETag", plan.etag);
   const Status fits =
       (plan.choices.via == Protocol::redfish ? check_redfish : check_ipmi)(plan, target, mode);
   if (!fits) return fits.error();

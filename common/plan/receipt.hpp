@@ -24,6 +24,10 @@ struct Receipt {
   static Receipt of(Delivery delivery, const Error& problem) {
     return {.delivery = delivery, .message = problem.message(), .problem = problem};
   }
+  void add(const std::string& remark) {
+    message += "; " + remark;
+    if (problem) problem->cause += "; " + remark;
+  }
   // A worker has parsed what a BMC sent, so its texts come out printable and short.
   void vet() {
     message = text::printable(text::mask_url_secrets(message), 600);

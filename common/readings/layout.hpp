@@ -55,8 +55,8 @@ ColumnOf<Row> column(std::string title = "", std::type_identity_t<Cell (*)(const
 struct TableStyle {
   std::string_view when_empty;  // "no events". Without it a target always has a row, also one that failed
   bool block_when_alone = false;
-  bool is_verdict = false;              // Unknown is a problem too, and the exit code is 1 unless all is OK
-  std::vector<std::string_view> spare;  // the titles that a narrow terminal goes without, in this order
+  bool is_verdict = false;  // Unknown is a problem too, and the exit code is 1 unless all is OK
+  std::vector<std::string_view> dropped_if_narrow;  // the titles of columns, in this order
 };
 
 struct Line {

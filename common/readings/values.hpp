@@ -9,7 +9,7 @@ namespace rh::readings {
 using rh::Text;
 using Number = std::optional<double>;
 using Count = std::optional<std::int64_t>;
-using Flag = std::optional<bool>;
+using MaybeBool = std::optional<bool>;
 using Words = std::vector<std::string>;
 using Notes = Sparse<Words>;  // what could not be read
 

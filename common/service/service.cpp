@@ -59,7 +59,7 @@ void load_targets(Service& service) {
 }
 
 // With no filter, but it reads nothing: each caller is answered and dropped.
-void tell_every_caller(const Service& service, const Error& problem) {
+void refuse_every_call(const Service& service, const Error& problem) {
   const std::string frame = json::encode(wire::Reply{.error = problem}).dump();
   while (Deadline(std::chrono::years(1), service.stop.get()).wait_for(service.listener->fd(), POLLIN)) {
     const std::optional<Fd> connection = service.listener->accept();
@@ -120,7 +120,7 @@ int run(wire::Daemon daemon, std::span<char*> argv, std::string_view about, std:
     return kOk;
   });
   if (ended) return 0;
-  service.mode == Mode::local ? tell_every_caller(service, ended.error())
+  service.mode == Mode::local ? refuse_every_call(service, ended.error())
                               : report(fmt::format("{}: {}", name_of(daemon), ended.error().message()));
   return kExitCannotStart;
 }

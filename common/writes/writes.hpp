@@ -11,9 +11,9 @@ namespace rh::writes {
 struct Observation {
   Text power_state, last_reset_time, boot_progress, boot_progress_time;
   Text override_target;  // pxe, cd, hdd, usb, bios, none, or the BMC's own word
-  readings::Flag persistent;
+  readings::MaybeBool persistent;
   std::optional<BootMode> boot_mode;
-  readings::Flag inserted;
+  readings::MaybeBool inserted;
   Text image;
 };
 RH_FIELDS(Observation, power_state, last_reset_time, boot_progress, boot_progress_time, override_target,

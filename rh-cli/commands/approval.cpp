@@ -13,7 +13,7 @@ using client::PlanView;
 
 client::Gate gate_of(Call& call) {
   expect_table_or_json(call);
-  return {call.daemons(launch::Need::listing).gate(), client::Actor::cli, {}};
+  return {call.daemons(launch::Need::gate).gate(), client::FrontEnd::cli, {}};
 }
 
 Deadline gate_wait() {

@@ -69,7 +69,7 @@ Words target_words(Call& line, bool groups) {
     for (const targets::Target& target : fleet.all()) add(target.name, target.tags);
   } else {
     const auto reading =
-        client::list_targets(line.daemons(launch::Need::listing).gate(), {}, {}, Deadline(kGateWait));
+        client::list_targets(line.daemons(launch::Need::gate).gate(), {}, {}, Deadline(kGateWait));
     for (const client::Entry& entry : reading.entries)
       add(entry.target, json::decode<calls::ListedTarget>(entry.data).tags);
   }

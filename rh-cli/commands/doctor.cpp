@@ -53,7 +53,7 @@ class Doctor {
  private:
   client::Reading begin() {
     const launch::Setup& setup = call_.setup();
-    daemons_ = &call_.daemons(control_ ? launch::Need::writes : launch::Need::reads_and_listing);
+    daemons_ = &call_.daemons(control_ ? launch::Need::writes : launch::Need::reads_and_gate);
     const client::Reading listed =
         client::list_targets(daemons_->gate(), call_.words, setup.allow, until_interrupted(kDaemonWait));
     if (listed.cut_short) fail(*listed.cut_short);
@@ -166,7 +166,7 @@ class Doctor {
 
   void log_in_to_write(const std::string& target, std::optional<Protocol> via) const {
     const Progress progress("trying the control account");
-    const client::Gate gate(daemons_->gate(), client::Actor::cli, call_.setup().allow);
+    const client::Gate gate(daemons_->gate(), client::FrontEnd::cli, call_.setup().allow);
     const plan::Operation operation{.target = target, .action = plan::Action::check_login, .via = via};
     const Deadline deadline = until_interrupted(client::kGateWait);
     const client::PlanView plan = gate.ask({.call = calls::GateCall::plan,

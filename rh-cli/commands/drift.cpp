@@ -73,7 +73,7 @@ Exit run_drift(Call& call) {
   if (call.format() == Format::table)
     print_drift_table(report.models, call.verbose() ? SIZE_MAX : kMostNamesInCell);
   firmware.remarks.insert(firmware.remarks.end(), inventory.remarks.begin(), inventory.remarks.end());
-  say_asides(call, firmware);
+  print_warnings(call, firmware);
   return exit_of(firmware);
 }
 

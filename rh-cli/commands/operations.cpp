@@ -29,7 +29,7 @@ Words::const_iterator end_of_targets(const Call& call) {
   if (const auto only = only_action(call))
     return takes_image(*only) && !words.empty() ? words.end() - 1 : words.end();
   if (!action_flag(call).empty()) return words.end();
-  // No target can be named like such an action.
+  // No target can be named like such an action, which a test checks.
   return std::ranges::find_if(
       words, [&](const std::string& word) { return bool(plan::parse_action(*call.command->writes, word)); });
 }

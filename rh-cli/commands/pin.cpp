@@ -31,7 +31,7 @@ Exit print_known_bmcs(Call& call) {
     const Shown shown = shown_by(entry);
     print(fmt::format("{}  # {}\n", targets::KnownBmcs::line(shown.bmc, shown.certificate), entry.target));
   }
-  say_asides(call, reading);
+  print_warnings(call, reading);
   return exit_of(reading);
 }
 

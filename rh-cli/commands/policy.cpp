@@ -101,7 +101,7 @@ void print_explanation(const Call& call, const ReviewedFiles& files, const polic
   table.add({{target.where}, {"target " + target.name}, {"allows " + allows}});
   json::Array grants;
   for (const Grant& grant : policy.grants) {
-    const auto gap = policy::gap(policy, grant, asked);
+    const auto gap = policy::why_not_permitted(policy, grant, asked);
     const bool applies = !gap || std::ranges::count(verdict.grants, &grant) > 0;
     grants.push_back(conditions_json(grant)
                          .set("matches", !gap)

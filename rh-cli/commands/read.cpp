@@ -65,7 +65,7 @@ Reading fetch(Call& call, std::string_view what, json::Value options) {
                                       .parallel = call.count("parallel"),
                                       .trace = call.verbose()};
   const bool lists = what == readings::Targets::kName;
-  const launch::Daemons& daemons = call.daemons(lists ? launch::Need::listing : launch::Need::reads);
+  const launch::Daemons& daemons = call.daemons(lists ? launch::Need::gate : launch::Need::reads);
   Progress progress("reading");
   std::size_t failed = 0;
   const client::ReadListener listener{
@@ -87,7 +87,7 @@ Reading fetch(Call& call, std::string_view what, json::Value options) {
   return reading;
 }
 
-void say_asides(const Call& call, const Reading& reading) {
+void print_warnings(const Call& call, const Reading& reading) {
   if (output_closed()) return;
   std::vector<Remark> remarks = reading.remarks;
   if (!call.json()) {
@@ -128,9 +128,9 @@ Exit present(const Call& call, std::string_view what, const Reading& reading) {
         if (!entry.error && !layout.style.when_empty.empty() && lines_of(layout, entry).empty())
           asides.remarks.push_back({RemarkKind::notice, entry.target, std::string(layout.style.when_empty)});
       }
-      say_asides(call, asides);
+      print_warnings(call, asides);
   }
-  say_asides(call, reading);
+  print_warnings(call, reading);
   return exit_of(reading);
 }
 

@@ -10,7 +10,7 @@ namespace rh::cli {
 // arrived.
 client::Reading fetch(Call& call, std::string_view what, json::Value options = json::Object{});
 // Warnings, notes and errors, on standard error.
-void say_asides(const Call& call, const client::Reading& reading);
+void print_warnings(const Call& call, const client::Reading& reading);
 // Prints the reading in the chosen format, then its asides.
 Exit present(const Call& call, std::string_view what, const client::Reading& reading);
 Exit exit_of(const client::Reading& reading);

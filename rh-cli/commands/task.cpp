@@ -16,7 +16,7 @@ bool second_word_is_id(Call& call) {
   const std::string& word = call.words[1];
   if (call.options.has("wait") || word.starts_with('/')) return true;
   if (text::lower(word).starts_with("tag:")) return false;
-  const client::Reading named = client::list_targets(call.daemons(launch::Need::reads_and_listing).gate(),
+  const client::Reading named = client::list_targets(call.daemons(launch::Need::reads_and_gate).gate(),
                                                      {word}, {}, until_interrupted());
   return named.entries.empty() || named.entries[0].error.has_value();
 }

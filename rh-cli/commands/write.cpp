@@ -43,7 +43,7 @@ class Write {
         waits_(wants_wait(call)),
         wait_timeout_(call.duration("wait-timeout")),
         daemons_(call.daemons(launch::Need::writes)),
-        gate_(daemons_.gate(), client::Actor::cli, call.setup().allow) {}
+        gate_(daemons_.gate(), client::FrontEnd::cli, call.setup().allow) {}
 
   Exit run() {
     plan_ = make_plan();
@@ -173,7 +173,7 @@ class Write {
     const std::string line = plan_.target + ": " + settled.message;
     if (call_.json()) {
       json::Value object = result(settled.outcome);
-      const json::Value details = json::encode<client::Ending>(settled);
+      const json::Value details = json::encode(static_cast<const client::Ending&>(settled));
       for (const auto& [key, value] : details.members()) object.set(key, value);
       if (receipt.status) object.set("status", receipt.status);
       if (exit != Exit::done) object.set("error", settled.message);

@@ -61,7 +61,7 @@ void print_table(const Layout& layout, const std::vector<Entry>& entries) {
   if (rows.empty()) return;
   Table table(titles);
   for (auto& [urgency, row] : rows) table.add(std::move(row));
-  as_block ? table.print_blocks() : table.print(layout.style.spare);
+  as_block ? table.print_blocks() : table.print(layout.style.dropped_if_narrow);
 }
 
 std::string csv_line(const json::Array& values) {

@@ -82,7 +82,7 @@ class Linter {
     std::vector<Caller> able;
     for (const uid_t uid : Accounts::members_of(grant.approvers)) {
       Caller approver = Accounts::caller_for(uid);
-      if (!policy::bar_to_approval(policy_, grant, uid + 1, approver)) able.push_back(std::move(approver));
+      if (!policy::why_cannot_approve(policy_, grant, uid + 1, approver)) able.push_back(std::move(approver));
     }
     if (able.empty())
       warn(grant, "has no approver who can approve: its groups are empty, or hold only agents");

@@ -118,24 +118,29 @@ class IpmiDriver : public Driver {
     Client client(log_in(call, write_class == WriteClass::boot ? Privilege::oper : Privilege::user,
                          write_class == WriteClass::bmc_reset ? kResetTimeout : target_.timeout),
                   call);
-    writes::Observation seen;
-    if (write_class == WriteClass::power) {
-      seen.power_state = power_state_of(client.require(client.fetch(kChassisStatus), 1));
-    } else if (write_class != WriteClass::boot) {
-      client.require(client.fetch(kDeviceId), kDeviceIdBytes);
-    } else {
-      const Answer answer = fetch_boot_flags(client);
-      if (answer.code == rmcp::kPrivilegeTooLow) fail(ErrorKind::forbidden, "{}", kOverrideHidden);
-      // Some BMCs read the device back without the bits beside it.
-      const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
-      seen.override_target = flags.word;
-      if (flags.valid) seen.persistent = flags.persistent;
-      if (flags.valid) seen.boot_mode = flags.mode;
+    switch (write_class) {
+      case WriteClass::power:
+        return {.power_state = power_state_of(client.require(client.fetch(kChassisStatus), 1))};
+      case WriteClass::boot:
+        return observe_override(client);
+      case WriteClass::bmc_reset:
+      case WriteClass::firmware:
+      case WriteClass::virtual_media:
+        client.require(client.fetch(kDeviceId), kDeviceIdBytes);
     }
-    return seen;
+    return {};
   }
 
  private:
+  static writes::Observation observe_override(Client& client) {
+    const Answer answer = fetch_boot_flags(client);
+    if (answer.code == rmcp::kPrivilegeTooLow) fail(ErrorKind::forbidden, "{}", kOverrideHidden);
+    // Some BMCs read the device back without the bits beside it.
+    const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
+    if (!flags.valid) return {.override_target = flags.word};
+    return {.override_target = flags.word, .persistent = flags.persistent, .boot_mode = flags.mode};
+  }
+
   std::unique_lock<std::timed_mutex> wait_for_turn(const Call& call) {
     std::unique_lock turn(mutex_, std::defer_lock);
     while (!turn.try_lock_for(kTurnCheck)) {

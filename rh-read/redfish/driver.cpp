@@ -42,7 +42,7 @@ class RedfishDriver final : public reader::Driver {
     if constexpr (Data::kSource == readings::Source::no_driver) {
       fail(ErrorKind::internal, "no driver reads {}", Data::kName);
     } else if constexpr (std::same_as<Data, readings::Events>) {
-      ResourceTree tree(client_, layout_, call, target_);
+      ResourceTree tree(client_, paths_, call, target_);
       return redfish::read(tree, query);
     } else {
       // What one task needed says nothing of the next.
@@ -53,13 +53,13 @@ class RedfishDriver final : public reader::Driver {
 
   template <typename Read>
   std::invoke_result_t<Read, ResourceTree&> run(const Call& call, const std::string& kind, const Read& read) {
-    ResourceTree tree(client_, layout_, call, target_);
-    return tree.settle([&] { return read(tree); }, kind);
+    ResourceTree tree(client_, paths_, call, target_);
+    return tree.run_until_fetched([&] { return read(tree); }, kind);
   }
 
   const targets::Target& target_;
   Client& client_;
-  Layout layout_;
+  PathCache paths_;
 };
 
 // All of a target that a Client depends on.

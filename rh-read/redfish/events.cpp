@@ -31,7 +31,7 @@ class LogReader {
 
   void read(const Resource& first) {
     first_ = first;
-    expand_ = tree_.settle([&] { return tree_.get(log_.entries).reply != first.reply; });
+    expand_ = tree_.run_until_fetched([&] { return tree_.get(log_.entries).reply != first.reply; });
     Page head = list(first);
     const Order order = head.empty() ? Order::unclear : order_of(sample(head));
     const bool paged = !next_link(*first).empty() || promised() > head.size();
@@ -87,7 +87,7 @@ class LogReader {
   }
 
   std::vector<Event> convert(std::span<const Value* const> entries, std::vector<Error>& unread) {
-    const std::vector<Resource> resources = tree_.settle([&] {
+    const std::vector<Resource> resources = tree_.run_until_fetched([&] {
       std::vector<Resource> all;
       for (const Value* entry : entries)
         all.push_back(is_inline(*entry) ? Resource{.path = tree_.key(*entry), .body = entry}
@@ -150,13 +150,13 @@ class LogReader {
                            limits::kLogPages));
       return {};
     }
-    Resource next = tree_.settle([&] { return tree_.get(link); });
+    Resource next = tree_.run_until_fetched([&] { return tree_.get(link); });
     if (next.error) gaps.push_back(*next.error);
     return next;
   }
 
   std::vector<Resource> pages_at(const std::vector<std::size_t>& offsets) {
-    return tree_.settle([&] {
+    return tree_.run_until_fetched([&] {
       std::vector<Resource> pages;
       pages.reserve(offsets.size());
       for (const std::size_t offset : offsets)
@@ -219,7 +219,7 @@ readings::Events read(ResourceTree& tree, const Query<readings::Events>& asked) 
   const readings::EventFilters& query = asked.filters;
   const Profile* profile = nullptr;
   std::vector<Resource> first_pages;
-  const Logs logs = tree.settle(
+  const Logs logs = tree.run_until_fetched(
       [&] {
         Logs chosen = query.all_logs ? all_logs(tree) : hardware_logs(tree);
         profile = &profile_of(tree);

@@ -54,7 +54,7 @@ readings::Count count_of(const Value& value) {
   return value.integer().value_or(static_cast<std::int64_t>(*number));
 }
 
-readings::Flag flag_of(const Value& value) {
+readings::MaybeBool flag_of(const Value& value) {
   if (is_word(value, "true") || value.integer() == 1) return true;
   if (is_word(value, "false") || value.integer() == 0) return false;
   return value.boolean();

@@ -13,7 +13,7 @@ Text text_of(const Value& value);      // trimmed; a number becomes its digits
 Text identity_of(const Value& value);  // the same, and nothing for a placeholder
 readings::Number number_of(const Value& value);
 readings::Count count_of(const Value& value);
-readings::Flag flag_of(const Value& value);
+readings::MaybeBool flag_of(const Value& value);
 bool is_word(const Value& value, std::string_view word);
 bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words);
 bool mentions_any(std::string_view text, std::initializer_list<std::string_view> parts);

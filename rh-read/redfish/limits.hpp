@@ -14,7 +14,7 @@ inline constexpr std::chrono::seconds kLogout{5};
 inline constexpr std::chrono::minutes kRejectedPassword{15};  // until it is tried again
 inline constexpr int kFailedOffers = 3;                // of a password in a row, until it counts as rejected
 inline constexpr std::chrono::seconds kFirstRest{30};  // in place of that, while the BMC is busy or silent
-inline constexpr std::chrono::minutes kLayout{5};      // until a remembered link is looked up again
+inline constexpr std::chrono::minutes kPathCache{5};   // until a remembered link is looked up again
 inline constexpr int kRedirects = 3;
 inline constexpr int kBusyRetries = 3;
 inline constexpr int kSessionRenewals = 3;  // for one request

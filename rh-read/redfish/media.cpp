@@ -38,8 +38,8 @@ Listing slots_of(ResourceTree& tree, const Resource& host) {
 // The name of an image that was ejected may stay behind.
 readings::Slot slot_from(const Resource& slot) {
   const Text image = identity_of(slot["Image"]);
-  const readings::Flag inserted =
-      first_of(flag_of(slot["Inserted"]), image ? readings::Flag(true) : std::nullopt);
+  const readings::MaybeBool inserted =
+      first_of(flag_of(slot["Inserted"]), image ? readings::MaybeBool(true) : std::nullopt);
   return {.id = slot.id(),
           .name = identity_of(slot["Name"]),
           .media_types = slot["MediaTypes"].texts(),
@@ -54,7 +54,7 @@ bool is_full(const Resource& slot) {
 }
 
 std::string describe(const Resource& slot) {
-  const readings::Flag inserted = slot_from(slot).inserted;
+  const readings::MaybeBool inserted = slot_from(slot).inserted;
   if (inserted != true)
     return fmt::format("slot {} {}", slot.id(), inserted ? "empty" : "in an unknown state");
   return fmt::format("slot {} holding {}", slot.id(), slot_from(slot).image.value_or("an image"));

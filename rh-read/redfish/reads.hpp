@@ -1,4 +1,4 @@
-// Each read over Redfish, to be run inside ResourceTree::settle.
+// Each read over Redfish, to be run inside ResourceTree::run_until_fetched.
 #pragma once
 
 #include "rh-read/driver.hpp"
@@ -9,7 +9,7 @@ namespace rh::redfish {
 using readings::Query;
 
 // One for each read whose kSource names Redfish, defined in any file of this folder. That for Events alone
-// works in several steps, and settles each of them itself.
+// works in several steps, and runs each of them itself.
 #define RH_OVER_REDFISH(Data) readings::Data read(ResourceTree& tree, const Query<readings::Data>& query);
 RH_FOR_EACH_READ(RH_OVER_REDFISH)
 

@@ -105,8 +105,8 @@ std::string next_link(const Value& page) {
 }
 
 void ResourceTree::run(const std::function<void()>& read, const std::string& kind) {
-  std::unique_lock lock(layout_.mutex);
-  if (!kind.empty()) fetcher_.expect(layout_.requests[kind]);
+  std::unique_lock lock(paths_.mutex);
+  if (!kind.empty()) fetcher_.expect(paths_.requests[kind]);
   lock.unlock();
   for (bool looked_again = false;;) {
     const std::size_t seen = fetcher_.arrivals();
@@ -121,12 +121,12 @@ void ResourceTree::run(const std::function<void()>& read, const std::string& kin
     fetcher_.check();
     lock.lock();
     if (recalled_ && missed_ && !std::exchange(looked_again, true)) {
-      layout_.links.clear();
+      paths_.links.clear();
       lock.unlock();
       continue;
     }
     requested_.resize(ended ? std::min(requested_.size(), limits::kRememberedRequests) : 0);
-    if (!kind.empty()) layout_.requests[kind] = requested_;
+    if (!kind.empty()) paths_.requests[kind] = requested_;
     ended.or_throw();
     return;
   }
@@ -156,7 +156,7 @@ const Value& ResourceTree::root() {
 
 std::string_view ResourceTree::expand_query() {
   const Value& offer = root()["ProtocolFeaturesSupported"]["ExpandQuery"];
-  if (layout_.rejects_expand) return "";
+  if (paths_.rejects_expand) return "";
   if (offer["NoLinks"].is_true()) return "$expand=.";
   return offer["ExpandAll"].is_true() ? "$expand=*" : "";
 }
@@ -185,7 +185,7 @@ Resource ResourceTree::get(const Value& link, Expand expand) {
   Resource plain = request(*path);
   const int status = expanded.reply->status;
   if (plain && (status == 400 || status == 404 || status == 405 || status == 501))
-    layout_.rejects_expand = true;
+    paths_.rejects_expand = true;
   return plain;
 }
 
@@ -269,9 +269,9 @@ Listing ResourceTree::each(const Value& links, Needs needs) {
 }
 
 std::string ResourceTree::recall(const std::string& name, const std::function<std::string()>& find) {
-  std::unique_lock lock(layout_.mutex);
-  if (const auto known = layout_.links.find(name);
-      known != layout_.links.end() && uptime() - known->second.learnt < limits::kLayout) {
+  std::unique_lock lock(paths_.mutex);
+  if (const auto known = paths_.links.find(name);
+      known != paths_.links.end() && uptime() - known->second.learnt < limits::kPathCache) {
     recalled_ = true;
     return known->second.path;
   }
@@ -282,8 +282,8 @@ std::string ResourceTree::recall(const std::string& name, const std::function<st
   if (pending_ + gaps_ != unanswered) return path;
   requested_.resize(requests);  // the next read will not need them
   lock.lock();
-  if (layout_.links.size() >= limits::kRememberedRequests) layout_.links.clear();
-  layout_.links[name] = {path, uptime()};
+  if (paths_.links.size() >= limits::kRememberedRequests) paths_.links.clear();
+  paths_.links[name] = {path, uptime()};
   return path;
 }
 

@@ -1,9 +1,9 @@
 // One read's view of a BMC's resources.
 //
 // A read is a plain function that follows links. A resource that has not come yet is `pending`: asking for it
-// sends the request, and the function goes on to its siblings. settle() runs the function again as replies
-// come, and returns the result of the first run that met nothing pending. So requests go side by side without
-// callbacks, and the answer does not depend on the order in which they end.
+// sends the request, and the function goes on to its siblings. run_until_fetched() runs the function again as
+// replies come, and returns the result of the first run that met nothing pending. So requests go side by side
+// without callbacks, and the answer does not depend on the order in which they end.
 #pragma once
 
 #include <map>
@@ -53,7 +53,7 @@ std::optional<Error> flaw_of(const Resource& page);
 std::optional<Error> loop_at(const Resource& page, const Resource& first);
 
 // Where a BMC keeps things, from one read to the next. It holds no reading.
-struct Layout {
+struct PathCache {
   struct Link {
     std::string path;
     Duration learnt;
@@ -68,12 +68,12 @@ enum class Expand { no, yes };
 
 class ResourceTree {
  public:
-  ResourceTree(Client& client, Layout& layout, const reader::Call& call, const targets::Target& target)
-      : client_(client), layout_(layout), target_(target), fetcher_(client, call) {}
+  ResourceTree(Client& client, PathCache& paths, const reader::Call& call, const targets::Target& target)
+      : client_(client), paths_(paths), target_(target), fetcher_(client, call) {}
 
   // With a `kind`, all that this kind of read needed last time is requested at once.
   template <typename Read>
-  auto settle(const Read& read, const std::string& kind = "") {
+  auto run_until_fetched(const Read& read, const std::string& kind = "") {
     std::optional<decltype(read())> result;
     run([&] { result.emplace(read()); }, kind);
     return std::move(result).value();
@@ -104,7 +104,7 @@ class ResourceTree {
   std::string_view expand_query();
 
   Client& client_;
-  Layout& layout_;
+  PathCache& paths_;
   const targets::Target& target_;
   Fetcher fetcher_;
   const Value* root_ = nullptr;

@@ -10,14 +10,9 @@ from pathlib import Path
 import pytest
 
 from rig import MOCKUPS, captures, closed_port, mockup, wait_until
-from rig.mcp import STATELESS, body_of
+from rig.mcp import READ_COMMANDS, STATELESS, body_of
 
 PAGE = 8000
-COMMANDS = {
-    "list_targets": "targets", "get_inventory": "inventory", "get_health": "health", "get_power_state": "power",
-    "get_storage": "storage", "get_sensors": "sensors", "get_event_log": "events", "get_firmware_inventory": "firmware",
-    "get_boot_config": "boot", "get_virtual_media": "vmedia", "list_tasks": "task",
-}
 SEL = "/redfish/v1/Managers/iDRAC.Embedded.1/LogServices/Sel/Entries"
 THERMAL = "/redfish/v1/Chassis/System.Embedded.1/Thermal"
 BARE = {  # healthy, in three requests
@@ -52,7 +47,7 @@ def assert_same_data(pages, expected):
 def test_every_read_tool_gives_what_the_command_gives_within_the_size(mock, rack, serve, tree):
     bmc = rack.add("db-01", mock(tree))
     session = serve()
-    for tool, command in COMMANDS.items():
+    for tool, command in READ_COMMANDS.items():
         expected = rack.run("--json", command, "db-01").entry
         if "data" in expected:
             assert_same_data(session.pages(tool, target="db-01"), expected["data"])
@@ -248,7 +243,7 @@ def test_calls_to_a_silent_bmc_starve_no_others_and_end_when_cancelled(mock, rac
     session = serve("--client-timeout", "10m")
     waiting = [session.begin_call("get_health", target="silent") for _ in range(68)]
     assert session.failed_call("get_health", target="SILENT")["error_kind"] == "limit"
-    waiting += [session.begin_call(tool, target="silent") for tool in COMMANDS
+    waiting += [session.begin_call(tool, target="silent") for tool in READ_COMMANDS
                 if tool not in ("list_targets", "get_health") for _ in range(10)]
     wait_until(lambda: silent.stats()["open_connections"] > 0)
     assert session.call("get_health", target="db-01")["summary"]["overall"] == {"OK": 1}

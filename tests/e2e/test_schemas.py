@@ -3,14 +3,9 @@
 import jsonschema
 import pytest
 from rig import captures
-from rig.mcp import READ_TOOLS
+from rig.mcp import READ_COMMANDS, READ_TOOLS
 
-COMMANDS = {
-    "list_targets": ["targets"], "get_inventory": ["inventory"], "get_health": ["health"], "get_power_state": ["power"],
-    "get_storage": ["storage"], "get_sensors": ["sensors"], "get_event_log": ["events", "-n", "1000", "--all-logs"],
-    "get_firmware_inventory": ["firmware"], "get_boot_config": ["boot"], "get_virtual_media": ["vmedia"],
-    "list_tasks": ["task"],
-}
+FLAGS = {"events": ["-n", "1000", "--all-logs"]}
 
 
 def closed(schema):
@@ -31,7 +26,8 @@ def validator_for(session, tool):
 
 def check_every_read(rack, session):
     """Returns the tools whose read gave data."""
-    entries = {tool: rack.run(*command, "all", "--json").json for tool, command in COMMANDS.items()}
+    entries = {tool: rack.run(command, "all", "--json", *FLAGS.get(command, [])).json
+               for tool, command in READ_COMMANDS.items()}
     entries["get_task"] = [rack.run("task", entry["target"], task["id"], "--json").json
                            for entry in entries["list_tasks"] for task in entry.get("data", {}).get("tasks", [])[:2]]
     for tool, found in entries.items():

@@ -126,6 +126,11 @@ def test_a_password_files_line_end_is_not_part_of_the_password(rack, mock, endin
     assert (result.code, result.err) == (0, "")
 
 
+def test_a_quoted_password_may_hold_a_no_break_space(rack, mock):
+    bmc = rack.add("a", mock(read_password="ab\u00a0cd"), password_file=None, password="ab\u00a0cd")
+    assert rack.run("power", "a").code == 0 and bmc.stats()["bad_logins"] == 0
+
+
 def test_a_missing_password_fails_that_target_alone(rack, mock):
     bmc = rack.add("fine", mock(), password_file=str(rack.file("open.pass", READER.password, 0o644)))
     rack.add("no-variable", bmc, password_file=None, password_env="UNSET")

@@ -124,6 +124,18 @@ def test_secrets_that_a_bmc_echoes_are_blanked(bastion, mock):
     assert [secret for secret in (CONTROL.password, basic, "hush-hush", "sealed-lips") if secret in told] == []
 
 
+@pytest.mark.parametrize("password", ["plain-enough", "correct horse battery", "pässw0rd-geheim", "Sup3rSecret#1"])
+@pytest.mark.parametrize("echoed", [True, False])
+def test_a_task_that_is_named_after_the_password_is_not_passed_on(bastion, mock, password, echoed):
+    bastion.control_password.write_text(password)
+    bmc = bastion.add("db-01", mock(control_password=password))
+    task = "/redfish/v1/TaskService/Tasks/" + (password if echoed else "7")
+    bmc.rule(method="write", status=202, body={"@odata.id": task})
+    receipt = bastion.start().write(OPERATOR, RESTART)
+    assert (receipt["delivery"], receipt["task_uri"]) == ("accepted", "" if echoed else task)
+    assert ("TaskService" in bastion.audit_log.read_text()) != echoed
+
+
 @pytest.mark.parametrize(
     "if_match, etag, sent",
     [

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "common/plan/image_url.hpp"
+#include "common/writes/writes.hpp"
 
 namespace rh::plan {
 namespace {
@@ -126,6 +127,22 @@ TEST(Targets, AnyEditGivesAFleetOrAMessageWithTheLine) {
                 text::printable(message) == message)
         << message << "\n"
         << text;
+  }
+}
+
+// Otherwise `power a b`, which reads two targets, would become a write to `a`.
+TEST(Actions, NoTargetCanBeNamedLikeAnActionThatFollowsItsName) {
+  const auto can_name_a_target = [](const std::string& word) {
+    return bool(attempt([&] {
+      return targets::Fleet::parse(fmt::format("targets: [{{name: '{}', redfish: h}}]", word), "",
+                                   Mode::local);
+    }));
+  };
+  EXPECT_TRUE(can_name_a_target("pxe"));
+  for (const WriteClass write_class : values_of<WriteClass>()) {
+    if (actions_of(write_class).size() == 1 || !writes::offer_of(write_class).action_flag.name.empty())
+      continue;
+    for (const std::string& word : action_names(write_class)) EXPECT_FALSE(can_name_a_target(word)) << word;
   }
 }
 

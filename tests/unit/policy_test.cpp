@@ -318,7 +318,7 @@ TEST(Policy, G11NoUnresolvedNameAndNoFailedLookupLetsAnyoneApprove) {
       ModelQuestion question = dice.question();
       const auto may_approve = [&](std::optional<id_t> agents) {
         policy.agents = {{Principal::Kind::group, "agents", agents}};
-        return !bar_to_approval(policy, policy.grants[0], 9, caller_of(question));
+        return !why_cannot_approve(policy, policy.grants[0], 9, caller_of(question));
       };
       if (question.user == "0") continue;
       const bool approves = may_approve(3);

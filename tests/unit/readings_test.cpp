@@ -92,7 +92,7 @@ TEST(Reads, EachHasItsOwnNameAndPlaceAndGivesUpOnlyColumnsThatItHas) {
   for (const Read& read : all_reads()) {
     EXPECT_TRUE(names.insert(read.name).second && places.insert(read.place).second) << read.name;
     EXPECT_FALSE(read.layout.columns.empty()) << read.name;
-    for (const std::string_view title : read.layout.style.spare)
+    for (const std::string_view title : read.layout.style.dropped_if_narrow)
       EXPECT_EQ(std::ranges::count(read.layout.columns, title, &Column::title), 1)
           << read.name << " " << title;
   }

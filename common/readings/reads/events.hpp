@@ -105,7 +105,7 @@ inline void declare(Declaration<Events>& read) {
                                       "Read every log of the BMC, not only the hardware log.")};
   read.object_when_alone = true;
   read.rows<Event>(
-      &Events::events, {.when_empty = "no events to show", .spare = {"ID", "LOG"}},
+      &Events::events, {.when_empty = "no events to show", .dropped_if_narrow = {"ID", "LOG"}},
       {column<&Event::time>("TIME", time), column<&Event::severity>("SEVERITY"),
        column<&Event::source>("LOG"), column<&Event::id>("ID"), column<&Event::message>("MESSAGE", message)});
 }

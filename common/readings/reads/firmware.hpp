@@ -6,7 +6,7 @@ namespace rh::readings {
 
 struct FirmwareItem {
   Text name, version, id;
-  Flag updateable;
+  MaybeBool updateable;
   Sparse<Text> standby;  // backup, golden, pending…, for a copy that does not run
 };
 RH_FIELDS(FirmwareItem, name, version, id, updateable, standby)

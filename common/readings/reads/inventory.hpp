@@ -7,7 +7,7 @@ namespace rh::readings {
 struct Account {
   Text user;
   std::string role = "Unknown";
-  Flag can_control;  // whether it could power the machine off
+  MaybeBool can_control;  // whether it could power the machine off
   Words privileges;
   Text source;  // where the privileges were read
   Sparse<Text> warning;
@@ -69,8 +69,8 @@ inline void declare(Declaration<Inventory>& read) {
       column<&I::account, &Account::privileges>("PRIVILEGES").alone(),
       column<&I::account, &Account::can_control>("CAN CONTROL").alone()};
   // clang-format on
-  read.rows<I>(std::identity(), {.block_when_alone = true, .spare = {"BMC FIRMWARE", "BIOS"}}, columns,
-               [](const I& row) { return row.health; });
+  read.rows<I>(std::identity(), {.block_when_alone = true, .dropped_if_narrow = {"BMC FIRMWARE", "BIOS"}},
+               columns, [](const I& row) { return row.health; });
 }
 
 }  // namespace rh::readings

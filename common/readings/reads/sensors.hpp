@@ -82,8 +82,9 @@ inline void declare(Declaration<Sensors>& read) {
       with_unit<&Sensor::upper_critical>("HIGH"), column<&Sensor::state>("STATE", state),
       column<&Sensor::chassis>(), column<&Sensor::detail>()};
   // clang-format on
-  read.rows<Sensor>(&Sensors::sensors, {.when_empty = "no sensors to show", .spare = {"KIND", "LOW"}},
-                    columns, [](const Sensor& one) { return one.health; });
+  read.rows<Sensor>(&Sensors::sensors,
+                    {.when_empty = "no sensors to show", .dropped_if_narrow = {"KIND", "LOW"}}, columns,
+                    [](const Sensor& one) { return one.health; });
 }
 
 }  // namespace rh::readings

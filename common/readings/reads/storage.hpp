@@ -17,7 +17,7 @@ struct Drive {
   Health health = Health::unknown;
   Text state;
   Number life_left_percent;
-  Flag failure_predicted;
+  MaybeBool failure_predicted;
 };
 RH_FIELDS(Drive, id, name, controller, location, model, serial, firmware, media, protocol, capacity_bytes,
           health, state, life_left_percent, failure_predicted)
@@ -124,7 +124,7 @@ inline void declare(Declaration<Storage>& read) {
       column<&R::part, &Drive::failure_predicted>()};
   // clang-format on
   for (Column& one : columns) one.name = text::replace_all(one.name, "part_", "");
-  read.rows<R>(storage_rows, {.spare = {"MODEL", "KIND", "SIZE"}}, columns, [](const R& row) {
+  read.rows<R>(storage_rows, {.dropped_if_narrow = {"MODEL", "KIND", "SIZE"}}, columns, [](const R& row) {
     return worst(row.part.health, row.part.failure_predicted == true ? Health::warning : Health::ok);
   });
 }

@@ -57,7 +57,8 @@ inline void declare(Declaration<Tasks>& read) {
   read.tool = {"list_tasks", "List tasks",
                "The BMC's running and finished tasks. Use it to see whether a firmware update is under way."};
   read.object_when_alone = true;
-  read.rows<Task>(&Tasks::tasks, {.when_empty = "no tasks", .spare = {"STATE", "STARTED"}}, task_columns());
+  read.rows<Task>(&Tasks::tasks, {.when_empty = "no tasks", .dropped_if_narrow = {"STATE", "STARTED"}},
+                  task_columns());
 }
 
 }  // namespace rh::readings

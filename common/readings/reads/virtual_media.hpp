@@ -7,9 +7,9 @@ namespace rh::readings {
 struct Slot {
   Text id, name;
   Words media_types;
-  Flag inserted;
+  MaybeBool inserted;
   Text image;
-  Flag write_protected;
+  MaybeBool write_protected;
   Text connected_via;
 };
 RH_FIELDS(Slot, id, name, media_types, inserted, image, write_protected, connected_via)

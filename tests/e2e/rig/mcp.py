@@ -17,10 +17,12 @@ REVISIONS = (*LEGACY, STATELESS)
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 
-READ_TOOLS = [
-    "list_targets", "get_inventory", "get_health", "get_power_state", "get_storage", "get_sensors", "get_event_log",
-    "get_firmware_inventory", "get_boot_config", "get_virtual_media", "list_tasks", "get_task",
-]
+READ_COMMANDS = {  # in the order of the tools' list
+    "list_targets": "targets", "get_inventory": "inventory", "get_health": "health", "get_power_state": "power",
+    "get_storage": "storage", "get_sensors": "sensors", "get_event_log": "events", "get_firmware_inventory": "firmware",
+    "get_boot_config": "boot", "get_virtual_media": "vmedia", "list_tasks": "task",
+}
+READ_TOOLS = [*READ_COMMANDS, "get_task"]
 WRITE_TOOLS = {"power": "power_action", "boot": "set_boot_override", "bmc-reset": "reset_bmc",
                "firmware": "update_firmware", "virtual-media": "virtual_media"}
 
