@@ -127,8 +127,8 @@ Node parse(const std::string& text, const std::string& file, Lines lines) {
       fail(key->mistake("a quote that opens here is never closed").advise("close it"));
     fail(builder.at(problem.mark)
              .mistake("this is not valid YAML ({})", problem.msg)
-             .advise("check the colons, the quotes and the indentation (spaces, never a tab) here and just "
-                     "above"));
+             .advise("check the colons, the quotes and the indentation here and just above; spaces must be "
+                     "plain ones, never a tab or a no-break space"));
   }
   return builder.take();
 }
