@@ -91,6 +91,7 @@ template <typename T>
 Value encode(T value) {
   if constexpr (Described<T>) {
     Object fields;
+    fields.reserve(boost::mp11::mp_size<FieldsOf<T>>::value);
     for_each_field<T>([&]<auto Field>() {
       if (!is_left_out(value.*Field)) fields.emplace_back(key<Field>, encode(std::move(value.*Field)));
     });
@@ -152,31 +153,33 @@ T decode_scalar(const Value& value, std::string_view name) {
 // A field that is null or missing keeps its default, but an enum or a struct must be there. Unknown keys are
 // ignored. If the struct has a vet(), that then checks or cleans what has come.
 template <typename T>
-T decode(const Value& value, std::string_view name = "the message") {
+// NOLINTNEXTLINE(performance-unnecessary-value-param): all but a scalar is moved from
+T decode(Value value, std::string_view name = "the message") {
   if constexpr (Described<T>) {
     expect(value.is_object(), name, "an object");
     T out{};
     for_each_field<T>([&]<auto Field>() {
-      const Value& field = value[key<Field>];
+      Value field = value.take(key<Field>);
       if (!field.is_null() || NamedEnum<TypeOf<Field>> || Described<TypeOf<Field>>)
-        out.*Field = decode<TypeOf<Field>>(field, key<Field>);
+        out.*Field = decode<TypeOf<Field>>(std::move(field), key<Field>);
     });
     if constexpr (requires { out.vet(); }) out.vet();
     return out;
   } else if constexpr (kIsA<Sparse, T>) {
-    return decode<typename T::Plain>(value, name);
+    return decode<typename T::Plain>(std::move(value), name);
   } else if constexpr (kIsA<std::optional, T>) {
-    return value.is_null() ? T() : T(std::in_place, decode<typename T::value_type>(value, name));
+    return value.is_null() ? T() : T(std::in_place, decode<typename T::value_type>(std::move(value), name));
   } else if constexpr (kIsA<std::map, T>) {
     expect(value.is_object(), name, "an object");
     T out;
-    for (const auto& [own, member] : value.members())
-      out.emplace(own, decode<typename T::mapped_type>(member, name));
+    for (auto& [own, member] : value.edit_members())
+      out.emplace(own, decode<typename T::mapped_type>(std::move(member), name));
     return out;
   } else if constexpr (List<T>) {
     expect(value.is_array(), name, "a list");
     T out;
-    for (const Value& item : value.items()) out.insert(out.end(), decode<typename T::value_type>(item, name));
+    for (Value& item : value.edit_items())
+      out.insert(out.end(), decode<typename T::value_type>(std::move(item), name));
     return out;
   } else if constexpr (std::same_as<T, Error>) {
     return decode_error(value);

@@ -76,6 +76,7 @@ class Value {
   Value& set(std::string_view key, Value value);
   Value& erase(std::string_view key);
   Value& push(Value item);
+  Value take(std::string_view key);  // moves a member's value out; null when it is missing
   Array& edit_items();
   Object& edit_members();
 

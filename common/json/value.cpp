@@ -163,6 +163,12 @@ Value& Value::erase(std::string_view key) {
   return *this;
 }
 
+Value Value::take(std::string_view key) {
+  Object& object = edit_members();
+  const auto member = find_member(object, key);
+  return member == object.end() ? Value() : std::move(member->second);
+}
+
 Value& Value::push(Value item) {
   edit_items().push_back(std::move(item));
   return *this;

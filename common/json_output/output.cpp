@@ -1,16 +1,29 @@
 #include "common/json_output/output.hpp"
 
 namespace rh::json {
+namespace {
+
+void append_pretty(std::string& out, const Value& value, std::size_t indent) {
+  if (value.items().empty() && value.members().empty()) {
+    out += value.dump();
+    return;
+  }
+  const char* before = value.is_array() ? "[\n" : "{\n";
+  const auto next_line = [&]() -> std::string& {
+    return out.append(std::exchange(before, ",\n")).append(indent + 2, ' ');
+  };
+  for (const Value& item : value.items()) append_pretty(next_line(), item, indent + 2);
+  for (const auto& [name, member] : value.members())
+    append_pretty(next_line().append(Value(name).dump()).append(": "), member, indent + 2);
+  out.append("\n").append(indent, ' ').append(value.is_array() ? "]" : "}");
+}
+
+}  // namespace
 
 std::string pretty(const Value& value, std::size_t indent) {
-  std::vector<std::string> lines;
-  for (const Value& item : value.items()) lines.push_back(pretty(item, indent + 2));
-  for (const auto& [name, member] : value.members())
-    lines.push_back(Value(name).dump() + ": " + pretty(member, indent + 2));
-  if (lines.empty()) return value.dump();
-  const std::string margin = "\n" + std::string(indent, ' ');
-  return (value.is_array() ? "[" : "{") + margin + "  " + text::join(lines, "," + margin + "  ") + margin +
-         (value.is_array() ? "]" : "}");
+  std::string out;
+  append_pretty(out, value, indent);
+  return out;
 }
 
 Value printable(Value value, std::size_t max_characters) {

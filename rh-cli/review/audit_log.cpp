@@ -53,8 +53,8 @@ class Verifier {
   bool take(const Line& line) {
     if (line.number == 1) end_file();
     if (result_.problem) return false;
-    if (const auto record = unseal(line.text)) {
-      const Result<bool> taken = attempt([&] { return take_record(*record, line); });
+    if (auto record = unseal(line.text)) {
+      const Result<bool> taken = attempt([&] { return take_record(std::move(*record), line); });
       return taken ? *taken : stop(line.where(), "this line is not a record");
     }
     if (looks_whole(line.text)) return stop(line.where(), "this record was changed: its hash is wrong");
@@ -73,9 +73,10 @@ class Verifier {
   }
 
  private:
-  bool take_record(const json::Value& record, const Line& line) {
-    const auto link = json::decode<Link>(record);
-    const auto tie = json::decode<Tie>(record);
+  bool take_record(json::Value record, const Line& line) {
+    std::string hash = record[json::key<&Link::hash>].text_or();
+    const auto tie = json::decode<Tie>(std::move(record));
+    const Link link{tie.seq, std::move(hash)};
     // A gate that finds a torn line names its digest in the next record.
     if (tie.torn != (torn_.empty() ? "" : sha256_hex(torn_))) {
       return torn_.empty() ? stop(line.where(), "a torn line before this record was removed")
