@@ -95,9 +95,12 @@ class RedfishWrite {
   [[nodiscard]] WorkerResult answered(const https::Response& response) const {
     plan::Receipt receipt = receipt_for(response, bmc_);
     // A task that has the password in its name cannot be followed without spreading it.
-    const std::string link = link_in(response);
-    for (const std::string& secret : {secrets_[0], secrets_[1]}) {
-      if (!secret.empty() && link.find(secret) != std::string::npos) receipt.task_uri.clear();
+    std::string link = link_in(response);
+    if (link.starts_with("http")) link.erase(0, link.find('/', link.find("//") + 2));  // the host is not kept
+    for (const std::string& form : {link, plan::unescaped(link), receipt.task_uri}) {
+      for (const std::string& secret : {secrets_[0], secrets_[1]}) {
+        if (!secret.empty() && form.find(secret) != std::string::npos) receipt.task_uri.clear();
+      }
     }
     return {receipt, login_shown_by(response)};
   }

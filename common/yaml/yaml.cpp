@@ -43,8 +43,8 @@ class Builder final : public YAML::EventHandler {
     Node node = at(mark, Node::Kind::scalar);
     if (anchor != YAML::NullAnchor || (tag != "?" && tag != "!"))
       fail(node.mistake("a value that starts with ! or & must be quoted"));
-    const bool quoted = tag == "!";
-    if (!quoted && value.find("\u00A0") < value.find('#'))
+    const bool quoted_password = tag == "!" && key_ && text::iequals(key_->scalar, "password");
+    if (!quoted_password && value.find("\u00A0") < value.find('#'))
       fail(node.mistake("this line has a no-break space, as pasted text often does")
                .advise("type a plain one"));
     node.scalar = value;

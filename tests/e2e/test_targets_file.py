@@ -70,6 +70,7 @@ def test_each_mistake_is_named_with_its_line_and_fix(rack):
         (ONE + "    allow: [powr]\n", 4, "did you mean 'power'"),
         (ONE + "\ttags: [x]\n", 4, "tab"),
         (ONE + "    tags:\u00a0[x]\n", 4, "no-break space"),
+        (ONE + '    tags: "prod,\u00a0db"\n', 4, "no-break space"),
         (ONE + "    timeout: 20\n", 4, "unit"),
         (ONE + "    insecure: maybe\n", 4, "true or false"),
         (ONE + "    vendor: del\n", 4, "did you mean 'dell'"),

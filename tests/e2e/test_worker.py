@@ -136,6 +136,18 @@ def test_a_task_that_is_named_after_the_password_is_not_passed_on(bastion, mock,
     assert ("TaskService" in bastion.audit_log.read_text()) != echoed
 
 
+@pytest.mark.parametrize("password, link, kept", [
+    ("correct horse", "/redfish/v1/TaskService/Tasks/correct%20horse", False),
+    ("correct%20horse", "/redfish/v1/TaskService/Tasks/correct horse", False),
+    ("127.0.0.1", "https://127.0.0.1/redfish/v1/TaskService/Tasks/7", True),
+])
+def test_only_what_is_kept_of_a_task_link_is_searched_for_the_password(bastion, mock, password, link, kept):
+    bastion.control_password.write_text(password)
+    bastion.add("db-01", mock(control_password=password)).rule(method="write", status=202, body={"@odata.id": link})
+    receipt = bastion.start().write(OPERATOR, RESTART)
+    assert (receipt["delivery"], bool(receipt["task_uri"])) == ("accepted", kept)
+
+
 @pytest.mark.parametrize(
     "if_match, etag, sent",
     [
