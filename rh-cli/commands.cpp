@@ -176,7 +176,7 @@ const std::vector<Flag>& global_flags() {
                             {"format", "table|json|csv|prometheus", "print a read in this form"},
                             {"via", "redfish|ipmi", "use only this protocol"},
                             {"parallel", "N", "read this many BMCs at once"},
-                            {"verbose", "", "trace each request of a read, and fold no warnings"}};
+                            {"verbose", "", "show problems' ids, trace each request, and fold no warnings"}};
     flags.insert(flags.end(), launch::kFlags.begin(), launch::kFlags.end());
     flags.insert(flags.end(), {{"help", "", "show this help"}, {"version", "", "show the version"}});
     return flags;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/base/crypto.hpp"
+
 namespace rh::reader {
 namespace {
 
@@ -19,9 +21,28 @@ void apply_ignore(const Target& target, readings::Problem& problem) {
     problem.detail += fmt::format("; this also hides {}, which `ignore:` does not name", text::join(counted));
 }
 
+// Operators keep ids in their files, so what goes into one must not change between releases.
+void give_ids(std::vector<readings::Problem>& problems) {
+  constexpr std::size_t kDigits = 6;
+  std::map<std::string, int> uses;
+  std::set<std::string> taken;
+  for (readings::Problem& problem : problems) {
+    const std::string words =
+        fmt::format("{}\n{}\n{}\n{}", name_of(problem.part), is_alarm(problem.health),
+                    problem.origin.empty() ? problem.component : problem.origin, problem.serial.value_or(""));
+    while (problem.id.empty() || !taken.insert(problem.id).second)
+      problem.id = sha256_hex(fmt::format("{}\n{}", words, uses[words]++)).substr(0, kDigits);
+  }
+}
+
 // What the target's own settings add to a driver's findings.
 void finish(readings::HealthReport& report, const Target& target) {
+  if (report.limited) {
+    report.notes.emplace_back(
+        "IPMI shows sensors and fault lights only, so a failed drive, card or module can go unseen");
+  }
   report.overall = Health::ok;
+  give_ids(report.problems);
   for (readings::Problem& problem : report.problems) {
     apply_ignore(target, problem);
     if (!problem.ignored) report.overall = worst(report.overall, problem.health);

@@ -18,12 +18,15 @@ std::string plain_text(const json::Value& value);  // empty for null
 Cell plain_cell(const json::Value& value);
 Cell health_cell(Health health);
 Cell measure(Number number, std::string_view unit);
+Cell drive_size(Count bytes);  // in powers of ten, as on its label
 std::string title_for(std::string_view name);
 
 struct Column {
   std::string name;         // in CSV
   std::string title;        // in a table; empty for a column that only CSV has
   bool only_alone = false;  // a table of several rows has no room for it
+  bool only_verbose = false;
+  bool after_error = false;  // in CSV, so that no released column moves
 };
 
 template <typename Row>
@@ -31,7 +34,14 @@ struct ColumnOf : Column {
   json::Value (*value)(const Row&);
   Cell (*cell)(const Row&);
 
-  [[nodiscard]] ColumnOf alone() const { return {{name, title, true}, value, cell}; }
+  [[nodiscard]] ColumnOf alone() const { return with(&Column::only_alone); }
+  [[nodiscard]] ColumnOf verbose() const { return with(&Column::only_verbose); }
+  [[nodiscard]] ColumnOf added() const { return with(&Column::after_error); }
+  [[nodiscard]] ColumnOf with(bool Column::*mark) const {
+    ColumnOf marked = *this;
+    marked.*mark = true;
+    return marked;
+  }
 };
 
 template <typename T>

@@ -74,7 +74,8 @@ struct Read {
 template <typename Data>
 struct Declaration : Read {
   // `rows_of` gives one Row or a list of them, and may be a pointer to a field. With no columns, each field
-  // is one. Released columns of CSV keep their places, so a read that gains a field must list them.
+  // is one. Released columns of CSV keep their places, so a read that gains a field must list them, and
+  // mark the new one as added().
   template <typename Row>
   void rows(auto rows_of, TableStyle style = {}, std::vector<ColumnOf<Row>> columns = {},
             Health (*rank)(const Row&) = nullptr) {

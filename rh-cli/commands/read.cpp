@@ -123,7 +123,7 @@ Exit present(const Call& call, std::string_view what, const Reading& reading) {
       print_metrics(read, reading.entries);
       break;
     case Format::table:
-      print_table(layout, reading.entries);
+      print_table(layout, reading.entries, call.verbose());
       for (const Entry& entry : reading.entries) {
         if (!entry.error && !layout.style.when_empty.empty() && lines_of(layout, entry).empty())
           asides.remarks.push_back({RemarkKind::notice, entry.target, std::string(layout.style.when_empty)});

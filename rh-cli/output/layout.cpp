@@ -38,16 +38,17 @@ std::vector<readings::Line> lines_of(const Layout& layout, const Entry& entry) {
   return entry.data.is_null() ? std::vector<readings::Line>{} : layout.lines(entry.data);
 }
 
-void print_table(const Layout& layout, const std::vector<Entry>& entries) {
+void print_table(const Layout& layout, const std::vector<Entry>& entries, bool verbose) {
   const bool as_block = layout.style.block_when_alone && entries.size() == 1;
   const bool lists_every_target = layout.style.when_empty.empty();
   const std::size_t target_columns = entries.size() > 1 || lists_every_target ? 1 : 0;
   std::vector<std::string> titles(target_columns, "TARGET");
   std::vector<std::size_t> shown;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
-    if (layout.columns[i].title.empty() || (layout.columns[i].only_alone && !as_block)) continue;
+    const readings::Column& column = layout.columns[i];
+    if (column.title.empty() || (column.only_alone && !as_block) || (column.only_verbose && !verbose)) continue;
     shown.push_back(i);
-    titles.push_back(layout.columns[i].title);
+    titles.push_back(column.title);
   }
   std::multimap<Urgency, Row, std::greater<>> rows;
   for (const Entry& entry : entries) {
@@ -71,18 +72,22 @@ std::string csv_line(const json::Array& values) {
 }
 
 void print_csv(const Layout& layout, const std::vector<Entry>& entries) {
-  json::Array header{"target"};
-  for (const readings::Column& column : layout.columns) header.emplace_back(column.name);
-  header.insert(header.end(), {"via", "error"});
-  std::string out = csv_line(header);
+  const auto line_of = [&](json::Value target, json::Array values, const json::Array& via_and_error) {
+    json::Array line{std::move(target)};
+    json::Array added = via_and_error;
+    for (std::size_t i = 0; i < values.size(); ++i)
+      (layout.columns[i].after_error ? added : line).push_back(std::move(values[i]));
+    std::ranges::move(added, std::back_inserter(line));
+    return csv_line(line);
+  };
+  json::Array names;
+  for (const readings::Column& column : layout.columns) names.emplace_back(column.name);
+  std::string out = line_of("target", names, {"via", "error"});
   for (const Entry& entry : entries) {
     std::vector<readings::Line> lines = lines_of(layout, entry);
     if (lines.empty() && entry.error) lines.push_back({json::Array(layout.columns.size())});
-    for (readings::Line& line : lines) {
-      line.values.emplace(line.values.begin(), entry.target);
-      line.values.insert(line.values.end(), {entry.via, entry.error ? entry.error->message() : ""});
-      out += csv_line(line.values);
-    }
+    for (readings::Line& line : lines)
+      out += line_of(entry.target, std::move(line.values), {entry.via, entry.error ? entry.error->message() : ""});
   }
   print(out);
 }

@@ -206,7 +206,7 @@ readings::HealthReport read(Bmc& bmc, const Query<readings::HealthReport>& /*que
   Client client = bmc.log_in(Privilege::user);
   Answer status;
   client.ask(kChassisStatus, {}, status);
-  readings::HealthReport report{sensor_problems(client, bmc.catalogue)};
+  readings::HealthReport report{.problems = sensor_problems(client, bmc.catalogue), .limited = true};
   if (!status.has(1) && bmc.catalogue.failure()) fail(client.why_not(status));
   for (readings::Problem& fault : chassis_faults(status.data)) report.problems.push_back(std::move(fault));
   if (status.has(1)) report.power_state = power_state_of(status.data);

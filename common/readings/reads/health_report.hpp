@@ -12,8 +12,15 @@ struct Problem {
   Sparse<bool> ignored;             // the target's `ignore:` names its part
   // The other parts that went unread with it, which `ignore:` must name too. Not in the JSON.
   std::vector<HealthPart> also_hides;
+  Text serial, part_number, location;  // of the part to replace
+  std::optional<Time> since;           // by the BMC's own clock
+  // What `id` is made from: words for this part and this fault, in which no reading or severity stands. Where
+  // a driver leaves it empty, `component` serves. Not in the JSON.
+  std::string origin;
+  std::string id;
 };
-BOOST_DESCRIBE_STRUCT(Problem, (), (component, health, detail, part, ignored))
+BOOST_DESCRIBE_STRUCT(Problem, (),
+                      (component, health, detail, part, ignored, id, serial, part_number, location, since))
 
 struct HealthReport {
   static constexpr std::string_view kName = "health";
@@ -24,8 +31,9 @@ struct HealthReport {
   Text power_state;
   Notes notes;
   Health overall = Health::unknown;  // the worst problem that is not ignored
+  Sparse<bool> limited;              // it came over IPMI, which sees less
 };
-RH_FIELDS(HealthReport, overall, problems, power_state, notes)
+RH_FIELDS(HealthReport, overall, problems, power_state, limited, notes)
 
 // One for each problem, and one for a machine that has none.
 struct HealthRow {
@@ -35,22 +43,33 @@ struct HealthRow {
   Text component;
   std::optional<Health> health;
   std::string detail;
-  Sparse<bool> ignored;
+  Sparse<bool> ignored, limited;
+  Text id, serial, part_number, location;
+  std::optional<Time> since;
 };
-RH_FIELDS(HealthRow, overall, power_state, part, component, health, detail, ignored)
+RH_FIELDS(HealthRow, overall, power_state, part, component, health, detail, ignored, limited, id, serial,
+          part_number, location, since)
 
 inline std::vector<HealthRow> health_rows(const HealthReport& report) {
   std::vector<HealthRow> rows;
   rows.reserve(report.problems.size());
-  for (const Problem& one : report.problems)
-    rows.push_back(
-        {report.overall, report.power_state, one.part, one.component, one.health, one.detail, one.ignored});
-  return rows.empty() ? std::vector<HealthRow>{{report.overall, report.power_state}} : rows;
+  for (const Problem& one : report.problems) {
+    rows.push_back({report.overall, report.power_state, one.part, one.component, one.health, one.detail,
+                    one.ignored, report.limited, one.id, one.serial, one.part_number, one.location, one.since});
+  }
+  if (rows.empty()) rows.push_back({.overall = report.overall, .power_state = report.power_state, .limited = report.limited});
+  return rows;
 }
 
 inline Cell problem_cell(const HealthRow& row) {
-  if (!row.health) return {};
-  const std::string words = row.component.value_or("") + (row.detail.empty() ? "" : ": " + row.detail);
+  if (!row.health) return {row.limited ? "none seen over IPMI, which sees less" : "", Colour::dim};
+  std::string words = row.component.value_or("") + (row.detail.empty() ? "" : ": " + row.detail);
+  Words marks;
+  if (row.location && !text::icontains(words, *row.location)) marks.push_back("at " + *row.location);
+  if (row.serial && !text::icontains(words, *row.serial)) marks.push_back("serial " + *row.serial);
+  if (row.part_number) marks.push_back("part " + *row.part_number);
+  if (row.limited) marks.emplace_back("over IPMI, which sees less");
+  if (!marks.empty()) words += fmt::format(" [{}]", text::join(marks));
   if (row.ignored) return {fmt::format("{} ({}, ignored)", words, name_of(*row.health)), Colour::dim};
   return {row.health == row.overall ? words : fmt::format("{} ({})", words, name_of(*row.health))};
 }
@@ -60,6 +79,8 @@ inline void add_metrics(Metrics& out, const HealthReport& report) {
     out.add("health", "1 for the machine's overall health, 0 for the other three.",
             {{"health", std::string(name_of(state))}}, state == report.overall);
   }
+  out.add("health_limited", "Whether the health came over IPMI, which sees less than Redfish.", {},
+          static_cast<bool>(report.limited));
   for (const Problem& one : report.problems) {
     out.add("health_problem", "A part that is not OK.",
             out.part(labels<&Problem::part, &Problem::component, &Problem::health, &Problem::ignored>(one)),
@@ -73,15 +94,19 @@ inline void declare(Declaration<HealthReport>& read) {
   read.summary = "Show what is wrong, and why; exit 1 unless all is OK";
   read.examples = {"health", "health tag:prod 'db-[01-12]' --json"};
   read.tool = {"get_health", "Health",
-               "Whether machines are healthy and, if not, which part is at fault and why. Start here for "
+               "Whether machines are healthy and, if not, which part is at fault and why, with its serial. Start here for "
                "any question about faults, on one machine or the whole fleet: it gives the counts, then "
                "the worst first. Unknown means that a part could not be read.",
                json::key<&HealthReport::overall>};
-  read.rows<R>(health_rows, {.is_verdict = true},
-               {column<&R::overall>("HEALTH"), column<&R::power_state>("POWER"), column<&R::part>(),
-                column<&R::component>("PROBLEM", problem_cell), column<&R::health>(), column<&R::detail>(),
-                column<&R::ignored>()},
-               [](const R& row) { return row.overall; });
+  // clang-format off
+  const std::vector columns{
+      column<&R::overall>("HEALTH"), column<&R::power_state>("POWER"), column<&R::part>(),
+      column<&R::id>("ID").verbose().added(), column<&R::component>("PROBLEM", problem_cell),
+      column<&R::health>(), column<&R::detail>(), column<&R::ignored>(), column<&R::serial>().added(),
+      column<&R::part_number>().added(), column<&R::location>().added(),
+      column<&R::since>("SINCE").verbose().added(), column<&R::limited>().added()};
+  // clang-format on
+  read.rows<R>(health_rows, {.is_verdict = true}, columns, [](const R& row) { return row.overall; });
 }
 
 }  // namespace rh::readings

@@ -21,7 +21,7 @@ struct Inventory {
   using Filters = NoFilters;
 
   Vendor vendor = Vendor::generic;
-  Text manufacturer, model, serial, sku, bios, bmc, bmc_firmware, power_state;
+  Text manufacturer, model, serial, sku, service_tag, bios, bmc, bmc_firmware, power_state;
   Health health = Health::unknown;  // the system's own word; the `health` read looks deeper
   Count cpu_count;
   Text cpu_model;
@@ -32,7 +32,7 @@ struct Inventory {
   Account account;
   Notes notes;
 };
-RH_FIELDS(Inventory, vendor, manufacturer, model, serial, sku, bios, bmc, bmc_firmware, power_state, health,
+RH_FIELDS(Inventory, vendor, manufacturer, model, serial, sku, service_tag, bios, bmc, bmc_firmware, power_state, health,
           cpu_count, cpu_model, memory_gib, hostname, system, systems, account, notes)
 
 inline void add_metrics(Metrics& out, const Inventory& found) {
@@ -54,17 +54,18 @@ inline void declare(Declaration<Inventory>& read) {
   read.summary = "Show model, serial, versions and the account's privileges";
   read.examples = {"inventory db-01", "inventory --format csv"};
   read.tool = {"get_inventory", "Inventory",
-               "What a machine is: vendor, model, serial, CPUs, memory, BIOS and BMC versions, and the "
+               "What a machine is: vendor, model, serial, service tag, CPUs, memory, BIOS and BMC versions, and the "
                "privileges of the account that reads it. Its `health` is only the system's own word; use "
                "get_health for faults."};
   // clang-format off
   const std::vector columns{
       column<&I::vendor>(), column<&I::manufacturer>("MAKER").alone(), column<&I::model>("MODEL"),
-      column<&I::serial>("SERIAL"), column<&I::sku>("SKU").alone(), column<&I::hostname>("HOSTNAME").alone(),
+      column<&I::serial>("SERIAL"), column<&I::sku>("SKU").alone(),
+      column<&I::service_tag>("SERVICE TAG").alone().added(), column<&I::hostname>("HOSTNAME").alone(),
       column<&I::bios>("BIOS"), column<&I::bmc>("BMC").alone(), column<&I::bmc_firmware>("BMC FIRMWARE"),
       column<&I::cpu_count>("CPUS").alone(), column<&I::cpu_model>("CPU MODEL").alone(),
       column<&I::memory_gib>("MEMORY", memory).alone(), column<&I::power_state>("POWER"),
-      column<&I::health>("HEALTH"), column<&I::account, &Account::user>("ACCOUNT").alone(),
+      column<&I::health>("SYSTEM SAYS"), column<&I::account, &Account::user>("ACCOUNT").alone(),
       column<&I::account, &Account::role>("ROLE").alone(),
       column<&I::account, &Account::privileges>("PRIVILEGES").alone(),
       column<&I::account, &Account::can_control>("CAN CONTROL").alone()};

@@ -105,26 +105,21 @@ inline void declare(Declaration<Storage>& read) {
   const auto state = [](const R& row) {
     return Cell{row.part.state == "Enabled" ? "" : row.part.state.value_or("")};
   };
-  const auto size = [](const R& row) {  // in powers of ten, as on a drive's label
-    if (!row.part.capacity_bytes) return Cell{"-"};
-    const double gigabytes = static_cast<double>(*row.part.capacity_bytes) / 1e9;
-    return Cell{gigabytes >= 1000 ? fmt::format("{:.2f} TB", gigabytes / 1000)
-                                  : fmt::format("{:.0f} GB", gigabytes)};
-  };
+  const auto size = [](const R& row) { return drive_size(row.part.capacity_bytes); };
   const auto life = [](const R& row) { return measure(row.part.life_left_percent, "%"); };
   // clang-format off
   std::vector columns{
       column<&R::type>("TYPE"), column<&R::part, &Drive::id>(), column<&R::part, &Drive::name>("NAME", name),
-      column<&R::part, &Drive::controller>(), column<&R::part, &Drive::location>(),
+      column<&R::part, &Drive::controller>(), column<&R::part, &Drive::location>("LOCATION"),
       column<&R::part, &Drive::health>("HEALTH", health), column<&R::part, &Drive::state>("STATE", state),
-      column<&R::part, &Drive::model>("MODEL"), column<&R::part, &Drive::serial>(),
+      column<&R::part, &Drive::model>("MODEL"), column<&R::part, &Drive::serial>("SERIAL"),
       column<&R::part, &Drive::firmware>(), column<&R::kind>("KIND"), column<&R::part, &Drive::protocol>(),
       column<&R::part, &Drive::capacity_bytes>("SIZE", size),
       column<&R::part, &Drive::life_left_percent>("LIFE", life),
       column<&R::part, &Drive::failure_predicted>()};
   // clang-format on
   for (Column& one : columns) one.name = text::replace_all(one.name, "part_", "");
-  read.rows<R>(storage_rows, {.dropped_if_narrow = {"MODEL", "KIND", "SIZE"}}, columns, [](const R& row) {
+  read.rows<R>(storage_rows, {.dropped_if_narrow = {"MODEL", "KIND", "SIZE", "LIFE"}}, columns, [](const R& row) {
     return worst(row.part.health, row.part.failure_predicted == true ? Health::warning : Health::ok);
   });
 }
