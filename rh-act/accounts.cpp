@@ -45,15 +45,18 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     if (!target.control && mode_ == Mode::system) continue;
     const targets::Account& account = writing_account(target);
     const Result<secret::Password> password = passwords.of(account);
+    const Result<secret::BmcKey> bmc_key = target.ipmi ? passwords.bmc_key_of(account) : secret::BmcKey{};
     const auto& access = access_
                              .emplace(&target, attempt([&] {
-                               return Access{account.username, password.or_throw().secret, trust_for(target)};
+                               return Access{account.username, password.or_throw().secret, trust_for(target), bmc_key};
                              }))
                              .first->second;
     const std::string warning = password && password->warning ? password->warning->message() : "";
     if (target.control && !warning.empty() && reported.insert(warning).second) report("WARN  " + warning);
     if (mode_ == Mode::system && !access)
       report(fmt::format("WARN  {} takes no writes: {}", target.name, access.error().message()));
+    if (mode_ == Mode::system && target.ipmi_writes && !bmc_key)
+      report(fmt::format("WARN  {} takes no writes over IPMI: {}", target.name, bmc_key.error().message()));
   }
 }
 
@@ -76,8 +79,8 @@ void Accounts::check_may_try(const targets::Target& target, const plan::Plan& pl
   if (known == tries_.end()) return;
   const Tries& tries = known->second;
   if (tries.rejected) {
-    fail(error(ErrorKind::auth, "{} rejected its control password before, so it is not tried again",
-               target.name)
+    fail(error(ErrorKind::auth, "{} rejected its control password{} before, so it is not tried again",
+               target.name, plan.choices.via == Protocol::ipmi ? " or BMC key (Kg)" : "")
              .advise("correct it, and restart rackhands"));
   }
   const auto doubt = tries.doubts.find(plan::class_of(plan.operation.action));
@@ -102,6 +105,7 @@ Job Accounts::job_for(const plansig::SignedPlan& signed_plan) const {
   Job job{target, checked, access.username, access.password, access.trust};
   if (mode_ == Mode::local && !job.trust.pin && !target.ca_file && !target.insecure)
     job.trust.pin = signed_plan.pin;
+  if (checked->choices.via == Protocol::ipmi) job.bmc_key = access.bmc_key.or_throw();
   return job;
 }
 

@@ -24,6 +24,7 @@ class Accounts {
     std::string username;
     secret::Secret password;
     https::Trust trust;
+    Result<secret::BmcKey> bmc_key;  // an error here stops only the writes over IPMI
   };
 
   struct Doubt {

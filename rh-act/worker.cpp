@@ -75,6 +75,7 @@ WorkerResult carry_out(const Job& job, const Fd& channel) {
 Worker Worker::start(Job job) {
   secret::Vault inherited(secret::Vault::InChild::kept);
   job.password = inherited.copy(job.password.reveal());
+  for (secret::Secret& key : job.bmc_key.candidates) key = inherited.copy(key.reveal());
   auto [ours, theirs] = wire::socket_pair(SOCK_STREAM);
   const pid_t pid = fork();
   if (pid < 0) fail(ErrorKind::limit, "cannot start a worker: {}", errno_text());

@@ -16,6 +16,7 @@ struct Job {
   std::string username;
   secret::Secret password;
   https::Trust trust;
+  secret::BmcKey bmc_key;  // only for a write over IPMI
 };
 
 // What a write has shown of the password. The values are the worker's exit codes.

@@ -63,7 +63,7 @@ class Driver : boost::noncopyable {
   virtual AnyRead::Found read_any(const Call& call, const AnyRead::Query& query) = 0;
 };
 
-// In ipmi/. It sends nothing yet. The target has an IPMI address, and it and the password outlive the driver.
-std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password);
+// In ipmi/. It sends nothing yet. The target has an IPMI address, and it and the secrets outlive the driver.
+std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password, secret::BmcKey bmc_key);
 
 }  // namespace rh::reader

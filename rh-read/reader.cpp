@@ -58,8 +58,10 @@ Reader::Reader(const service::Service& service, const std::string& pins_path)
       certificates_(fleet_, mode_, pins_path),
       bmcs_(certificates_) {
   secret::Passwords passwords(vault_, mode_);
-  for (const Target& target : fleet_.all())
-    target_readers_.emplace_back(target, passwords.of(target.account), bmcs_);
+  for (const Target& target : fleet_.all()) {
+    target_readers_.emplace_back(target, passwords.of(target.account),
+                                 target.ipmi ? passwords.bmc_key_of(target.account) : secret::BmcKey{}, bmcs_);
+  }
 }
 
 Reader::~Reader() {
@@ -203,7 +205,7 @@ plan::Prepared Reader::prepare(wire::Call& caller) {
   }
   if (mode_ == Mode::local && outcome.via == Protocol::redfish)
     prepared.pin = certificates_.known_pin(target);
-  if (const auto warning = reader.password_warning()) notices.push_back(warning->message());
+  for (const Error& warning : reader.secret_warnings()) notices.push_back(warning.message());
   prepared.warnings.insert(prepared.warnings.begin(), notices.begin(), notices.end());
   return prepared;
 }

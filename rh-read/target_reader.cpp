@@ -14,13 +14,16 @@ bool allows_fallback(ErrorKind kind) {
 
 }  // namespace
 
-std::optional<Error> TargetReader::password_warning() const {
-  return password_ ? password_->warning : std::nullopt;
+std::vector<Error> TargetReader::secret_warnings() const {
+  std::vector<Error> all;
+  if (password_ && password_->warning) all.push_back(*password_->warning);
+  if (bmc_key_ && bmc_key_->warning) all.push_back(*bmc_key_->warning);
+  return all;
 }
 
 std::vector<Error> TargetReader::warnings() const {
   std::vector<Error> all = target_.warnings();
-  if (const auto warning = password_warning()) all.push_back(*warning);
+  for (const Error& warning : secret_warnings()) all.push_back(warning);
   return all;
 }
 
@@ -33,7 +36,7 @@ Driver& TargetReader::driver(Protocol protocol) {
   std::unique_ptr<Driver>& made = drivers_.at(static_cast<std::size_t>(protocol));
   if (!made)
     made = protocol == Protocol::redfish ? bmcs_.make_driver(target_, password())
-                                         : make_ipmi_driver(target_, password());
+                                         : make_ipmi_driver(target_, password(), bmc_key_.or_throw());
   return *made;
 }
 

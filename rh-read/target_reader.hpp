@@ -18,12 +18,12 @@ class TargetReader {
  public:
   using Work = std::function<void(Driver&, const Call&)>;
 
-  TargetReader(const targets::Target& target, Result<secret::Password> password, redfish::Bmcs& bmcs)
-      : target_(target), password_(std::move(password)), bmcs_(bmcs) {}
+  TargetReader(const targets::Target& target, Result<secret::Password> password, Result<secret::BmcKey> bmc_key, redfish::Bmcs& bmcs)
+      : target_(target), password_(std::move(password)), bmc_key_(std::move(bmc_key)), bmcs_(bmcs) {}
 
   [[nodiscard]] const targets::Target& target() const { return target_; }
   [[nodiscard]] std::vector<Error> warnings() const;
-  [[nodiscard]] std::optional<Error> password_warning() const;  // the one of those that the gate cannot know
+  [[nodiscard]] std::vector<Error> secret_warnings() const;  // those of them that the gate cannot know
   // Over Redfish, and then over IPMI if the first failure allows it; or only over `forced`. It throws
   // nothing.
   Attempt run(std::optional<Protocol> forced, const Call& call, const Work& work);
@@ -46,6 +46,7 @@ class TargetReader {
 
   const targets::Target& target_;
   Result<secret::Password> password_;
+  Result<secret::BmcKey> bmc_key_;  // an error here stops only IPMI
   redfish::Bmcs& bmcs_;
   std::mutex mutex_;
   std::array<std::unique_ptr<Driver>, 2> drivers_;  // by protocol

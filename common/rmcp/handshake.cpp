@@ -15,6 +15,8 @@ constexpr Byte kLookUpByName = 0x10;
 enum Payload : Byte { kOpen = 0x10, kOpened, kRakp1, kRakp2, kRakp3, kRakp4 };
 enum Refusal : Byte {
   kNoResources = 0x01,
+  kUnknownSession = 0x02,
+  kInactiveSession = 0x08,
   kBadRole = 0x09,
   kRoleNotAllowed = 0x0A,
   kNoResourcesAtRole = 0x0B,
@@ -70,9 +72,15 @@ class Handshake {
     for (int misses = 0; misses < kRakpSends && !deadline_.over(); ++misses) {
       link_.send(wrap(type, join({{tag, 0, 0, 0}, exchange_.bmc_id, body})));
       const Deadline until = deadline_.at_most(link_.patience(misses));
+      // Some BMCs answer with tag 0. If that names no session, it may be a late answer to an earlier login,
+      // so it counts only when no other comes.
+      std::optional<Bytes> untagged;
       while (std::optional<Bytes> reply = receive(static_cast<Payload>(type + 1), until)) {
-        if ((*reply)[0] == tag) return reply;
+        const std::uint32_t session = number_at(*reply, 4, 4);
+        if ((*reply)[0] == tag || session == number_at(exchange_.our_id, 0, 4)) return reply;
+        if ((*reply)[0] == 0 && session == 0) untagged = reply;
       }
+      if (untagged) return untagged;
     }
     return std::nullopt;
   }
@@ -102,7 +110,9 @@ class Handshake {
                     level_ > Privilege::user ? fmt::format(" with the {} level", name_of(level_)) : "")
                   .advise("check the name, and that it has IPMI access")};
     }
-    return {Next::repeat,
+    // A message that was sent again, or crossed another, can cause these. Any other would only come again.
+    const bool passing = status == kUnknownSession || status == kInactiveSession || status == kBadProof;
+    return {passing ? Next::repeat : Next::stop,
             error(ErrorKind::protocol, "{} ended the IPMI login with status 0x{:02X}", peer, status)};
   }
 
@@ -121,13 +131,15 @@ class Handshake {
     return reply[16] == suite.authentication && reply[24] == suite.integrity && reply[32] == suite.cipher;
   }
 
-  // Offers suite 17, and suite 3 once that is refused. Under silence they take turns, two offers each.
+  // Offers suite 17, and suite 3 once that is refused, whatever the status. Under silence they take turns,
+  // two offers each.
   std::optional<Setback> open() {
     std::vector<Suite> suites{kSuite17, kSuite3};
     std::map<Byte, std::pair<Suite, Duration>> offers;  // by tag, with the time sent
     const Deadline limit = deadline_.at_most(link_.timeout());
     Byte tag = exchange_.our_id[2];
-    for (int misses = 0; !suites.empty(); ++misses) {
+    std::optional<Setback> reason;  // the last refusal that spoke of more than the suite
+    for (int misses = 0; !suites.empty() && (!reason || misses < kRakpSends); ++misses) {
       if (limit.over() || link_.broken()) return Setback{Next::stop, link_.silence(deadline_)};
       const Suite& next = suites[static_cast<std::size_t>(misses / 2) % suites.size()];
       offers[++tag] = {next, uptime()};
@@ -140,11 +152,13 @@ class Handshake {
         link_.measured(uptime() - answered.mapped().second);
         if (agrees(*reply, suite)) return std::nullopt;
         exchange_.bmc_id.clear();  // a session with other algorithms is left to expire
-        if (Setback why = refusal((*reply)[1]); why.error.kind != ErrorKind::protocol) return why;
+        const Setback why = refusal((*reply)[1]);
+        if (why.error.kind == ErrorKind::unavailable || why.error.kind == ErrorKind::forbidden) reason = why;
         std::erase_if(suites, [&](const Suite& other) { return other.id == suite.id; });
         break;
       }
     }
+    if (reason) return reason;
     return Setback{
         Next::ask_for_less,  // a BMC can limit each suite to a level
         error(ErrorKind::unsupported, "{} takes neither IPMI cipher suite 17 nor 3 at the {} level",
@@ -178,12 +192,18 @@ class Handshake {
     if (!reply) return silence();
     if ((*reply)[1] != 0) return refusal((*reply)[1]);
     if (reply->size() < 8 + keys_.rakp4.size()) return cut_short();
-    if (same_proof(keys_.rakp4, slice(*reply, 8, keys_.rakp4.size()))) return std::nullopt;
-    return Setback{Next::stop, error(ErrorKind::auth,
-                                     "{} took the password, but its session key differs: it probably has a "
-                                     "BMC key (Kg), which rackhands cannot use",
-                                     link_.peer())
-                                   .advise("clear that key or use Redfish")};
+    const Bytes proof = slice(*reply, 8, keys_.rakp4.size());
+    if (login_.bmc_keys.empty() && same_proof(keys_.rakp4, proof)) return std::nullopt;
+    for (const std::string_view bmc_key : login_.bmc_keys) {
+      keys_ = Keys::derive(exchange_, login_.password, bmc_key);
+      if (same_proof(keys_.rakp4, proof)) return std::nullopt;
+    }
+    const bool given = !login_.bmc_keys.empty();
+    return Setback{Next::stop,
+                   error(ErrorKind::auth, "{} took the password, but its session key differs: {}", link_.peer(),
+                         given ? "the BMC key (Kg) is probably wrong" : "it probably has a BMC key (Kg)")
+                       .advise("{}", given ? "correct the ipmi_key_file, or remove it if this BMC has no key"
+                                           : "put that key in a file, and name it with ipmi_key_file")};
   }
 
   Link& link_;

@@ -16,6 +16,7 @@ struct Login {
   std::string_view password;
   Privilege wanted = Privilege::user;
   Privilege least = wanted;  // will do if `wanted` is refused
+  std::vector<std::string_view> bmc_keys;  // what Kg may be, if the BMC has one; all are tried in one login
 };
 
 struct Admitted {
@@ -24,7 +25,7 @@ struct Admitted {
   std::optional<Error> doubt;  // why that is less than was wanted, unless the account was refused it
 };
 
-// `auth` means an unknown user, a wrong password or a BMC key; a wrong password is tried once.
+// `auth` means an unknown user, a wrong password or a wrong BMC key; each is tried once.
 Result<Admitted> shake_hands(Link& link, const Login& login, const Deadline& deadline);
 
 }  // namespace rh::rmcp

@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::size_t kKeyConstantBytes = 20;  // whatever the hash
 
+View view_of(std::string_view text) {
+  return {reinterpret_cast<const Byte*>(text.data()), text.size()};
+}
+
 Bytes hmac(const Suite& suite, View key, View bytes) {
   Bytes code(EVP_MAX_MD_SIZE);
   std::size_t size = 0;
@@ -41,12 +45,13 @@ Bytes aes(View key, View iv, View blocks, bool encrypt) {
 
 }  // namespace
 
-Keys Keys::derive(const Exchange& exchange, std::string_view password) {
+Keys Keys::derive(const Exchange& exchange, std::string_view password, std::string_view bmc_key) {
   // HMAC pads its key with zeros, as IPMI does, so the password is used where it lies.
   if (password.empty()) password = {"\0", 1};
-  const View secret(reinterpret_cast<const Byte*>(password.data()), password.size());
+  if (bmc_key.find_first_not_of('\0') == std::string_view::npos) bmc_key = password;
+  const View secret = view_of(password);
   const auto& [suite, our_id, bmc_id, our_random, bmc_random, bmc_guid, identity] = exchange;
-  const Bytes session_key = hmac(suite, secret, join({our_random, bmc_random, identity}));
+  const Bytes session_key = hmac(suite, view_of(bmc_key), join({our_random, bmc_random, identity}));
   return {.suite = suite,
           .our_id = our_id,
           .bmc_id = bmc_id,

@@ -32,7 +32,8 @@ struct Keys {
   Bytes rakp2, rakp3, rakp4;  // the proofs in those messages
   Bytes integrity, cipher;    // K1 and K2
 
-  static Keys derive(const Exchange& exchange, std::string_view password);
+  // `bmc_key` is Kg. Where it is empty or all zeros, the password takes its place.
+  static Keys derive(const Exchange& exchange, std::string_view password, std::string_view bmc_key = {});
   [[nodiscard]] Bytes mac(View bytes) const;
   // Whole blocks, with no padding.
   [[nodiscard]] Bytes encrypt(View iv, View blocks) const;

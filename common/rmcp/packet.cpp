@@ -59,8 +59,7 @@ Bytes encode_request(const Request& request, Byte tag) {
 }
 
 std::optional<Reply> decode_reply(View message) {
-  if (message.size() < 8 || checksum(message.first(3)) != 0 || checksum(message.subspan(3)) != 0)
-    return std::nullopt;
+  if (message.size() < 8) return std::nullopt;
   return Reply{.code = message[6],
                .data = slice(message, 7, message.size() - 8),
                .netfn = low_byte(message[1] >> 2),

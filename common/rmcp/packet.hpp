@@ -42,6 +42,8 @@ struct Reply {
 };
 
 Bytes encode_request(const Request& request, Byte tag);
+// Only for a message that unseal() gave. Its MAC has proved it, so its two checksums are not looked at: a
+// Supermicro X9 gets them wrong.
 std::optional<Reply> decode_reply(View message);
 
 // Before there is a session.

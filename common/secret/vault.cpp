@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstring>
 
 #include "common/users/permissions.hpp"
@@ -13,6 +14,13 @@ namespace {
 constexpr std::size_t kBlockBytes = 16 * 1024;
 
 }  // namespace
+
+std::vector<std::string_view> BmcKey::reveal() const {
+  std::vector<std::string_view> all;
+  all.reserve(candidates.size());
+  for (const Secret& one : candidates) all.push_back(one.reveal());
+  return all;
+}
 
 Vault::~Vault() {
   for (const std::span<char> block : blocks_) {
@@ -57,6 +65,19 @@ Secret Vault::random(std::size_t bytes) {
     fail(ErrorKind::internal, "the kernel gave no random bytes: {}", errno_text());
   for (char& letter : letters) letter = static_cast<char>('a' + (letter & 0x0F));
   return keep(letters.size());
+}
+
+std::optional<Secret> Vault::from_hex(std::string_view digits) {
+  if (digits.empty() || digits.size() % 2 != 0 || digits.size() > kLongestSecret) return std::nullopt;
+  const std::span<char> bytes = room().first(digits.size() / 2);
+  for (char& byte : bytes) {
+    const char* end = digits.data() + 2;
+    unsigned char value = 0;
+    if (std::from_chars(digits.data(), end, value, 16).ptr != end) return std::nullopt;
+    byte = static_cast<char>(value);
+    digits.remove_prefix(2);
+  }
+  return keep(bytes.size());
 }
 
 Result<Secret> Vault::read(const Fd& file) {

@@ -31,6 +31,14 @@ struct Password {
   std::optional<Error> warning;  // local mode: others can read its file
 };
 
+// IPMI's Kg. A file does not say whether it holds text or hex, so some stand for either of two keys.
+struct BmcKey {
+  std::vector<Secret> candidates;  // none for a target that has no key
+  std::optional<Error> warning;    // as a password's
+
+  [[nodiscard]] std::vector<std::string_view> reveal() const;
+};
+
 // For the start of a program, before it has threads.
 class Vault : boost::noncopyable {
  public:
@@ -40,6 +48,7 @@ class Vault : boost::noncopyable {
 
   Secret copy(std::string_view bytes);
   Secret random(std::size_t bytes);  // that many random bytes, as twice as many letters
+  std::optional<Secret> from_hex(std::string_view digits);  // nothing unless they are pairs of hex digits
   // To the end of the file, straight into the vault. A BOM and the final line end are dropped.
   Result<Secret> read(const Fd& file);
   // In system mode a file that others can read or change throws, so that the daemon does not start.

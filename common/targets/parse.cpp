@@ -22,7 +22,7 @@ const std::vector<std::string>& target_keys() {
       "name",         "redfish",       "ipmi",         "tags",      "allow",           "username",
       "password_env", "password_file", "password",     "control",   "tls_fingerprint", "ca_file",
       "insecure",     "tls_legacy",    "session_auth", "system",    "manager",         "vendor",
-      "timeout",      "wait_timeout",  "ipmi_writes",  "boot_mode", "ignore"};
+      "timeout",      "wait_timeout",  "ipmi_writes",  "boot_mode", "ignore", "ipmi_key_file"};
   return keys;
 }
 
@@ -63,6 +63,7 @@ Account parse_account(Layers keys, const Node& entry, bool inline_allowed) {
     if (account.username.find(':') != std::string::npos)
       fail(username->mistake("a user name cannot hold a colon"));
   }
+  if (const Node* key_file = keys.find("ipmi_key_file")) account.ipmi_key_file = path_in(*key_file);
   const Node* password = password_key(keys.own);
   if (password == nullptr) password = password_key(keys.defaults);
   if (password == nullptr) return account;
@@ -97,7 +98,7 @@ std::optional<Account> parse_control(Layers keys) {
   const Layers layers{keys.own->find("control"),
                       keys.defaults != nullptr ? keys.defaults->find("control") : nullptr};
   for (const Node* map : {layers.own, layers.defaults}) {
-    if (map != nullptr) map->expect_keys({"username", "password_env", "password_file", "password"});
+    if (map != nullptr) map->expect_keys({"username", "password_env", "password_file", "password", "ipmi_key_file"});
   }
   Account account = parse_account(layers, *control, false);
   if (account.from == PasswordFrom::nowhere)
@@ -142,6 +143,8 @@ Target parse_settings(Layers keys, Mode mode) {
   for (const Node& part : keys.words("ignore")) target.ignore.insert(part.choice<HealthPart>());
   target.account = parse_account(keys, *keys.own, mode == Mode::local);
   target.control = parse_control(keys);
+  if (target.control && !target.control->ipmi_key_file)
+    target.control->ipmi_key_file = target.account.ipmi_key_file;
   parse_tls(keys, target);
   target.session_auth = keys.flag("session_auth");
   target.ipmi_writes = keys.flag("ipmi_writes");

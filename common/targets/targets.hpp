@@ -26,6 +26,8 @@ struct Account {
   PasswordFrom from = PasswordFrom::nowhere;
   std::string source;  // the variable's name, the absolute path, or the inline password
   std::string where;   // file:line, for messages
+  // Each account has its own, as the reader and the actor of a bastion can share no file.
+  std::optional<std::string> ipmi_key_file;
 };
 
 struct Target {

@@ -113,15 +113,19 @@ std::string too_long(const Options& options) {
   return options.too_long_code == 0 ? "" : octets(options.too_long_code);
 }
 
+// Empty for a device that is not there.
 std::string fru_of(const Context& context) {
+  const Contents& contents = context.options.contents;
+  if (const unsigned id = peek(context.message.data, 0); id != 0)
+    return contents.other_frus.contains(id) ? contents.other_frus.at(id) : "";
   Bmc& bmc = context.controller.bmc;
-  const std::string& given = context.options.contents.fru;
-  return given.empty() ? make_fru(bmc.get(bmc.describe_machine()["system"].text_or())) : given;
+  return contents.fru.empty() ? make_fru(bmc.get(bmc.describe_machine()["system"].text_or())) : contents.fru;
 }
 
 std::string fru_info(const Context& context) {
-  if (peek(context.message.data, 0) != 0) return octets(kNotPresent);
-  return done(little(fru_of(context).size(), 2) + octets(context.options.fru_in_words));
+  const std::string image = fru_of(context);
+  if (image.empty()) return octets(kNotPresent);
+  return done(little(image.size(), 2) + octets(context.options.fru_in_words));
 }
 
 std::string read_fru(const Context& context) {

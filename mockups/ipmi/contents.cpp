@@ -46,7 +46,7 @@ class SensorSpec {
     for (const char* key :
          {"name",     "number", "lun", "owner", "type",     "reading_type", "unit",     "format",
           "function", "m",      "b",   "r_exp", "b_exp",    "raw",          "lnc",      "lcr",
-          "lnr",      "unc",    "ucr", "unr",   "live_ucr", "states",       "readable", "share"}) {
+          "lnr",      "unc",    "ucr", "unr",   "live_ucr", "states",       "readable", "share", "entity", "instance"}) {
       fields.take(key, unused);
     }
     fields.finish();
@@ -83,7 +83,7 @@ class SensorSpec {
   }
 
   [[nodiscard]] std::string record(int type, const std::string& middle) const {
-    const std::string body = octets(get("owner", 0x20), get("lun"), get("number"), 7, 1, 0x7F) + middle +
+    const std::string body = octets(get("owner", 0x20), get("lun"), get("number"), get("entity", 7), get("instance", 1), 0x7F) + middle +
                              text_field(object_["name"].text_or(), 16);
     return octets(0, 0, 0x51, type, body.size()) + body;
   }
@@ -174,7 +174,7 @@ std::string take_hex(Fields& fields, const char* key) {
 }
 
 Contents Contents::take(Fields& fields) {
-  json::Value sensors = json::parse(kHealthySensors).or_throw(), sdr_links, sel_links;
+  json::Value sensors = json::parse(kHealthySensors).or_throw(), sdr_links, sel_links, frus;
   std::size_t extra_sensors = 0, events = 2, stride = 1;
   fields.take("sensors", sensors);
   fields.take("extra_sensors", extra_sensors);
@@ -203,6 +203,10 @@ Contents Contents::take(Fields& fields) {
   contents.sdr = chain_of(sdr, stride, sdr_links);
   contents.sel = chain_of(sel, stride, sel_links);
   contents.fru = take_hex(fields, "fru");
+  fields.take("frus", frus);
+  for (unsigned id = 1; id < 0xFF; ++id) {
+    if (frus.has(std::to_string(id))) contents.other_frus[id] = from_hex(frus[std::to_string(id)].text_or());
+  }
   return contents;
 }
 

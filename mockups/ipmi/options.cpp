@@ -31,6 +31,9 @@ std::shared_ptr<const Options> Options::changed(const json::Value& changes) cons
   fields.take("suites", next->suites);
   fields.take("suite_refusal", next->suite_refusal);
   fields.take("kg", next->kg);
+  if (std::string bytes = take_hex(fields, "kg_hex"); !bytes.empty()) next->kg = std::move(bytes);
+  fields.take("zero_tag", next->zero_tag);
+  fields.take("bad_checksum", next->bad_checksum);
   fields.take("password_bytes", next->password_bytes);
   fields.take("control_level", next->control_level);
   fields.take("level_refusal", next->level_refusal);

@@ -26,6 +26,14 @@ constexpr auto names_of(Dcmi /*tag*/) {
   return name_list("on", "inactive", "operator-only", "off");
 }
 
+// Which answers of a login have message tag 0. An anonymous refusal names no session either.
+enum class ZeroTag { never, refusals, anonymous_refusals, always };
+constexpr auto names_of(ZeroTag /*tag*/) {
+  return name_list("never", "refusals", "anonymous-refusals", "always");
+}
+
+BOOST_DEFINE_ENUM_CLASS(BadChecksum, none, header, data, both)
+
 BOOST_DEFINE_ENUM_CLASS(Drop, never, before, after)
 
 // A false answer, sent ahead of the true one.
@@ -51,6 +59,8 @@ struct Options {
   std::vector<std::string> suites{"17", "3"};
   SuiteRefusal suite_refusal = SuiteRefusal::status;
   std::string kg;
+  ZeroTag zero_tag = ZeroTag::never;
+  BadChecksum bad_checksum = BadChecksum::none;
   std::size_t password_bytes = 20;
   Level control_level = Level::administrator;
   LevelRefusal level_refusal = LevelRefusal::role;

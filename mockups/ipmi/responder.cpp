@@ -8,6 +8,19 @@ Record::Entry entry_for(const std::string& name, const std::string& data, const 
       .protocol = "ipmi", .request = {.method = "IPMI", .path = name, .body = text::hex(data)}, .user = user};
 }
 
+std::string with_zero_tag(ZeroTag when, std::string rakp) {
+  const bool refusal = peek(rakp, 1) != 0;
+  if (when == ZeroTag::anonymous_refusals && refusal) return octets(0, peek(rakp, 1), 0, 0) + little(0, 4);
+  if (when == ZeroTag::always || (when == ZeroTag::refusals && refusal)) rakp[0] = 0;
+  return rakp;
+}
+
+std::string with_bad_checksum(BadChecksum which, std::string response) {
+  if (which == BadChecksum::header || which == BadChecksum::both) response[2] ^= 0x55;
+  if (which == BadChecksum::data || which == BadChecksum::both) response.back() ^= 0x55;
+  return response;
+}
+
 // It says "done", with every bit of the true data turned over.
 std::string decoy_packet(Decoy decoy, Session& session, Message message, const std::string& truth) {
   std::string lie(1, '\0');
@@ -53,7 +66,8 @@ Responder::Answers Responder::answer_handshake(const Arrival& arrival, const Set
                                                : part(payload, 0, 1) + rule.reply;
   controller_.bmc.record().finish(number, static_cast<int>(peek(reply, 1)), false);
   if (reply.empty() || rule.drop == Drop::after) return {};
-  return {{plain_packet(type + 1, reply)}, rule.delay};
+  const ZeroTag zero_tag = type == 0x10 ? ZeroTag::never : settings.ipmi->zero_tag;
+  return {{plain_packet(type + 1, with_zero_tag(zero_tag, reply))}, rule.delay};
 }
 
 // Other clients start by asking what the channel can do. A query for the cipher suites gets no answer.
@@ -105,7 +119,7 @@ Responder::Answers Responder::answer_in_session(const Arrival& arrival, const Se
   if (rule.decoy != Decoy::none)
     answers.datagrams.push_back(decoy_packet(rule.decoy, session, *message, reply));
   answers.datagrams.push_back(
-      secure_packet(session.keys, session.client_id, ++session.sent, message->response(reply)));
+      secure_packet(session.keys, session.client_id, ++session.sent, with_bad_checksum(settings.ipmi->bad_checksum, message->response(reply))));
   return answers;
 }
 

@@ -105,7 +105,8 @@ std::string Sessions::verify(Session& session, const std::string& payload, const
   if (session.random.empty() ||
       part(payload, 8) != keyed_hash(sha256, session.password, session.random + client + session.identity))
     return refuse(session, payload, 0x0F);
-  const std::string sik = keyed_hash(sha256, options.kg.empty() ? session.password : padded(options.kg),
+  const std::string kg = padded(options.kg);
+  const std::string sik = keyed_hash(sha256, kg == padded("") ? session.password : kg,
                                      session.client_random + session.random + session.identity);
   session.keys.k1 = keyed_hash(sha256, sik, std::string(20, '\1'));
   session.keys.k2 = keyed_hash(sha256, sik, std::string(20, '\2'));

@@ -53,6 +53,7 @@ class ConfigCheck {
     for (const Target& target : fleet.all()) {
       check_account(target.account);
       if (target.control) check_account(*target.control);
+      if (target.ipmi) check_bmc_key(target);
       for (const Error& warning : target.warnings()) findings_.warn(warning.message());
       check_trust(target);
       if (!target.allow.empty() && !target.control) {
@@ -109,6 +110,19 @@ class ConfigCheck {
       if ((value == nullptr || *value == '\0') && secrets_.insert("$" + account.source).second)
         findings_.error(fmt::format("{}: the variable {} is not set; export it with the password",
                                     account.where, account.source));
+    }
+  }
+
+  void check_bmc_key(const Target& target) {
+    const std::optional<std::string>& reading = target.account.ipmi_key_file;
+    if (reading) check_secret_file(*reading, target.where);
+    if (!target.control || !target.control->ipmi_key_file) return;
+    check_secret_file(*target.control->ipmi_key_file, target.where);
+    if (system_ && target.ipmi_writes && target.control->ipmi_key_file == reading) {
+      findings_.error(
+          fmt::format("{}: rh-act cannot open the reader's ipmi_key_file, so {} takes no writes over IPMI; "
+                      "name a copy that rh-act owns with ipmi_key_file under `control:`",
+                      target.where, target.name));
     }
   }
 

@@ -58,7 +58,7 @@ void refuse_what_ipmi_lacks(Action action) {
 // Each call has a session of its own, and calls take turns: a BMC has few sessions and one reservation.
 class IpmiDriver : public Driver {
  public:
-  IpmiDriver(const targets::Target& target, secret::Secret password) : target_(target), password_(password) {}
+  IpmiDriver(const targets::Target& target, secret::Secret password, secret::BmcKey bmc_key) : target_(target), password_(password), bmc_key_(std::move(bmc_key)) {}
 
   AnyRead::Found read_any(const Call& call, const AnyRead::Query& any) override {
     const auto turn = wait_for_turn(call);
@@ -159,7 +159,7 @@ class IpmiDriver : public Driver {
     rmcp::Link link(net::dial(*target_.ipmi, net::Transport::udp, call.deadline).or_throw(),
                     target_.ipmi->text(), std::min(timeout, target_.timeout));
     Result<rmcp::Session> session = rmcp::Session::open(
-        std::move(link), {target_.account.username, password_.reveal(), wanted, Privilege::user},
+        std::move(link), {target_.account.username, password_.reveal(), wanted, Privilege::user, bmc_key_.reveal()},
         call.deadline);
     if (!session && session.error().kind == ErrorKind::auth) rejection_ = session.error();
     if (session && call.trace) {
@@ -171,6 +171,7 @@ class IpmiDriver : public Driver {
 
   const targets::Target& target_;
   secret::Secret password_;
+  secret::BmcKey bmc_key_;
   std::timed_mutex mutex_;
   std::optional<Error> rejection_;
   Catalogue catalogue_;
@@ -252,8 +253,8 @@ readings::Boot read(Bmc& bmc, const Query<readings::Boot>& /*query*/) {
 
 }  // namespace ipmi
 
-std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password) {
-  return std::make_unique<ipmi::IpmiDriver>(target, password);
+std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password, secret::BmcKey bmc_key) {
+  return std::make_unique<ipmi::IpmiDriver>(target, password, std::move(bmc_key));
 }
 
 }  // namespace rh::reader
