@@ -46,11 +46,12 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     const targets::Account& account = writing_account(target);
     const Result<secret::Password> password = passwords.of(account);
     const Result<secret::BmcKey> bmc_key = target.ipmi ? passwords.bmc_key_of(account) : secret::BmcKey{};
-    const auto& access = access_
-                             .emplace(&target, attempt([&] {
-                               return Access{account.username, password.or_throw().secret, trust_for(target), bmc_key};
-                             }))
-                             .first->second;
+    const auto& access =
+        access_
+            .emplace(&target, attempt([&] {
+              return Access{account.username, password.or_throw().secret, trust_for(target), bmc_key};
+            }))
+            .first->second;
     const std::string warning = password && password->warning ? password->warning->message() : "";
     if (target.control && !warning.empty() && reported.insert(warning).second) report("WARN  " + warning);
     if (mode_ == Mode::system && !access)

@@ -25,9 +25,9 @@ WorkerResult write_ipmi(const Job& job, const plan::IpmiRequest& request, Fd soc
   const plan::Action action = job.plan->operation.action;
   const Duration timeout = job.target.timeout;
   const auto level = request.needs_administrator ? rmcp::Privilege::administrator : rmcp::Privilege::oper;
-  Result<rmcp::Session> session =
-      rmcp::Session::open({std::move(socket), job.target.ipmi->text(), timeout},
-                          {job.username, job.password.reveal(), level, level, job.bmc_key.reveal()}, Deadline(timeout));
+  Result<rmcp::Session> session = rmcp::Session::open(
+      {std::move(socket), job.target.ipmi->text(), timeout},
+      {job.username, job.password.reveal(), level, level, job.bmc_key.reveal()}, Deadline(timeout));
   if (!session) return not_sent(session.error());
 
   if (action == plan::Action::check_login) {  // a read, which may be sent again

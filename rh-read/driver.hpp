@@ -64,6 +64,7 @@ class Driver : boost::noncopyable {
 };
 
 // In ipmi/. It sends nothing yet. The target has an IPMI address, and it and the secrets outlive the driver.
-std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password, secret::BmcKey bmc_key);
+std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password,
+                                         secret::BmcKey bmc_key);
 
 }  // namespace rh::reader

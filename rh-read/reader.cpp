@@ -60,7 +60,8 @@ Reader::Reader(const service::Service& service, const std::string& pins_path)
   secret::Passwords passwords(vault_, mode_);
   for (const Target& target : fleet_.all()) {
     target_readers_.emplace_back(target, passwords.of(target.account),
-                                 target.ipmi ? passwords.bmc_key_of(target.account) : secret::BmcKey{}, bmcs_);
+                                 target.ipmi ? passwords.bmc_key_of(target.account) : secret::BmcKey{},
+                                 bmcs_);
   }
 }
 

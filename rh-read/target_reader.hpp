@@ -18,7 +18,8 @@ class TargetReader {
  public:
   using Work = std::function<void(Driver&, const Call&)>;
 
-  TargetReader(const targets::Target& target, Result<secret::Password> password, Result<secret::BmcKey> bmc_key, redfish::Bmcs& bmcs)
+  TargetReader(const targets::Target& target, Result<secret::Password> password,
+               Result<secret::BmcKey> bmc_key, redfish::Bmcs& bmcs)
       : target_(target), password_(std::move(password)), bmc_key_(std::move(bmc_key)), bmcs_(bmcs) {}
 
   [[nodiscard]] const targets::Target& target() const { return target_; }

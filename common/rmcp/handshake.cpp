@@ -72,13 +72,12 @@ class Handshake {
     for (int misses = 0; misses < kRakpSends && !deadline_.over(); ++misses) {
       link_.send(wrap(type, join({{tag, 0, 0, 0}, exchange_.bmc_id, body})));
       const Deadline until = deadline_.at_most(link_.patience(misses));
-      // Some BMCs answer with tag 0. If that names no session, it may be a late answer to an earlier login,
-      // so it counts only when no other comes.
+      // Some BMCs answer with tag 0. Unless that names our session, it may be a late refusal of an earlier
+      // login, so it counts only when no other answer comes.
       std::optional<Bytes> untagged;
       while (std::optional<Bytes> reply = receive(static_cast<Payload>(type + 1), until)) {
-        const std::uint32_t session = number_at(*reply, 4, 4);
-        if ((*reply)[0] == tag || session == number_at(exchange_.our_id, 0, 4)) return reply;
-        if ((*reply)[0] == 0 && session == 0) untagged = reply;
+        if ((*reply)[0] == tag || slice(*reply, 4, 4) == exchange_.our_id) return reply;
+        if ((*reply)[0] == 0) untagged = reply;
       }
       if (untagged) return untagged;
     }
@@ -199,11 +198,12 @@ class Handshake {
       if (same_proof(keys_.rakp4, proof)) return std::nullopt;
     }
     const bool given = !login_.bmc_keys.empty();
-    return Setback{Next::stop,
-                   error(ErrorKind::auth, "{} took the password, but its session key differs: {}", link_.peer(),
-                         given ? "the BMC key (Kg) is probably wrong" : "it probably has a BMC key (Kg)")
-                       .advise("{}", given ? "correct the ipmi_key_file, or remove it if this BMC has no key"
-                                           : "put that key in a file, and name it with ipmi_key_file")};
+    return Setback{
+        Next::stop,
+        error(ErrorKind::auth, "{} took the password, but its session key differs: {}", link_.peer(),
+              given ? "the BMC key (Kg) is probably wrong" : "it probably has a BMC key (Kg)")
+            .advise("{}", given ? "correct the ipmi_key_file, or remove it if this BMC has no key"
+                                : "put that key in a file, and name it with ipmi_key_file")};
   }
 
   Link& link_;

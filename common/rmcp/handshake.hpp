@@ -15,7 +15,7 @@ struct Login {
   std::string_view user;
   std::string_view password;
   Privilege wanted = Privilege::user;
-  Privilege least = wanted;  // will do if `wanted` is refused
+  Privilege least = wanted;                // will do if `wanted` is refused
   std::vector<std::string_view> bmc_keys;  // what Kg may be, if the BMC has one; all are tried in one login
 };
 

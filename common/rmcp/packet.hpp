@@ -23,8 +23,10 @@ enum Code : Byte {
   kDone = 0x00,
   kBusy = 0xC0,
   kUnknownCommand = 0xC1,
+  kTimedOut = 0xC3,
   kReservationCancelled = 0xC5,
   kNotPresent = 0xCB,
+  kStarting = 0xD2,
   kPrivilegeTooLow = 0xD4,
 };
 std::string describe_code(Byte code);  // "privilege too low (0xD4)"

@@ -5,7 +5,12 @@ namespace {
 
 constexpr Byte kApplication = 0x06, kSetSessionPrivilege = 0x3B, kCloseSession = 0x3C;
 constexpr Byte kLevelNotForUser = 0x80, kLevelOverLimit = 0x81;
-constexpr Duration kLongestClose{1600};
+constexpr Duration kLongestClose{1600}, kPauseWhenNotReady{100};
+constexpr int kMostLevelRequests = 3;
+
+bool is_not_ready(const Result<Reply>& reply) {
+  return reply && (reply->code == kBusy || reply->code == kTimedOut || reply->code == kStarting);
+}
 
 }  // namespace
 
@@ -17,8 +22,11 @@ Result<Session> Session::open(Link link, const Login& login, const Deadline& dea
   const Privilege level = admitted->ceiling;
   if (level == Privilege::user) return session;
 
-  const Result<Reply> reply =
-      session.ask({kApplication, kSetSessionPrivilege, {static_cast<Byte>(level)}}, deadline);
+  const Request raise{kApplication, kSetSessionPrivilege, {static_cast<Byte>(level)}};
+  Result<Reply> reply = session.ask(raise, deadline);
+  for (int asked = 1; asked < kMostLevelRequests && is_not_ready(reply); ++asked) {
+    if (deadline.sleep(kPauseWhenNotReady)) reply = session.ask(raise, deadline);
+  }
   if (!reply) return reply.error();
   if (reply->code == kDone) {
     session.privilege_ = level;

@@ -22,7 +22,7 @@ const std::vector<std::string>& target_keys() {
       "name",         "redfish",       "ipmi",         "tags",      "allow",           "username",
       "password_env", "password_file", "password",     "control",   "tls_fingerprint", "ca_file",
       "insecure",     "tls_legacy",    "session_auth", "system",    "manager",         "vendor",
-      "timeout",      "wait_timeout",  "ipmi_writes",  "boot_mode", "ignore", "ipmi_key_file"};
+      "timeout",      "wait_timeout",  "ipmi_writes",  "boot_mode", "ignore",          "ipmi_key_file"};
   return keys;
 }
 
@@ -98,7 +98,8 @@ std::optional<Account> parse_control(Layers keys) {
   const Layers layers{keys.own->find("control"),
                       keys.defaults != nullptr ? keys.defaults->find("control") : nullptr};
   for (const Node* map : {layers.own, layers.defaults}) {
-    if (map != nullptr) map->expect_keys({"username", "password_env", "password_file", "password", "ipmi_key_file"});
+    if (map != nullptr)
+      map->expect_keys({"username", "password_env", "password_file", "password", "ipmi_key_file"});
   }
   Account account = parse_account(layers, *control, false);
   if (account.from == PasswordFrom::nowhere)

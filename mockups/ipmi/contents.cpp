@@ -44,9 +44,9 @@ class SensorSpec {
     Fields fields(object, "an IPMI sensor");
     json::Value unused;
     for (const char* key :
-         {"name",     "number", "lun", "owner", "type",     "reading_type", "unit",     "format",
-          "function", "m",      "b",   "r_exp", "b_exp",    "raw",          "lnc",      "lcr",
-          "lnr",      "unc",    "ucr", "unr",   "live_ucr", "states",       "readable", "share", "entity", "instance"}) {
+         {"name", "number", "lun",      "owner",  "type",     "reading_type", "unit",   "format",  "function",
+          "m",    "b",      "r_exp",    "b_exp",  "raw",      "lnc",          "lcr",    "lnr",     "unc",
+          "ucr",  "unr",    "live_ucr", "states", "readable", "share",        "entity", "instance"}) {
       fields.take(key, unused);
     }
     fields.finish();
@@ -83,8 +83,9 @@ class SensorSpec {
   }
 
   [[nodiscard]] std::string record(int type, const std::string& middle) const {
-    const std::string body = octets(get("owner", 0x20), get("lun"), get("number"), get("entity", 7), get("instance", 1), 0x7F) + middle +
-                             text_field(object_["name"].text_or(), 16);
+    const std::string body =
+        octets(get("owner", 0x20), get("lun"), get("number"), get("entity", 7), get("instance", 1), 0x7F) +
+        middle + text_field(object_["name"].text_or(), 16);
     return octets(0, 0, 0x51, type, body.size()) + body;
   }
 

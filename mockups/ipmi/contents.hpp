@@ -30,7 +30,7 @@ struct Contents {
   Chain sdr, sel;
   std::map<std::pair<unsigned, unsigned>, SensorReplies> sensors;  // the BMC's own, by LUN and number
   std::string fru;                                                 // empty for one made from the tree
-  std::map<unsigned, std::string> other_frus;  // by device id
+  std::map<unsigned, std::string> other_frus;                      // by device id
 
   static Contents take(Fields& fields);
 };

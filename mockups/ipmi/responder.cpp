@@ -119,7 +119,8 @@ Responder::Answers Responder::answer_in_session(const Arrival& arrival, const Se
   if (rule.decoy != Decoy::none)
     answers.datagrams.push_back(decoy_packet(rule.decoy, session, *message, reply));
   answers.datagrams.push_back(
-      secure_packet(session.keys, session.client_id, ++session.sent, with_bad_checksum(settings.ipmi->bad_checksum, message->response(reply))));
+      secure_packet(session.keys, session.client_id, ++session.sent,
+                    with_bad_checksum(settings.ipmi->bad_checksum, message->response(reply))));
   return answers;
 }
 

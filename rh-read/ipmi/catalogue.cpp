@@ -1,7 +1,5 @@
 #include "rh-read/ipmi/catalogue.hpp"
 
-#include "rh-read/ipmi/store.hpp"
-
 namespace rh::reader::ipmi {
 namespace {
 
@@ -37,12 +35,14 @@ void Catalogue::load(Client& client, std::size_t count) {
   Store::Chain chain = Store(client, Store::Kind::sdr).tree(count, kMostRecords);
   std::size_t broken = 0;
   for (const Record& record : chain.records) {
+    if (rmcp::number_at(record.bytes, 3) == kFruLocatorType) fru_locators_.push_back(record.id);
     if (const auto decoded = decode_sdr(record.bytes)) {
       sensors_.insert(sensors_.end(), decoded->begin(), decoded->end());
     } else if (++broken == 1) {
       chain.defects.push_back(fmt::format("record {} is too short to be a sensor's", record.id));
     }
   }
+  tell_namesakes_apart(sensors_);
   if (broken > 1) chain.defects.push_back(fmt::format("{} records in all are too short", broken));
   for (const std::string& defect : chain.defects) defects_.push_back("sensor records: " + defect);
 }

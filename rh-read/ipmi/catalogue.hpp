@@ -1,7 +1,7 @@
 // A BMC's sensor records, kept between calls for as long as it says that they are unchanged.
 #pragma once
 
-#include "rh-read/ipmi/client.hpp"
+#include "rh-read/ipmi/store.hpp"
 
 namespace rh::reader::ipmi {
 
@@ -11,6 +11,8 @@ class Catalogue {
   void refresh(Client& client);
 
   [[nodiscard]] const std::vector<SensorRecord>& sensors() const { return sensors_; }
+  // The records that locate FRU devices. Only `parts` needs more of them than their ids.
+  [[nodiscard]] const std::vector<RecordId>& fru_locators() const { return fru_locators_; }
   // Why sensors may be missing. A catalogue with a defect is read again at the next call.
   [[nodiscard]] const std::vector<std::string>& defects() const { return defects_; }
   // Why there is no sensor at all.
@@ -20,6 +22,7 @@ class Catalogue {
   void load(Client& client, std::size_t count);
 
   std::vector<SensorRecord> sensors_;
+  std::vector<RecordId> fru_locators_;
   std::vector<std::string> defects_;
   std::optional<Error> failure_;
   Bytes stamp_;

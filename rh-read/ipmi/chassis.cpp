@@ -1,5 +1,6 @@
 #include "rh-read/ipmi/chassis.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -12,26 +13,39 @@ std::string power_state_of(View status) {
   return (number_at(status, 0) & 1) != 0 ? "On" : "Off";
 }
 
-std::vector<readings::Problem> chassis_faults(View status) {
+bool host_is_off(View status) {
+  return !status.empty() && (status[0] & 1) == 0;
+}
+
+std::vector<readings::Problem> chassis_faults(View status, const std::vector<readings::Problem>& known) {
   struct Fault {
     std::size_t byte;
     Byte bit;
     HealthPart part;
     Health health;
     const char* detail;
+    bool sums_up = false;  // any fault of its part sets it
   };
   static constexpr std::array kFaults{
       Fault{0, 0x02, HealthPart::power, Health::critical, "shut down by a power overload"},
       Fault{0, 0x04, HealthPart::chassis, Health::warning, "the power interlock is active"},
-      Fault{0, 0x08, HealthPart::power, Health::critical, "fault in the main power system"},
+      Fault{0, 0x08, HealthPart::power, Health::critical, "fault in the main power system", true},
       Fault{0, 0x10, HealthPart::power, Health::critical, "power did not follow the last command"},
-      Fault{2, 0x01, HealthPart::chassis, Health::warning, "intrusion: the chassis was opened"},
-      Fault{2, 0x04, HealthPart::storage, Health::critical, "drive fault"},
-      Fault{2, 0x08, HealthPart::fans, Health::critical, "cooling or fan fault"}};
+      Fault{2, 0x01, HealthPart::chassis, Health::warning, "intrusion: the chassis was opened", true},
+      Fault{2, 0x04, HealthPart::storage, Health::critical, "drive fault", true},
+      Fault{2, 0x08, HealthPart::fans, Health::critical, "cooling or fan fault", true}};
   std::vector<readings::Problem> problems;
   for (const Fault& fault : kFaults) {
-    if ((number_at(status, fault.byte) & fault.bit) != 0)
-      problems.push_back({fault.part, "Chassis", fault.health, fault.detail});
+    if ((number_at(status, fault.byte) & fault.bit) == 0) continue;
+    const auto explains = [&](const readings::Problem& one) {
+      return one.part == fault.part && one.health >= fault.health;
+    };
+    if (fault.sums_up && std::ranges::any_of(known, explains)) continue;
+    problems.push_back({.part = fault.part,
+                        .component = "Chassis",
+                        .health = fault.health,
+                        .detail = fault.detail,
+                        .origin = fmt::format("chassis status {} {}", fault.byte, fault.bit)});
   }
   return problems;
 }

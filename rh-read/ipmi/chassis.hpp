@@ -8,7 +8,9 @@ namespace rh::reader::ipmi {
 
 // From the reply to Get Chassis Status.
 std::string power_state_of(View status);
-std::vector<readings::Problem> chassis_faults(View status);
+bool host_is_off(View status);  // false for an empty reply
+// But for the fault lights that one of the `known` problems already explains.
+std::vector<readings::Problem> chassis_faults(View status, const std::vector<readings::Problem>& known = {});
 
 // Boot parameter 5, from the reply to Get System Boot Options.
 struct BootFlags {

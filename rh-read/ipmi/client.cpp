@@ -13,9 +13,17 @@ Error Answer::error() const {
   return rh::error(kind, "the BMC answered {} with: {}", command, rmcp::describe_code(*code));
 }
 
+bool Answer::has_failed(std::size_t bytes) const {
+  return !has(bytes) && code != kWrongSensorType && error().kind != ErrorKind::unsupported;
+}
+
+bool Answer::says_no_such_thing() const {
+  return code == rmcp::kNotPresent || code == kOutOfRange || code == kInvalidField;
+}
+
 bool Answer::may_mean_too_long() const {
-  return !code || code == 0xC7 || code == 0xC8 || code == 0xC9 || code == 0xCA || code == 0xCC ||
-         code == 0xFF;
+  return !code || code == 0xC7 || code == 0xC8 || code == kOutOfRange || code == 0xCA ||
+         code == kInvalidField || code == 0xFF;
 }
 
 Client::Client(rmcp::Session session, const Call& call)

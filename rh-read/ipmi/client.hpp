@@ -38,12 +38,20 @@ inline constexpr Command kSelTime{"Get SEL Time", 0x0A, 0x48};
 inline constexpr Command kSelUtcOffset{"Get SEL Time UTC Offset", 0x0A, 0x5C, kOptionalSends};
 inline constexpr Command kPowerReading{"DCMI Get Power Reading", 0x2C, 0x02, kOptionalSends};
 
+// Completion codes that only the reader tells apart.
+inline constexpr Byte kOutOfRange = 0xC9, kInvalidField = 0xCC, kWrongSensorType = 0xCD, kNoResponse = 0xCE,
+                      kNoDestination = 0xD3, kNotInThisState = 0xD5;
+
 struct Answer {
   const char* command = "";
   std::optional<Byte> code;  // nothing until the BMC answers
   Bytes data;                // empty unless it succeeded
 
   [[nodiscard]] bool has(std::size_t bytes) const { return code == rmcp::kDone && data.size() >= bytes; }
+  // As opposed to an answer that is whole, or says that the BMC has nothing of the kind.
+  [[nodiscard]] bool has_failed(std::size_t bytes) const;
+  // To a request that holds only the number of a sensor or a device.
+  [[nodiscard]] bool says_no_such_thing() const;
   // For an answer that lacks what was wanted.
   [[nodiscard]] Error error() const;
   // How a BMC may turn down a read that is too long for it.

@@ -2,10 +2,10 @@
 
 #include "common/net/dial.hpp"
 #include "rh-read/ipmi/chassis.hpp"
+#include "rh-read/ipmi/fru_device.hpp"
 #include "rh-read/ipmi/inventory.hpp"
 #include "rh-read/ipmi/reads.hpp"
 #include "rh-read/ipmi/sel.hpp"
-#include "rh-read/ipmi/sensors.hpp"
 
 namespace rh::reader {
 namespace ipmi {
@@ -58,7 +58,8 @@ void refuse_what_ipmi_lacks(Action action) {
 // Each call has a session of its own, and calls take turns: a BMC has few sessions and one reservation.
 class IpmiDriver : public Driver {
  public:
-  IpmiDriver(const targets::Target& target, secret::Secret password, secret::BmcKey bmc_key) : target_(target), password_(password), bmc_key_(std::move(bmc_key)) {}
+  IpmiDriver(const targets::Target& target, secret::Secret password, secret::BmcKey bmc_key)
+      : target_(target), password_(password), bmc_key_(std::move(bmc_key)) {}
 
   AnyRead::Found read_any(const Call& call, const AnyRead::Query& any) override {
     const auto turn = wait_for_turn(call);
@@ -159,7 +160,8 @@ class IpmiDriver : public Driver {
     rmcp::Link link(net::dial(*target_.ipmi, net::Transport::udp, call.deadline).or_throw(),
                     target_.ipmi->text(), std::min(timeout, target_.timeout));
     Result<rmcp::Session> session = rmcp::Session::open(
-        std::move(link), {target_.account.username, password_.reveal(), wanted, Privilege::user, bmc_key_.reveal()},
+        std::move(link),
+        {target_.account.username, password_.reveal(), wanted, Privilege::user, bmc_key_.reveal()},
         call.deadline);
     if (!session && session.error().kind == ErrorKind::auth) rejection_ = session.error();
     if (session && call.trace) {
@@ -192,6 +194,7 @@ readings::Inventory read(Bmc& bmc, const Query<readings::Inventory>& /*query*/) 
                           .sku = fru.part_number,
                           .bmc_firmware = firmware_version(client.require(device, kDeviceIdBytes)),
                           .notes = std::move(fru.notes)};
+  if (out.vendor == Vendor::dell) out.service_tag = fru.product.serial;
   if (status.has(1)) {
     out.power_state = power_state_of(status.data);
   } else {
@@ -201,23 +204,6 @@ readings::Inventory read(Bmc& bmc, const Query<readings::Inventory>& /*query*/) 
     out.health = worst(out.health, fault.health);
   out.account = read_account(client, bmc.target.account.username, out.notes);
   return out;
-}
-
-readings::HealthReport read(Bmc& bmc, const Query<readings::HealthReport>& /*query*/) {
-  Client client = bmc.log_in(Privilege::user);
-  Answer status;
-  client.ask(kChassisStatus, {}, status);
-  readings::HealthReport report{.problems = sensor_problems(client, bmc.catalogue), .limited = true};
-  if (!status.has(1) && bmc.catalogue.failure()) fail(client.why_not(status));
-  for (readings::Problem& fault : chassis_faults(status.data)) report.problems.push_back(std::move(fault));
-  if (status.has(1)) report.power_state = power_state_of(status.data);
-  if (!status.has(3)) {
-    report.problems.push_back({.part = HealthPart::chassis,
-                               .component = "Chassis",
-                               .detail = client.why_not(status).message(),
-                               .also_hides = {HealthPart::power, HealthPart::storage, HealthPart::fans}});
-  }
-  return report;
 }
 
 readings::Power read(Bmc& bmc, const Query<readings::Power>& /*query*/) {
@@ -253,7 +239,8 @@ readings::Boot read(Bmc& bmc, const Query<readings::Boot>& /*query*/) {
 
 }  // namespace ipmi
 
-std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password, secret::BmcKey bmc_key) {
+std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password,
+                                         secret::BmcKey bmc_key) {
   return std::make_unique<ipmi::IpmiDriver>(target, password, std::move(bmc_key));
 }
 

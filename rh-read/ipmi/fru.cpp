@@ -4,6 +4,7 @@
 #include <Poco/TextConverter.h>
 #include <Poco/UTF16Encoding.h>
 #include <Poco/UTF8Encoding.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -98,6 +99,24 @@ std::optional<std::string> first_given(std::initializer_list<std::string> texts)
   return std::nullopt;
 }
 
+FruMarks marks_at(const std::vector<std::string>& fields, std::size_t serial, std::size_t part_number) {
+  const auto given = [&](std::size_t index) { return first_given({field(fields, index)}); };
+  return {given(0), given(1), given(serial), given(part_number)};
+}
+
+struct SpdLayout {
+  std::size_t serial, part_number, part_number_bytes;
+};
+
+std::optional<SpdLayout> spd_layout(View start) {
+  constexpr Byte kDdr3 = 0x0B, kDdr4 = 0x0C, kDdr5 = 0x12;
+  const std::uint32_t type = number_at(start, 2);
+  if (type == kDdr3) return SpdLayout{122, 128, 18};
+  if (type == kDdr4) return SpdLayout{325, 329, 20};
+  if (type == kDdr5) return SpdLayout{517, 521, 30};
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string decode_text(Encoding encoding, View bytes) {
@@ -129,6 +148,29 @@ Fru decode_fru(View image) {
   fru.model = first_given({field(product, 1), field(board, 1)});
   fru.part_number = first_given({field(product, 2), field(chassis, 0), field(board, 3)});
   fru.serial = first_given({field(product, 4), field(chassis, 1), field(board, 2)});
+  fru.product = marks_at(product, 4, 2);
+  fru.board = marks_at(board, 2, 3);
+  return fru;
+}
+
+std::size_t spd_bytes_needed(View start) {
+  const std::optional<SpdLayout> layout = spd_layout(start);
+  return layout ? layout->part_number + layout->part_number_bytes : kUnit;
+}
+
+Fru decode_spd(View image) {
+  Fru fru;
+  const std::optional<SpdLayout> layout = spd_layout(image);
+  if (!layout || image.size() < spd_bytes_needed(image)) {
+    fru.notes.emplace_back("the module's SPD is cut short, or not that of DDR3, DDR4 or DDR5");
+    return fru;
+  }
+  constexpr std::size_t kSerialBytes = 4;
+  const std::uint32_t serial = number_at(image, layout->serial, kSerialBytes);
+  if (serial != 0 && serial != UINT32_MAX)
+    fru.serial = fmt::format("{:02X}", fmt::join(image.subspan(layout->serial, kSerialBytes), ""));
+  const View part_number = image.subspan(layout->part_number, layout->part_number_bytes);
+  if (part_number[0] != 0xFF) fru.part_number = first_given({decode_text(Encoding::latin1, part_number)});
   return fru;
 }
 

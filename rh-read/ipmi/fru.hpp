@@ -13,8 +13,14 @@ enum class Encoding { binary, bcd_plus, six_bit, latin1, utf16 };  // the first 
 // Valid UTF-8, cut at a NUL and trimmed.
 std::string decode_text(Encoding encoding, rmcp::View bytes);
 
-struct Fru {
+struct FruMarks {
   std::optional<std::string> manufacturer, model, serial, part_number;
+  bool operator==(const FruMarks&) const = default;
+};
+
+// Its own marks are each from the first area that has one: the product's, the chassis's or the board's.
+struct Fru : FruMarks {
+  FruMarks product, board;
   std::vector<std::string> notes;  // checksums and sizes that are wrong
 };
 
@@ -22,5 +28,9 @@ struct Fru {
 // until all of that is there.
 std::size_t fru_bytes_needed(rmcp::View start);
 Fru decode_fru(rmcp::View image);
+
+// The same for a memory module's SPD, of DDR3 to DDR5.
+std::size_t spd_bytes_needed(rmcp::View start);
+Fru decode_spd(rmcp::View image);
 
 }  // namespace rh::reader::ipmi

@@ -6,8 +6,6 @@
 
 namespace rh::reader::ipmi {
 
-// What cannot be read is left empty, with a note. Runs all else that is queued.
-Fru read_fru(Client& client);
 // The session must have asked for the Operator level.
 readings::Account read_account(Client& client, const std::string& user, readings::Notes& notes);
 

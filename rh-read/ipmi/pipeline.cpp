@@ -10,7 +10,7 @@ namespace {
 constexpr Duration kTagRest{5000};
 constexpr std::ptrdiff_t kFewestFreeTags = 24;
 constexpr int kPromptSends = 3;  // after these a request lets the others go first
-constexpr int kMostTimesBusy = 4;
+constexpr int kMostTimesBusy = 4, kMostTimeouts = 2;
 constexpr Duration kShortestWait{2}, kPauseWhenBusy{50};
 
 }  // namespace
@@ -55,6 +55,11 @@ void Pipeline::fill() {
   }
 }
 
+bool Pipeline::worth_asking_again(const Job& job, Byte code) const {
+  if (code == kTimedOut) return job.times_busy < kMostTimeouts;
+  return (code == kBusy || (code == kStarting && !slow_to_start_)) && job.times_busy < kMostTimesBusy;
+}
+
 void Pipeline::finish(Jobs::iterator job, const std::optional<Reply>& reply) {
   Job done = std::move(*job);
   started_.erase(job);
@@ -62,11 +67,13 @@ void Pipeline::finish(Jobs::iterator job, const std::optional<Reply>& reply) {
   const bool clean = reply && done.sends == 1;
   tag_free_at_.at(done.tag) = clean ? Duration::zero() : uptime() + std::max(kTagRest, 2 * took);
   if (clean) session_.link_.measured(took);
-  if (reply && reply->code == kBusy && done.times_busy < kMostTimesBusy) {
+  if (reply && worth_asking_again(done, reply->code)) {
     // Refusals that came of asking too much at once do not count.
+    const bool counts = reply->code != kBusy || started_.empty();
     waiting_.push_front({std::move(done.request), std::move(done.handler), done.most_sends, 0,
-                         done.times_busy + (started_.empty() ? 1 : 0)});
+                         done.times_busy + (counts ? 1 : 0)});
   } else {
+    if (reply && reply->code == kStarting) slow_to_start_ = true;
     done.handler(reply, took);
   }
 }
@@ -76,10 +83,9 @@ void Pipeline::take(const Reply& reply, const Deadline& deadline) {
                                 [&](const Job& other) { return reply.answers(other.request, other.tag); });
   if (job == started_.end()) return;
   misses_ = 0;
-  if (reply.code == kBusy) {
-    width_ = 1;
+  if (reply.code == kBusy) width_ = 1;
+  if (reply.code == kBusy || (reply.code == kStarting && !slow_to_start_))
     (void)deadline.sleep(kPauseWhenBusy * job->times_busy);  // run() sees to the deadline
-  }
   finish(job, reply);
 }
 

@@ -43,6 +43,7 @@ class Pipeline {
   std::optional<Byte> take_tag();
   Jobs::iterator next_to_send();
   void fill();
+  [[nodiscard]] bool worth_asking_again(const Job& job, Byte code) const;
   void finish(Jobs::iterator job, const std::optional<Reply>& reply);
   void take(const Reply& reply, const Deadline& deadline);
   void expire();
@@ -53,7 +54,8 @@ class Pipeline {
   Jobs started_;  // each holds a tag
   std::array<Duration, kTags> tag_free_at_{};
   std::size_t width_ = kWidest;
-  int misses_ = 0;  // since the last reply
+  int misses_ = 0;              // since the last reply
+  bool slow_to_start_ = false;  // one request has waited for that in vain, so no other does
 };
 
 }  // namespace rh::rmcp

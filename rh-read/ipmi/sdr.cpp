@@ -5,7 +5,9 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
 
+#include "common/rmcp/packet.hpp"
 #include "rh-read/ipmi/fru.hpp"
 
 namespace rh::reader::ipmi {
@@ -16,7 +18,6 @@ using rmcp::number_at;
 
 enum RecordType : Byte { kFull = 1, kCompact = 2, kEventOnly = 3 };
 enum Unit : Byte { kFahrenheit = 2, kKelvin = 3 };
-constexpr Byte kLowerCritical = 0x02, kUpperCritical = 0x10;  // in a mask of thresholds
 
 int sign_extend(std::uint32_t value, int bits) {
   const int number = static_cast<int>(value & ((1U << bits) - 1));
@@ -82,8 +83,7 @@ void read_full(View record, SensorRecord& sensor) {
                        rmcp::slice(record, 24, 6)};
   const int access = record[11] >> 2 & 3;
   if (sensor.reading_type != kThresholdType || access == 0) return;
-  if ((record[18] & kLowerCritical) != 0) sensor.limits.lower = record[40];
-  if ((record[18] & kUpperCritical) != 0) sensor.limits.upper = record[37];
+  sensor.limits = Limits::from_record(record);
   const bool set_from_record = (record[10] & 0x10) != 0;
   sensor.limits_may_differ = access == 2 || (access == 1 && !set_from_record);
 }
@@ -93,18 +93,35 @@ std::string letters(unsigned number) {
   return number < 26 ? std::string{last} : letters(number / 26 - 1) + last;
 }
 
+SensorRecord named(SensorRecord sensor) {
+  sensor.name = sensor.own_name;
+  sensor.identity = fmt::format("{} of {}.{}", sensor.own_name, sensor.entity.id, sensor.entity.instance);
+  sensor.location = sensor.entity.location_of(sensor.own_name);
+  return sensor;
+}
+
 std::vector<SensorRecord> share(const SensorRecord& first, Byte sharing, Byte first_suffix) {
   const unsigned count = sharing & 0x0FU;
-  if (count < 2) return {first};
+  if (count < 2) return {named(first)};
+  const bool entity_each = (first_suffix & 0x80) != 0;
   std::vector<SensorRecord> sensors;
   for (unsigned i = 0; i < count && first.key.number + i <= 0xFF; ++i) {
-    SensorRecord& sensor = sensors.emplace_back(first);
+    SensorRecord sensor = first;
     const unsigned suffix = (first_suffix & 0x7FU) + i;
     sensor.key.number = low_byte(first.key.number + i);
-    sensor.name += " ";
-    sensor.name += (sharing & 0x30) == 0x10 ? letters(suffix) : std::to_string(suffix);
+    if (entity_each) sensor.entity.instance = low_byte(first.entity.instance + i);
+    sensor.own_name += " ";
+    sensor.own_name += (sharing & 0x30) == 0x10 ? letters(suffix) : std::to_string(suffix);
+    sensors.push_back(named(std::move(sensor)));
   }
   return sensors;
+}
+
+std::string number_label(const SensorKey& key) {
+  std::string label = fmt::format("sensor 0x{:02X}", key.number);
+  if (key.lun != 0) label += fmt::format(" on LUN {}", key.lun);
+  if (!key.is_bmcs_own()) label += fmt::format(" of 0x{:02X} on channel {}", key.owner, key.channel);
+  return label;
 }
 
 }  // namespace
@@ -113,12 +130,12 @@ SensorKey SensorKey::from(Byte owner, Byte channel_and_lun, Byte number) {
   return {owner, low_byte(channel_and_lun >> 4), low_byte(channel_and_lun & 3), number};
 }
 
-CriticalLimits CriticalLimits::from_reply(View thresholds) {
-  CriticalLimits limits;
-  if (thresholds.size() < 7) return limits;
-  if ((thresholds[0] & kLowerCritical) != 0) limits.lower = thresholds[2];
-  if ((thresholds[0] & kUpperCritical) != 0) limits.upper = thresholds[5];
-  return limits;
+bool SensorKey::is_bmcs_own() const {
+  return owner == rmcp::kBmcAddress && channel == 0;
+}
+
+bool Conversion::rises_linearly() const {
+  return function == 0 && apply(1) > apply(0);
 }
 
 std::optional<double> Conversion::apply(Byte raw) const {
@@ -161,8 +178,9 @@ std::optional<std::vector<SensorRecord>> decode_sdr(View record) {
   if (record.size() <= name_offset) return std::nullopt;
 
   SensorRecord sensor{.key = SensorKey::from(record[5], record[6], record[7]),
-                      .name = name_at(record, name_offset)};
-  if (sensor.name.empty()) sensor.name = fmt::format("Sensor 0x{:02X}", sensor.key.number);
+                      .entity = Entity::from(record[8], record[9]),
+                      .own_name = name_at(record, name_offset)};
+  if (sensor.own_name.empty()) sensor.own_name = fmt::format("Sensor 0x{:02X}", sensor.key.number);
   sensor.event_only = type == kEventOnly || (sensor.key.owner & 1) != 0;  // software's sensors cannot be read
   sensor.sensor_type = record[type == kEventOnly ? 10 : 12];
   sensor.reading_type = record[type == kEventOnly ? 11 : 13];
@@ -176,7 +194,38 @@ std::optional<std::vector<SensorRecord>> decode_sdr(View record) {
   sensor.modifier_unit = record[22];
   if (type == kCompact) return share(sensor, record[23], record[24]);
   read_full(record, sensor);
-  return std::vector{sensor};
+  return std::vector{named(sensor)};
+}
+
+void tell_namesakes_apart(std::vector<SensorRecord>& sensors) {
+  std::map<std::string, std::map<std::string, std::size_t>> uses;  // by name, then by entity
+  for (const SensorRecord& sensor : sensors) ++uses[sensor.own_name][sensor.entity.label()];
+  for (SensorRecord& sensor : sensors) {
+    const auto& entities = uses.at(sensor.own_name);
+    std::vector<std::string> marks;
+    if (entities.size() > 1) {
+      marks.push_back(sensor.entity.label());
+      if (sensor.entity.is_place()) sensor.location = sensor.entity.label();
+    }
+    if (entities.at(sensor.entity.label()) > 1) {
+      marks.push_back(number_label(sensor.key));
+      sensor.identity += ", " + marks.back();
+    }
+    if (!marks.empty()) sensor.name = fmt::format("{} ({})", sensor.own_name, text::join(marks));
+  }
+}
+
+std::optional<FruLocator> FruLocator::from(View record) {
+  constexpr std::size_t kName = 15;
+  constexpr Byte kLogical = 0x80, kSpdModifier = 0x01;
+  if (record.size() <= kName || record[3] != kFruLocatorType) return std::nullopt;
+  return FruLocator{
+      .device = record[6],
+      .lun = low_byte(record[7] >> 3 & 3),
+      .name = name_at(record, kName),
+      .entity = Entity::from(record[12], record[13]),
+      .is_bmcs_own = (record[7] & kLogical) != 0 && record[5] == rmcp::kBmcAddress && record[8] >> 4 == 0,
+      .is_spd = record[11] == kSpdModifier};
 }
 
 }  // namespace rh::reader::ipmi

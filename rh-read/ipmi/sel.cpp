@@ -10,7 +10,7 @@ using rmcp::number_at;
 using std::chrono::minutes;
 using std::chrono::seconds;
 
-constexpr Byte kStandard = 0x02, kFirstVendorType = 0xC0, kFirstUndatedType = 0xE0;
+constexpr Byte kFirstVendorType = 0xC0, kFirstUndatedType = 0xE0, kLinuxPanicType = 0xF0;
 constexpr std::uint32_t kLastUptime = 0x2000'0000, kNoTime = 0xFFFF'FFFF;
 constexpr minutes kLargestOffset{1440};
 
@@ -31,6 +31,28 @@ std::string crossing(View entry, const SensorRecord& sensor) {
   if (entry[13] >> 6 == 1) add("", entry[14]);
   if ((entry[13] >> 4 & 3) == 1) add("limit ", entry[15]);
   return parts.empty() ? "" : " (" + text::join(parts) + ")";
+}
+
+// A state as an event: one that began, or one that ended.
+Meaning as_event(Meaning state, bool ended, bool threshold) {
+  using readings::Health;
+  if (state.role == (ended ? Meaning::Role::present : Meaning::Role::absent))
+    return {Health::warning, "removed"};
+  if (!ended) return state;
+  if (state.role == Meaning::Role::sound) return {Health::warning, "lost: " + state.text};
+  return {state.health == Health::unknown ? Health::unknown : Health::ok,
+          (threshold ? "no longer " : "cleared: ") + state.text};
+}
+
+// Linux logs its panic message eleven characters at a time. Others use that type of entry for bytes.
+std::optional<std::string> panic_text(View entry) {
+  const Bytes bytes = rmcp::slice(entry, 5, kSelEntryBytes - 5);
+  std::string piece(bytes.begin(), bytes.end());
+  piece.erase(piece.find_last_not_of(std::string_view("\0\n", 2)) + 1);
+  const bool is_text =
+      std::ranges::all_of(piece, [](char one) { return (one >= ' ' && one <= '~') || one == '\n'; });
+  if (entry[2] != kLinuxPanicType || piece.empty() || !is_text) return std::nullopt;
+  return text::replace_all(piece, "\n", " ");
 }
 
 }  // namespace
@@ -79,15 +101,10 @@ void SelDecoder::describe(View entry, readings::Event& event) const {
   const std::string name = sensor != nullptr
                                ? sensor->name
                                : fmt::format("{} sensor 0x{:02X}", sensor_type_name(sensor_type), entry[11]);
-  Meaning meaning = meaning_of(sensor_type, reading_type, entry[13] & 0x0FU);
-  const bool threshold = reading_type == kThresholdType;
-
-  if ((entry[12] & 0x80) != 0) {  // the state ended
-    const bool removed = meaning.text == "present";
-    meaning.text = removed ? "removed" : (threshold ? "no longer " : "cleared: ") + meaning.text;
-    if (removed) meaning.health = readings::Health::warning;
-    if (!removed && meaning.health != readings::Health::unknown) meaning.health = readings::Health::ok;
-  }
+  const SensorClass sensor_class{sensor_type, reading_type,
+                                 sensor != nullptr ? std::string_view(sensor->own_name) : ""};
+  const bool threshold = reading_type == kThresholdType, ended = (entry[12] & 0x80) != 0;
+  const Meaning meaning = as_event(meaning_of(sensor_class, entry[13] & 0x0FU), ended, threshold);
   event.severity = meaning.health;
   event.message = name + ": " + meaning.text;
   if (threshold && sensor != nullptr) event.message += crossing(entry, *sensor);
@@ -102,11 +119,13 @@ readings::Event SelDecoder::decode(std::uint16_t id, View entry) const {
     return event;
   }
   const Byte type = entry[2];
-  if (type == kStandard || (type >= kFirstVendorType && type < kFirstUndatedType))
-    stamp(number_at(entry, 3, 4), event);
-  if (type == kStandard) {
+  if (type < kFirstUndatedType) stamp(number_at(entry, 3, 4), event);
+  if (type < kFirstVendorType) {  // only 02 is defined, but some BMCs put the same layout under the others
     describe(entry, event);
-  } else if (type >= kFirstVendorType && type < kFirstUndatedType) {
+  } else if (const std::optional<std::string> piece = panic_text(entry)) {
+    event.severity = readings::Health::critical;
+    event.message = fmt::format("kernel panic, part {}: {}", entry[4] + 1, *piece);
+  } else if (type < kFirstUndatedType) {
     event.message = fmt::format("vendor entry 0x{:02X} of maker {}: {}", type, number_at(entry, 7, 3),
                                 hex(entry.subspan(10, 6)));
   } else {

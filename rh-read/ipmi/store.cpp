@@ -19,14 +19,15 @@ constexpr int kMostRestarts = 10;
 // Follows the links, and asks ahead while the ids keep one stride. A guess counts only if a link names it.
 class ResourceTree {
  public:
-  ResourceTree(Client& client, Store& store, std::size_t expected, std::size_t most)
-      : client_(client), store_(store), expected_(expected), most_(most) {}
+  ResourceTree(Client& client, Store& store, Store::Kind kind, std::size_t expected, std::size_t most)
+      : client_(client), store_(store), kind_(kind), expected_(expected), most_(most) {}
 
   Store::Chain run() {
     want(kFirstRecord);
     client_.run();
     Store::Chain chain;
     std::size_t failed = 0;
+    bool lost_in_part = false;
     for (const RecordId id : order_) {
       if (!done_.contains(id)) continue;
       Record& record = fetched_[id];
@@ -34,6 +35,7 @@ class ResourceTree {
       chain.said_empty = chain.said_empty || empty;
       // The first record was asked for as 0, so a loop can bring it again under its own id.
       if (!chain.records.empty() && record.bytes == chain.records.front().bytes) continue;
+      lost_in_part = lost_in_part || (record.failure && record.next);
       if (!record.failure) {
         chain.records.push_back(std::move(record));
       } else if (!empty && (++failed == 1 || !record.next)) {
@@ -44,6 +46,9 @@ class ResourceTree {
     }
     if (failed > 1) chain.defects.push_back(fmt::format("{} records in all could not be read", failed));
     if (ending_) chain.defects.push_back(*ending_);
+    // Some BMCs link their last sensor record onward, or back. A log can grow after it was counted.
+    if (kind_ != Store::Kind::sel && !lost_in_part && expected_ > 0 && chain.records.size() == expected_)
+      chain.defects.clear();
     if (client_.cut_short()) chain.defects.push_back(client_.cut_short()->message());
     const std::size_t found = chain.said_empty ? 0 : order_.size();
     if (chain.defects.empty() && found < expected_)
@@ -91,6 +96,7 @@ class ResourceTree {
 
   Client& client_;
   Store& store_;
+  Store::Kind kind_;
   std::size_t expected_, most_;
   std::map<RecordId, Record> fetched_;
   std::set<RecordId> done_;
@@ -108,7 +114,7 @@ std::string fewer_than_counted(std::size_t found, std::size_t counted) {
 }
 
 Store::Chain Store::tree(std::size_t expected, std::size_t most) {
-  return ResourceTree(client_, *this, expected, most).run();
+  return ResourceTree(client_, *this, kind_, expected, most).run();
 }
 
 void Store::fetch(RecordId id, Handler handler) {
@@ -118,8 +124,9 @@ void Store::fetch(RecordId id, Handler handler) {
 
 std::size_t Store::size_of(const Bytes& start) const {
   if (kind_ == Kind::sel) return kSelEntryBytes;
-  const bool sensor = start.size() >= kHeaderBytes && start[3] >= 1 && start[3] <= 3;
-  return sensor ? std::min(kHeaderBytes + start[4], kLongestSensorRecord) : kHeaderBytes;
+  if (start.size() < kHeaderBytes) return kHeaderBytes;
+  const bool wanted = kind_ == Kind::sdr ? start[3] >= 1 && start[3] <= 3 : start[3] == kFruLocatorType;
+  return wanted ? std::min(kHeaderBytes + start[4], kLongestSensorRecord) : kHeaderBytes;
 }
 
 // Against another client one record is read at a time, so that each reservation finishes some.
@@ -140,7 +147,7 @@ void Store::reserve() {
   // A random pause keeps two clients from cancelling each other for ever.
   const Duration pause(rmcp::random_bytes(1)[0] % 8 << std::min(waiting_.front()->restarts, 7));
   if (contended_) (void)client_.deadline().sleep(pause);
-  client_.ask(kind_ == Kind::sdr ? kReserveSdr : kReserveSel, {}, [this](const Answer& answer) {
+  client_.ask(kind_ != Kind::sel ? kReserveSdr : kReserveSel, {}, [this](const Answer& answer) {
     reservation_ = number_at(answer.data, 0, 2);  // 0 where the BMC has no reservations
     reserving_ = false;
     reserved_ = true;
@@ -153,10 +160,10 @@ void Store::ask_next_piece(const Reading& read) {
   const std::size_t offset = record.bytes.size();
   std::size_t count = std::min(piece_, size_of(record.bytes) - offset);
   if (offset == 0 && read->opening == Opening::whole) count = kWhole;
-  if (offset == 0 && read->opening == Opening::piece && kind_ == Kind::sdr) count = piece_;
+  if (offset == 0 && read->opening == Opening::piece && kind_ != Kind::sel) count = piece_;
 
-  Command command = kind_ == Kind::sdr ? kGetSdr : kGetSelEntry;
-  const bool may_be_too_long = kind_ == Kind::sdr && count > std::max(longest_received_, 2 * kSmallestPiece);
+  Command command = kind_ != Kind::sel ? kGetSdr : kGetSelEntry;
+  const bool may_be_too_long = kind_ != Kind::sel && count > std::max(longest_received_, 2 * kSmallestPiece);
   if (may_be_too_long) command.most_sends = kProbeSends;
   const Bytes request{low_byte(reservation_), low_byte(reservation_ >> 8),
                       low_byte(record.id),    low_byte(record.id >> 8),
@@ -167,6 +174,7 @@ void Store::ask_next_piece(const Reading& read) {
                 if (answer.code == rmcp::kReservationCancelled) return restart(read, reservation, answer);
                 const bool too_long = answer.code ? answer.may_mean_too_long() : may_be_too_long;
                 if (too_long && ask_for_less(*read, count)) return ask_next_piece(read);
+                if (settle_for_header(*read, answer)) return ask_next_piece(read);
                 finish(read, answer);
               });
 }
@@ -196,6 +204,13 @@ bool Store::ask_for_less(Read& read, std::size_t asked) {
   if (asked <= std::max(kSmallestPiece, longest_received_)) return false;
   piece_ = std::min(piece_, std::max(kSmallestPiece, std::bit_floor(asked - 1)));
   return true;
+}
+
+// The header alone may show that the record is of no use, and it gives the link to the next.
+bool Store::settle_for_header(Read& read, const Answer& refusal) const {
+  if (kind_ == Kind::sel || !read.record.bytes.empty() || read.opening == Opening::header) return false;
+  read.opening = Opening::header;
+  return refusal.code && refusal.code != rmcp::kNotPresent;
 }
 
 void Store::restart(const Reading& read, std::uint32_t reservation, const Answer& answer) {

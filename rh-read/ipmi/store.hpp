@@ -22,7 +22,7 @@ std::string fewer_than_counted(std::size_t found, std::size_t counted);
 
 class Store : boost::noncopyable {
  public:
-  enum class Kind { sdr, sel };
+  enum class Kind { sdr, fru_locators, sel };  // the first two differ in which records they read whole
   // Is told when the record's link is known, and again when it is whole or has failed.
   using Handler = std::function<void(const Record&, bool done)>;
 
@@ -56,6 +56,7 @@ class Store : boost::noncopyable {
   void ask_next_piece(const Reading& read);
   void take_piece(const Reading& read, const Answer& answer);
   bool ask_for_less(Read& read, std::size_t asked);
+  bool settle_for_header(Read& read, const Answer& refusal) const;
   void restart(const Reading& read, std::uint32_t reservation, const Answer& answer);
   void finish(const Reading& read, std::optional<Answer> failure);
 

@@ -44,7 +44,9 @@ def trips(bmc):
 
 def test_a_healthy_machine(old, rack):
     bmc = old()
-    assert read(rack, "health") == {"overall": "OK", "problems": [], "power_state": "On"}
+    health = read(rack, "health")
+    assert ["can go unseen" in note for note in health.pop("notes")] == [True]
+    assert health == {"overall": "OK", "problems": [], "power_state": "On", "limited": True}
     found = sensors(rack)
     assert {name: found[name]["kind"] for name in ("Inlet Temp", "FAN1", "12V", "System Power", "PS1 Status")} == {
         "Inlet Temp": "temperature", "FAN1": "fan", "12V": "voltage", "System Power": "power", "PS1 Status": "psu"}
@@ -105,7 +107,7 @@ def test_i8_endless_cancellation_ends(old, rack):
     assert "reservation cancelled" in problems(rack)["Sensors"]["detail"]
 
 
-@pytest.mark.parametrize("links, count", [({"6": 5}, 6), ({"8": 1}, 8), ({"3": 0}, 3), ({"3": 77}, 3)])
+@pytest.mark.parametrize("links, count", [({"6": 5}, 6), ({"7": 1}, 7), ({"3": 0}, 3), ({"3": 77}, 3)])
 def test_i9_a_broken_sdr_chain_ends_and_is_not_ok(old, rack, links, count):
     old(sdr_links=links, dcmi="off")
     assert len(read(rack, "sensors")["sensors"]) == count
@@ -162,7 +164,7 @@ def test_i11_one_number_on_other_luns_and_owners(old, rack):
     found = sensors(rack)
     assert [found[name]["reading"] for name in ("first", "second", "satellite")] == [10, 20, None]
     assert len({request.headers["tag"] for request in bmc.requests(path="Get Sensor Reading")}) == 2
-    assert problems(rack)["satellite"]["health"] == "Unknown"
+    assert problems(rack) == {} and "other controllers" in read(rack, "health")["notes"][0]
     assert [event["message"].split(":")[0] for event in read(rack, "events")["events"]] == [
         "Temperature sensor 0x61", "satellite", "second", "first"]
 

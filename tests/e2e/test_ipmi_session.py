@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from rig import CONTROL, READER, closed_port, wait_until
-from rig.ipmi import free_udp_port
+from rig.ipmi import answer, free_udp_port, ipmitool, logins
 
 
 @pytest.fixture
@@ -29,11 +29,6 @@ def power(rack):
 
 def sent(bmc, command):
     return [bytes.fromhex(request.text) for request in bmc.requests(path=command)]
-
-
-def logins(bmc):
-    """Each has a random number of its own, which a datagram that is sent again repeats."""
-    return len({payload[8:24] for payload in sent(bmc, "RAKP 1")})
 
 
 def proofs(bmc):
@@ -80,6 +75,65 @@ def test_i2_each_failed_login_has_its_own_message(mock, rack):
     assert not proofs(wrong) and not long_name.requests() and not long_password.requests()
     assert [payload[1] for payload in sent(wrong, "RAKP 3")] == [0x0F]  # I4: the handshake was aborted
     assert keyed.stats()["ipmi_sessions"] == 0
+
+
+@pytest.mark.parametrize("status", ["01", "09", "0a", "0b", "0d", "12"])
+def test_i1_suite_3_follows_any_refusal_of_17(old, rack, status):
+    bmc = old(rules=[answer("Open Session", status + "0000", times=1)])
+    assert power(rack)["data"]["power_state"] == "On"
+    assert ([offer[12] for offer in sent(bmc, "Open Session")][:2], logins(bmc)) == ([3, 1], 1)
+
+
+def test_i4_a_full_bmc_that_ignores_suite_3_is_still_called_full(old, rack):
+    old(suites=["17"], suite_refusal="silence", session_slots=0)
+    assert "no free IPMI session" in power(rack)["error"]
+
+
+@pytest.mark.parametrize("zero_tag", ["refusals", "anonymous-refusals", "always"])
+def test_i2_a_refusal_with_tag_0_is_heard(old, rack, zero_tag):
+    bmc = old(zero_tag=zero_tag)
+    assert rack.run("--json", "inventory", "old").data["account"]["role"] == "User" and logins(bmc) == 2
+    bmc.set(read_user="another").forget()
+    entry = power(rack)
+    assert (entry["error_kind"], logins(bmc)) == ("auth", 1) and "knows no IPMI user" in entry["error"]
+
+
+def test_i2_a_refusal_that_would_only_come_again_is_not_repeated(old, rack):
+    bmc = old(zero_tag="anonymous-refusals", rules=[answer("RAKP 1", "12")])
+    assert "status 0x12" in power(rack)["error"] and logins(bmc) == 1
+
+
+@pytest.mark.parametrize("checksum", ["header", "data", "both"])
+def test_a_wrong_checksum_is_taken_only_under_a_right_mac(old, rack, checksum):
+    bmc = old(bad_checksum=checksum, rules=[{"command": "Get Chassis Status", "decoy": decoy, "times": 1}
+                                            for decoy in ("bad-mac", "unauthenticated")])
+    assert [power(rack)["data"]["power_state"] for _ in range(2)] == ["On", "On"]  # each decoy says Off
+    assert "on" in ipmitool(bmc.ipmi, "power", "status")
+    assert (write(rack, "power", "old", "force-off").code, len(bmc.writes())) == (0, 1)
+
+
+@pytest.mark.parametrize("code, tries", [("c0", 5), ("d2", 5), ("c3", 3), ("ff", 1)])
+def test_a_bmc_that_is_not_ready_is_asked_a_few_times(old, rack, code, tries):
+    bmc = old(rules=[answer("Get Chassis Status", code, times=tries - 1)])
+    assert power(rack)["data"]["power_state"] == "On"
+    bmc.set(ipmi={"rules": [answer("Get Chassis Status", code)]}).forget()
+    assert f"0x{code.upper()}" in power(rack)["error"]
+    assert len({request.headers["tag"] for request in bmc.requests(path="Get Chassis Status")}) == tries
+
+
+@pytest.mark.parametrize("code", ["c0", "d2", "c3"])
+def test_a_level_that_the_bmc_was_not_ready_to_grant_is_asked_for_again(old, rack, code):
+    bmc = old(rules=[answer("Set Session Privilege Level", code, times=2)], target=rack.account(*CONTROL))
+    assert rack.run("--json", "boot", "old").data["override_enabled"] == "Disabled"
+    assert (logins(bmc), bmc.stats()["ipmi_sessions"]) == (1, 0)
+    bmc.set(ipmi={"rules": [answer("Set Session Privilege Level", code, times=2)]})
+    assert (write(rack, "power", "old", "force-off").code, len(bmc.writes())) == (0, 1)
+
+
+def test_a_bmc_that_is_slow_to_start_is_not_waited_for_at_each_sensor(old, rack):
+    bmc = old(extra_sensors=92, rules=[answer("Get Sensor Reading", "d2")])
+    assert rack.run("--json", "health", "old").data["overall"] == "Unknown"
+    assert len(sent(bmc, "Get Sensor Reading")) < 200
 
 
 def test_i2_the_longest_name_and_password_work(old, rack):
@@ -264,7 +318,7 @@ def test_i6_g5_a_lost_answer_is_unknown_and_nothing_is_sent_again(old, rack, wor
     assert bmc.stats()["ipmi_sessions"] == 0
 
 
-@pytest.mark.parametrize("code, exit_code", [("c0", 6), ("d5", 6), ("c3", 5), ("ff", 5)])
+@pytest.mark.parametrize("code, exit_code", [("c0", 6), ("d2", 6), ("d5", 6), ("c3", 5), ("ff", 5)])
 def test_i6_a_refusal_is_not_sent_again(old, rack, code, exit_code):
     bmc = old(rules=[{"command": "Chassis Control", "reply": code}])
     assert (write(rack, "power", "old", "cycle").code, len(bmc.writes())) == (exit_code, 1)

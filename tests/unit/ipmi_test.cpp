@@ -5,7 +5,7 @@
 
 #include "rh-read/ipmi/fru.hpp"
 #include "rh-read/ipmi/sel.hpp"
-#include "rh-read/ipmi/sensors.hpp"
+#include "rh-read/ipmi/verdict.hpp"
 
 namespace rh::reader::ipmi {
 namespace {

@@ -1,4 +1,4 @@
-"""IPMI peers that others wrote, all on 127.0.0.1: OpenIPMI's ipmi_sim, pyghmi's sample BMC and ipmitool."""
+"""IPMI records for rh-mock, and peers that others wrote, all on 127.0.0.1: ipmi_sim, pyghmi's BMC and ipmitool."""
 
 import os
 import socket
@@ -23,6 +23,7 @@ set_working_mc 0x20
     allowed_auths_operator md5
     allowed_auths_admin md5
     guid 00112233445566778899aabbccddeeff
+    {bmc_key}
   endlan
   chassis_control "/bin/sh hook.sh"
   user 2 true "{control.user}" "{control.password}" admin 10 md5
@@ -114,6 +115,48 @@ def fru_image(board, product):
     return header + bytes([-sum(header) & 255]) + board + product
 
 
+def _record(record_type, body):
+    return (bytes([0, 0, 0x51, record_type, len(body)]) + body).hex()
+
+
+def fru_locator(name, device, entity, instance, owner=0x20, logical=True, lun=0, modifier=0):
+    access = (0x80 if logical else 0) | lun << 3
+    return _record(0x11, bytes([owner, device, access, 0, 0, 0x10, modifier, entity, instance, 0]) + fru_text(name))
+
+
+def status_record(name, number, sensor_type):
+    return _record(2, bytes([0x20, 0, number, 7, 1, 0x7F, 0x40, sensor_type, 0x6F, *[0x7F, 0] * 3, 0xC0, *[0] * 10])
+                   + fru_text(name))
+
+
+def sel_entry(sensor_type, reading_type, state, number=0x40, record_type=2):
+    event = bytes([0x20, 0, 4, sensor_type, number, reading_type, state, 0xFF, 0xFF])
+    return (bytes([0, 0, record_type]) + (1_700_000_000).to_bytes(4, "little") + event).hex()
+
+
+def answer(command, reply, data="", **more):
+    """A rule for rh-mock."""
+    return {"command": command, "data": data, "reply": reply, **more}
+
+
+def reading(number, reply):
+    return answer("Get Sensor Reading", reply, f"{number:02x}")
+
+
+def old_bmc(mock, rack):
+    """Gives a function that starts an IPMI-only target named old, from the keys of the mock's `ipmi` setting."""
+    def start(target=None, **ipmi):
+        bmc = mock("generic", http=True, ipmi=ipmi)
+        rack.add("old", ipmi=bmc.ipmi, **(target or {}))
+        return bmc
+    return start
+
+
+def logins(bmc):
+    """Each has a random number of its own, which a datagram that is sent again repeats."""
+    return len({request.text[16:48] for request in bmc.requests(path="RAKP 1")})
+
+
 def _sensor(number, sensor_type, reading_type, record_type, body):
     body = bytes([0x20, 0, number, 7, number, 0x7F, *body])
     return [f"sensor_add 0x20 0 {number} {sensor_type} {reading_type}",
@@ -162,10 +205,12 @@ def _commands():
 class IpmiSim(Peer):
     """A machine with a hot CPU, a dead fan and a failed supply."""
 
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, bmc_key=""):
         port = free_udp_port()
-        files = {"lan.conf": LAN_CONF.format(port=port, reader=READER, control=CONTROL), "hook.sh": HOOK,
-                 "sim.emu": "\n".join(_commands()) + "\n", "power": "1\n", "boot": "none\n", "writes.log": ""}
+        key_line = f'bmc_key "{bmc_key}"' if bmc_key else ""
+        files = {"lan.conf": LAN_CONF.format(port=port, reader=READER, control=CONTROL, bmc_key=key_line),
+                 "hook.sh": HOOK, "sim.emu": "\n".join(_commands()) + "\n", "power": "1\n", "boot": "none\n",
+                 "writes.log": ""}
         for name, content in files.items():
             (folder / name).write_text(content)
         super().__init__(port, ["ipmi_sim", "-c", "lan.conf", "-f", "sim.emu", "-s", ".", "-n", "-p"], folder)
