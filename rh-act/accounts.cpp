@@ -20,6 +20,20 @@ std::string key_of_tries(const targets::Target& target, Protocol via) {
   return fmt::format("{} {}:{}", address, account.username, is_inline ? account.where : account.source);
 }
 
+bool has_readers_key(const targets::Target& target) {
+  return writing_account(target).ipmi_key_file == target.account.ipmi_key_file;
+}
+
+// On a bastion the reader's file is never opened: the reader could then keep this program from starting.
+Result<secret::BmcKey> bmc_key_for(const targets::Target& target, Mode mode, secret::Passwords& passwords) {
+  if (!target.ipmi || (mode == Mode::system && !target.ipmi_writes)) return secret::BmcKey{};
+  if (mode == Mode::system && target.account.ipmi_key_file && has_readers_key(target)) {
+    return error(ErrorKind::config, "its ipmi_key_file is the reader's")
+        .advise("name a copy that rh-act owns with ipmi_key_file under `control:`");
+  }
+  return passwords.bmc_key_of(writing_account(target));
+}
+
 }  // namespace
 
 Accounts::Accounts(const service::Service& service, secret::Vault& vault)
@@ -41,19 +55,22 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
   };
   secret::Passwords passwords(vault, mode_);
   std::set<std::string> reported;
+  const auto warn_once = [&](const std::optional<Error>& warning) {
+    if (warning && reported.insert(warning->message()).second) report("WARN  " + warning->message());
+  };
   for (const targets::Target& target : fleet_.all()) {
     if (!target.control && mode_ == Mode::system) continue;
     const targets::Account& account = writing_account(target);
     const Result<secret::Password> password = passwords.of(account);
-    const Result<secret::BmcKey> bmc_key = target.ipmi ? passwords.bmc_key_of(account) : secret::BmcKey{};
+    const Result<secret::BmcKey> bmc_key = bmc_key_for(target, mode_, passwords);
     const auto& access =
         access_
             .emplace(&target, attempt([&] {
               return Access{account.username, password.or_throw().secret, trust_for(target), bmc_key};
             }))
             .first->second;
-    const std::string warning = password && password->warning ? password->warning->message() : "";
-    if (target.control && !warning.empty() && reported.insert(warning).second) report("WARN  " + warning);
+    if (target.control && password) warn_once(password->warning);
+    if (!has_readers_key(target) && bmc_key) warn_once(bmc_key->warning);
     if (mode_ == Mode::system && !access)
       report(fmt::format("WARN  {} takes no writes: {}", target.name, access.error().message()));
     if (mode_ == Mode::system && target.ipmi_writes && !bmc_key)

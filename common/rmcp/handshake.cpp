@@ -69,19 +69,19 @@ class Handshake {
 
   std::optional<Bytes> ask(Payload type, const Bytes& body) {
     const Byte tag = exchange_.our_id[1];
+    // Some BMCs answer with tag 0. Unless that names our session, it may be a late refusal of an earlier
+    // login, so it counts only when no send gets another answer, or one finds that the session has ended.
+    std::optional<Bytes> untagged;
     for (int misses = 0; misses < kRakpSends && !deadline_.over(); ++misses) {
       link_.send(wrap(type, join({{tag, 0, 0, 0}, exchange_.bmc_id, body})));
       const Deadline until = deadline_.at_most(link_.patience(misses));
-      // Some BMCs answer with tag 0. Unless that names our session, it may be a late refusal of an earlier
-      // login, so it counts only when no other answer comes.
-      std::optional<Bytes> untagged;
       while (std::optional<Bytes> reply = receive(static_cast<Payload>(type + 1), until)) {
+        if (untagged && (*reply)[1] == kUnknownSession) return untagged;
         if ((*reply)[0] == tag || slice(*reply, 4, 4) == exchange_.our_id) return reply;
         if ((*reply)[0] == 0) untagged = reply;
       }
-      if (untagged) return untagged;
     }
-    return std::nullopt;
+    return untagged;
   }
 
   [[nodiscard]] Setback silence() const { return {Next::repeat, link_.silence(deadline_)}; }
@@ -139,6 +139,7 @@ class Handshake {
     Byte tag = exchange_.our_id[2];
     std::optional<Setback> reason;  // the last refusal that spoke of more than the suite
     for (int misses = 0; !suites.empty() && (!reason || misses < kRakpSends); ++misses) {
+      if (reason && limit.over()) break;
       if (limit.over() || link_.broken()) return Setback{Next::stop, link_.silence(deadline_)};
       const Suite& next = suites[static_cast<std::size_t>(misses / 2) % suites.size()];
       offers[++tag] = {next, uptime()};
@@ -152,7 +153,9 @@ class Handshake {
         if (agrees(*reply, suite)) return std::nullopt;
         exchange_.bmc_id.clear();  // a session with other algorithms is left to expire
         const Setback why = refusal((*reply)[1]);
-        if (why.error.kind == ErrorKind::unavailable || why.error.kind == ErrorKind::forbidden) reason = why;
+        // A suite that was only full may allow the level, so its refusal stands before the other's.
+        if (why.error.kind == ErrorKind::unavailable || (why.error.kind == ErrorKind::forbidden && !reason))
+          reason = why;
         std::erase_if(suites, [&](const Suite& other) { return other.id == suite.id; });
         break;
       }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import CONTROL, needs_root
+from rig import CONTROL, needs_root, wait_until
 from rig.bastion import OPERATOR, User
 from rig.ipmi import IpmiSim, ipmitool, logins, old_bmc
 
@@ -81,6 +81,13 @@ def test_the_file_is_checked_as_a_passwords_is(keyed, rack):
     assert result.code == 2 and str(rack.home / "kg") in result.out + result.err
 
 
+def test_a_write_warns_of_a_control_key_that_others_can_read(keyed, rack):
+    control = {**rack.account(*CONTROL), "ipmi_key_file": str(rack.file("control.kg", KEY, 0o644))}
+    keyed(KEY, target={"control": control}, kg=KEY)
+    result = switch_off(rack)
+    assert result.code == 0 and f"other users can read {rack.home / 'control.kg'}" in result.err
+
+
 @pytest.mark.parametrize("flag, value, key", [("-k", KEY, KEY.encode()), ("-y", BINARY[::-1].hex(), BINARY[::-1])])
 def test_ipmitool_takes_the_same_key(keyed, rack, flag, value, key):
     bmc = keyed(value, kg_hex=key.hex())
@@ -127,6 +134,14 @@ def test_on_a_bastion_each_daemon_has_its_own_copy(on_bastion, bastion):
 def test_on_a_bastion_a_key_that_others_can_read_stops_the_reader(on_bastion, bastion):
     (bastion.root / "read.kg").chmod(0o644)
     assert bastion.save().launch("read").wait(20) != 0 and "other users can read" in bastion.journal("read")
+
+
+@needs_root
+def test_on_a_bastion_the_readers_key_file_cannot_stop_the_actor(on_bastion, bastion):
+    (bastion.root / "read.kg").chmod(0o644)
+    actor = bastion.save().launch("act")
+    wait_until(lambda: "ipmi_key_file" in bastion.journal("act") or actor.poll() is not None, "the actor")
+    assert "is the reader's" in bastion.journal("act") and "other users" not in bastion.journal("act")
 
 
 @needs_root

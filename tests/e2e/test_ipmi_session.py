@@ -98,6 +98,22 @@ def test_i2_a_refusal_with_tag_0_is_heard(old, rack, zero_tag):
     assert (entry["error_kind"], logins(bmc)) == ("auth", 1) and "knows no IPMI user" in entry["error"]
 
 
+def test_i2_a_late_refusal_with_tag_0_does_not_end_the_next_login(old, rack):
+    old(zero_tag="anonymous-refusals", level_refusal="name", rules=[
+        answer("RAKP 1", "0d", delay_ms=600, times=2), {"command": "RAKP 1", "drop": "before", "times": 1}])
+    assert rack.run("inventory", "old").code == 0
+
+
+def test_a_suite_that_is_full_is_not_taken_for_a_limit_of_the_account(old, rack):
+    old(target=rack.account(*CONTROL), rules=[answer("Open Session", code, times=1) for code in ("010000", "090000")])
+    assert rack.run("--json", "inventory", "old").data["account"]["can_control"] is True
+
+
+def test_a_full_bmc_that_ignores_the_other_suite_is_not_called_silent(old, rack):
+    old(suites=["17"], suite_refusal="silence", session_slots=0, target={"timeout": "2s"})
+    assert "no free IPMI session" in power(rack)["error"]
+
+
 def test_i2_a_refusal_that_would_only_come_again_is_not_repeated(old, rack):
     bmc = old(zero_tag="anonymous-refusals", rules=[answer("RAKP 1", "12")])
     assert "status 0x12" in power(rack)["error"] and logins(bmc) == 1
