@@ -20,6 +20,6 @@ constexpr auto names_of(HttpMethod /*tag*/) {
 
 // What a target's `ignore:` can name.
 BOOST_DEFINE_ENUM_CLASS(HealthPart, system, chassis, fans, temperatures, voltages, power, leaks, storage,
-                        processors, memory, faults)
+                        processors, memory, faults, pcie, network, batteries)
 
 }  // namespace rh

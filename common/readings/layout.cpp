@@ -27,7 +27,8 @@ Cell measure(Number number, std::string_view unit) {
 Cell drive_size(Count bytes) {
   if (!bytes) return {"-"};
   const double gigabytes = static_cast<double>(*bytes) / 1e9;
-  return {gigabytes >= 1000 ? fmt::format("{:.2f} TB", gigabytes / 1000) : fmt::format("{:.0f} GB", gigabytes)};
+  return {gigabytes >= 1000 ? fmt::format("{:.2f} TB", gigabytes / 1000)
+                            : fmt::format("{:.0f} GB", gigabytes)};
 }
 
 std::string title_for(std::string_view name) {

@@ -46,7 +46,8 @@ void print_table(const Layout& layout, const std::vector<Entry>& entries, bool v
   std::vector<std::size_t> shown;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const readings::Column& column = layout.columns[i];
-    if (column.title.empty() || (column.only_alone && !as_block) || (column.only_verbose && !verbose)) continue;
+    if (column.title.empty() || (column.only_alone && !as_block) || (column.only_verbose && !verbose))
+      continue;
     shown.push_back(i);
     titles.push_back(column.title);
   }
@@ -87,7 +88,8 @@ void print_csv(const Layout& layout, const std::vector<Entry>& entries) {
     std::vector<readings::Line> lines = lines_of(layout, entry);
     if (lines.empty() && entry.error) lines.push_back({json::Array(layout.columns.size())});
     for (readings::Line& line : lines)
-      out += line_of(entry.target, std::move(line.values), {entry.via, entry.error ? entry.error->message() : ""});
+      out += line_of(entry.target, std::move(line.values),
+                     {entry.via, entry.error ? entry.error->message() : ""});
   }
   print(out);
 }

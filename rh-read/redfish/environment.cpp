@@ -1,6 +1,7 @@
 #include "rh-read/redfish/environment.hpp"
 
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 
 #include "rh-read/redfish/limits.hpp"
@@ -8,6 +9,7 @@
 namespace rh::redfish {
 namespace {
 
+using readings::SensorKind;
 using MakeProbe = Probe (*)(const Value&, std::size_t, const Surroundings&);
 
 class Survey {
@@ -16,24 +18,43 @@ class Survey {
       : tree_(tree), chassis_(chassis), around_{profile_of(tree), chassis.id(), powered}, purpose_(purpose) {}
 
   Environment take() && {
-    const Resource thermal =
-        open(chassis_["Thermal"], {HealthPart::temperatures, HealthPart::fans}, "Temperatures and fans");
-    const Resource power = open(chassis_["Power"], {HealthPart::power, HealthPart::voltages}, "Power");
-    const Listing sensors =
-        tree_.members(chassis_["Sensors"], {purpose_ == Purpose::health ? "Reading|Status" : "Reading"});
+    const Resource thermal = tree_.get(chassis_["Thermal"]);
+    const Resource power = tree_.get(chassis_["Power"]);
+    const Listing sensors = purpose_ == Purpose::parts
+                                ? Listing{}
+                                : tree_.members(chassis_["Sensors"],
+                                                {purpose_ == Purpose::health ? "Reading|Status" : "Reading"});
     add_thermal(thermal);
     add_power(power);
+    const std::size_t old_gaps = found_.gaps.size();
     if (!thermal.pending)
       add_thermal_subsystem(!thermal["Fans"].items().empty(), !thermal && !sensors.linked);
-    if (!power.pending && power["PowerSupplies"].items().empty()) add_power_subsystem();
+    if (!power.pending) add_power_subsystem(!power["PowerSupplies"].items().empty());
     const HealthParts sensed{HealthPart::temperatures, HealthPart::fans, HealthPart::voltages,
                              HealthPart::power, HealthPart::chassis};
     if (!sensors.pending) add_sensors(listed(sensors, sensed, "Sensors"));
+
+    // The newer resources can stand in for an older one that fails, if all of them were read.
+    const bool stands_in = found_.gaps.size() == old_gaps && (sensors.linked || purpose_ == Purpose::parts);
+    const bool has_temperatures = has(SensorKind::temperature) || purpose_ == Purpose::parts;
+    if (thermal || !stands_in || !has_part(PartKind::fan) || !has_temperatures)
+      noted(thermal, {HealthPart::temperatures, HealthPart::fans}, "Temperatures and fans");
+    if (power || !stands_in || !has_part(PartKind::psu))
+      noted(power, {HealthPart::power, HealthPart::voltages}, "Power");
     tell_apart();
     return std::move(found_);
   }
 
  private:
+  [[nodiscard]] bool has(SensorKind kind) const {
+    return std::ranges::any_of(found_.probes, [&](const Probe& probe) { return probe.sensor.kind == kind; });
+  }
+
+  [[nodiscard]] bool has_part(PartKind kind) const {
+    return std::ranges::any_of(found_.probes,
+                               [&](const Probe& probe) { return probe.plate.part.kind == kind; });
+  }
+
   Resource noted(Resource resource, const HealthParts& parts, std::string_view what) {
     if (resource.error) found_.gaps.push_back({parts, std::string(what), resource.error->message()});
     return resource;
@@ -51,9 +72,18 @@ class Survey {
 
   void add_items(const Resource& resource, std::string_view key, HealthPart part, MakeProbe make) {
     const Value& items = resource[key];
-    if (!items.is_array() && !items.is_null())
+    if (items.is_object() && make == consumption_from) {  // Cisco gives the one item without its list
+      found_.probes.push_back(make(items, 1, around_));
+    } else if (!items.is_array() && !items.is_null()) {
       found_.gaps.push_back(
           {{part}, std::string(key), fmt::format("{} does not give them as a list", resource.path)});
+    } else if (const auto counted = count_of(resource[fmt::format("{}@odata.count", key)]);
+               around_.powered && counted > std::ssize(items.items())) {
+      found_.gaps.push_back(
+          {{part},
+           std::string(key),
+           fmt::format("{} lists {} of its {}", resource.path, items.items().size(), *counted)});
+    }
     std::size_t number = 0;
     for (const Value& item : items.items()) {
       if (++number > limits::kMembers) {
@@ -88,12 +118,59 @@ class Survey {
     add_status(power, HealthPart::power, "Power");
   }
 
+  // Where the older resource lists the parts, the newer shows the same ones, but may know their serials.
+  [[nodiscard]] bool wants_nameplates(SensorKind kind) const {
+    return purpose_ == Purpose::parts ||
+           (purpose_ == Purpose::health && std::ranges::any_of(found_.probes, [&](const Probe& probe) {
+              return probe.sensor.kind == kind && is_alarm(probe.sensor.health);
+            }));
+  }
+
+  void add_again(const Listing& listing, MakeProbe make) {
+    const std::size_t older = found_.probes.size();
+    std::size_t number = 0;
+    std::unordered_multimap<std::string, std::size_t> by_word;
+    for (std::size_t i = 0; i < older && !listing.members.empty(); ++i) {
+      const Probe& old = found_.probes[i];
+      if (!old.plate.replaceable) continue;
+      by_word.emplace(old.label, i);
+      if (old.plate.part.serial) by_word.emplace(*old.plate.part.serial, i);
+    }
+    for (const Resource& resource : listing.members) {
+      Probe probe = make(*resource, ++number, around_);
+      Probe* twin = nullptr;
+      for (const Text& word : {probe.plate.part.serial, Text(probe.label), probe.plate.part.location}) {
+        if (twin == nullptr && word && by_word.count(*word) == 1)
+          twin = &found_.probes[by_word.find(*word)->second];
+      }
+      const Health health = piece_of(probe).part.health;
+      if (twin != nullptr && twin->sensor.kind == probe.sensor.kind && !twin->absent && !probe.absent) {
+        twin->plate.absorb(probe.plate);
+        raise(*twin, probe);
+      } else if (is_alarm(health) &&
+                 std::ranges::none_of(std::span(found_.probes).first(older), [&](const Probe& old) {
+                   return old.sensor.kind == probe.sensor.kind && piece_of(old).part.health >= health;
+                 })) {
+        found_.probes.push_back(std::move(probe));
+      }
+    }
+  }
+
+  static void raise(Probe& kept, const Probe& twin) {
+    if (!is_alarm(twin.sensor.health) || twin.sensor.health <= kept.sensor.health || kept.absent) return;
+    kept.sensor.health = twin.sensor.health;
+    kept.sensor.detail = twin.sensor.detail;
+  }
+
   void add_thermal_subsystem(bool have_fans, bool only_source) {
     const Value& link = chassis_["ThermalSubsystem"];
     if (have_fans) {
+      if (wants_nameplates(SensorKind::fan))
+        add_again(tree_.members(tree_.get(link, Expand::yes)["Fans"], {"Status"}), fan_from);
       if (purpose_ != Purpose::health) return;
-      add_leaks(tree_.recall("leaks of " + chassis_.path, [&] {
-        return open(link, {HealthPart::leaks}, "Leak detectors")["LeakDetection"]["@odata.id"].text_or();
+      add_leaks(tree_.recall("leaks of " + chassis_.path, IfNone::remember, [&] {
+        return open(link, {HealthPart::leaks}, "Leak detectors", Expand::yes)["LeakDetection"]["@odata.id"]
+            .text_or();
       }));
       return;
     }
@@ -124,7 +201,13 @@ class Survey {
         listed(tree_.members(detectors, {"DetectorState"}), {HealthPart::leaks}, "Leak detectors");
   }
 
-  void add_power_subsystem() {
+  void add_power_subsystem(bool have_supplies) {
+    if (have_supplies) {
+      if (!wants_nameplates(SensorKind::psu)) return;
+      const Resource subsystem = tree_.get(chassis_["PowerSubsystem"], Expand::yes);
+      add_again(tree_.members(subsystem["PowerSupplies"], {"Status"}), supply_from);
+      return;
+    }
     const Resource subsystem =
         open(chassis_["PowerSubsystem"], {HealthPart::power}, "Power supplies", Expand::yes);
     add_status(subsystem, HealthPart::power, "Power");
@@ -166,11 +249,8 @@ class Survey {
       Probe probe = sensor_from(resource, around_);
       const bool alarm = is_alarm(probe.sensor.health);
       if (const auto twin = twin_of(resource, probe.sensor, by_name)) {
-        readings::Sensor& kept = found_.probes[*twin].sensor;
-        if (alarm && probe.sensor.health > kept.health && !found_.probes[*twin].absent) {
-          kept.health = probe.sensor.health;
-          kept.detail = probe.sensor.detail;
-        }
+        raise(found_.probes[*twin], probe);
+        found_.probes[*twin].plate.paths.push_back(resource.path);
         continue;
       }
       // An empty unit marks a state flag, whose 0 is no measurement.
@@ -201,16 +281,18 @@ class Survey {
   std::unordered_map<std::string, std::size_t> sources_;  // a sensor's path, to the fan that quotes it
 };
 
-}  // namespace
-
-Environment environment_of(ResourceTree& tree, const Resource& chassis, bool powered, Purpose purpose) {
-  return Survey(tree, chassis, powered, purpose).take();
+// False when the chassis or a host says that it is not on, or when the hosts are unread and the chassis does
+// not say.
+bool is_powered(const Machine& machine, const Resource& chassis) {
+  if (machine.hosts.empty() && !machine.systems.gaps.empty()) return power_state_of(*chassis) == "On";
+  const auto is_off = [](const Resource& one) { return power_state_of(*one).value_or("On") != "On"; };
+  return !is_off(chassis) && std::ranges::none_of(machine.hosts, is_off);
 }
 
-bool is_powered(const Resource& chassis, const Listing& systems, const std::vector<Resource>& hosts) {
-  if (hosts.empty() && !systems.gaps.empty()) return power_state_of(*chassis) == "On";
-  const auto is_off = [](const Resource& one) { return power_state_of(*one).value_or("On") != "On"; };
-  return !is_off(chassis) && std::ranges::none_of(hosts, is_off);
+}  // namespace
+
+Environment environment_of(const Machine& machine, const Resource& chassis, Purpose purpose) {
+  return Survey(machine.tree, chassis, is_powered(machine, chassis), purpose).take();
 }
 
 }  // namespace rh::redfish

@@ -3,16 +3,12 @@
 #pragma once
 
 #include "rh-read/redfish/findings.hpp"
+#include "rh-read/redfish/machine.hpp"
 #include "rh-read/redfish/probe.hpp"
 
 namespace rh::redfish {
 
 struct Environment {
-  struct Gap {
-    HealthParts parts;
-    std::string what;
-    std::string why;
-  };
   struct Group {
     HealthPart part;
     std::string name;
@@ -26,12 +22,9 @@ struct Environment {
   std::vector<Gap> gaps;
 };
 
-// For `health` it adds leak detectors; for `readings`, numbers that cost a request and carry no health.
-enum class Purpose { health, readings };
-Environment environment_of(ResourceTree& tree, const Resource& chassis, bool powered, Purpose purpose);
-
-// False when the chassis or a host says that it is not on, or when the hosts are unread and the chassis does
-// not say.
-bool is_powered(const Resource& chassis, const Listing& systems, const std::vector<Resource>& hosts);
+// For `health` it adds leak detectors; for `readings`, numbers that cost a request and carry no health. For
+// `parts` it leaves out the sensors.
+enum class Purpose { health, readings, parts };
+Environment environment_of(const Machine& machine, const Resource& chassis, Purpose purpose);
 
 }  // namespace rh::redfish

@@ -6,6 +6,7 @@
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/log_entry.hpp"
 #include "rh-read/redfish/logs.hpp"
+#include "rh-read/redfish/machine.hpp"
 #include "rh-read/redfish/reads.hpp"
 
 namespace rh::redfish {
@@ -26,8 +27,9 @@ Resource open_page(ResourceTree& tree, const std::string& link, bool expand) {
 
 class LogReader {
  public:
-  LogReader(ResourceTree& tree, const Profile& profile, const Log& log, const readings::EventFilters& query)
-      : tree_(tree), profile_(profile), log_(log), query_(query) {}
+  LogReader(ResourceTree& tree, const Profile& profile, std::optional<std::chrono::seconds> offset,
+            const Log& log, const readings::EventFilters& query)
+      : tree_(tree), profile_(profile), offset_(offset), log_(log), query_(query) {}
 
   void read(const Resource& first) {
     first_ = first;
@@ -96,7 +98,7 @@ class LogReader {
     });
     std::vector<Event> converted;
     for (const Resource& entry : resources) {
-      if (entry) converted.push_back(event_from(entry, log_.name, profile_));
+      if (entry) converted.push_back(event_from(entry, log_.name, profile_, offset_));
       if (!entry || entry.error)
         unread.push_back(entry.error.value_or(Error{ErrorKind::protocol, "a listed entry has no link"}));
     }
@@ -205,6 +207,7 @@ class LogReader {
 
   ResourceTree& tree_;
   const Profile& profile_;
+  std::optional<std::chrono::seconds> offset_;
   const Log& log_;
   const readings::EventFilters& query_;
   Resource first_;
@@ -213,16 +216,24 @@ class LogReader {
   std::size_t admitted_ = 0;
 };
 
+std::optional<std::chrono::seconds> clock_offset(ResourceTree& tree) {
+  const std::vector<Resource> hosts = hosts_in(systems_of(tree), tree.target());
+  const Listing managers = hosts.empty() ? Listing{} : managers_of(tree, hosts.front());
+  return managers.members.empty() ? std::nullopt : offset_of(*managers.members.front());
+}
+
 }  // namespace
 
 readings::Events read(ResourceTree& tree, const Query<readings::Events>& asked) {
   const readings::EventFilters& query = asked.filters;
   const Profile* profile = nullptr;
+  std::optional<std::chrono::seconds> offset;
   std::vector<Resource> first_pages;
   const Logs logs = tree.run_until_fetched(
       [&] {
         Logs chosen = query.all_logs ? all_logs(tree) : hardware_logs(tree);
         profile = &profile_of(tree);
+        offset = clock_offset(tree);
         first_pages.clear();
         for (const Log& log : chosen.found) first_pages.push_back(open_page(tree, log.entries, false));
         return chosen;
@@ -237,8 +248,9 @@ readings::Events read(ResourceTree& tree, const Query<readings::Events>& asked) 
   readings::Events result;
   logs.unread().note_gap("logs", result.notes);
   std::vector<std::vector<Event>> read;
+  readings::Words ids;
   for (std::size_t i = 0; i < logs.found.size(); ++i) {
-    LogReader reader(tree, *profile, logs.found[i], query);
+    LogReader reader(tree, *profile, offset, logs.found[i], query);
     if (first_pages[i].error) {
       reader.gaps.push_back(*first_pages[i].error);
     } else {
@@ -248,7 +260,9 @@ readings::Events read(ResourceTree& tree, const Query<readings::Events>& asked) 
     Listing{.gaps = reader.gaps}.note_gap("of the log " + logs.found[i].name, result.notes);
     std::ranges::reverse(reader.events);
     read.push_back(std::move(reader.events));
+    ids.push_back(logs.found[i].id);
   }
+  if (!query.all_logs) drop_copies(ids, read);
   result.events = newest_first(std::move(read));
   return result;
 }

@@ -19,6 +19,10 @@ bool is_placeholder(const std::string& text) {
                           "system product name", "0123456789", "123456789", "1234567890"});
 }
 
+Health worst_said(Health a, Health b) {
+  return a == Health::unknown ? b : b == Health::unknown ? a : worst(a, b);
+}
+
 void add_messages(const Value& found, std::vector<const Value*>& messages) {
   if (found.is_object()) messages.push_back(&found);
   for (const Value& message : found.items()) messages.push_back(&message);
@@ -89,17 +93,21 @@ Health health_word(const Value& word) {
   return Health::unknown;
 }
 
-Health health_of(const Value& resource) {
+Health own_health_of(const Value& resource) {
   const Value& status = resource["Status"];
-  Health health = Health::unknown;
-  const auto take = [&](Health said) {
-    if (said != Health::unknown) health = health == Health::unknown ? said : worst(health, said);
-  };
-  take(health_word(status));  // a bare word in place of the object
-  for (const char* key : {"Health", "HealthRollup", "HealthRollUp"}) take(health_word(status[key]));
+  Health health =
+      worst_said(health_word(status), health_word(status["Health"]));  // a bare word, or the object
+  if (is_word(status["State"], "Degraded")) health = worst(health, Health::warning);
   for (const Value& condition : status["Conditions"].items()) {
-    if (const Health said = health_word(condition["Severity"]); is_alarm(said)) take(said);
+    if (const Health said = health_word(condition["Severity"]); is_alarm(said)) health = worst(health, said);
   }
+  return health;
+}
+
+Health health_of(const Value& resource) {
+  Health health = own_health_of(resource);
+  for (const char* key : {"HealthRollup", "HealthRollUp"})
+    health = worst_said(health, health_word(resource["Status"][key]));
   return health;
 }
 
@@ -112,15 +120,21 @@ bool is_absent(const Value& resource) {
 }
 
 Text conditions_of(const Value& resource) {
-  constexpr std::size_t kMostShown = 5;
   std::vector<std::string> sentences;
   for (const Value& condition : resource["Status"]["Conditions"].items()) {
     const Text sentence = message_text(condition);
     if (!sentence || std::ranges::count(sentences, *sentence) > 0) continue;
-    if (health_word(condition["Severity"]) != Health::ok && sentences.size() < kMostShown)
+    if (health_word(condition["Severity"]) != Health::ok && sentences.size() < kMostSentences)
       sentences.push_back(*sentence);
   }
   return sentences.empty() ? Text() : text::join(sentences, " ");
+}
+
+std::string cause_in(const Value& resource) {
+  if (const Text conditions = conditions_of(resource)) return *conditions;
+  const Text state = state_of(resource);
+  return state && !text::iequals(*state, "Enabled") ? fmt::format("its state is {}", *state)
+                                                    : std::string(kNoCause);
 }
 
 Text power_state_of(const Value& resource) {

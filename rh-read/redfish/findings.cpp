@@ -2,18 +2,34 @@
 
 #include <algorithm>
 
+#include "rh-read/redfish/limits.hpp"
+#include "rh-read/redfish/machine.hpp"
+
 namespace rh::redfish {
 namespace {
 
-constexpr std::string_view kNoCause = "the BMC gives no cause";
+bool is_card(const Piece& piece) {
+  return piece.area == HealthPart::pcie || piece.area == HealthPart::network;
+}
+
+std::optional<Time> earliest(std::optional<Time> a, std::optional<Time> b) {
+  return a && b ? std::min(a, b) : first_of(a, b);
+}
+
+// What the faults add to a problem's id, and their start.
+void mark(readings::Problem& problem, const std::vector<Fault>& faults) {
+  std::set<std::string> keys;
+  for (const Fault& fault : faults) {
+    keys.insert(fault.key);
+    problem.since = earliest(problem.since, fault.since);
+  }
+  for (const std::string& key : keys) problem.origin += "\n" + key;
+}
 
 }  // namespace
 
-std::string cause_in(const Value& resource) {
-  if (const Text conditions = conditions_of(resource)) return *conditions;
-  const Text state = state_of(resource);
-  return state && !text::iequals(*state, "Enabled") ? fmt::format("its state is {}", *state)
-                                                    : std::string(kNoCause);
+std::string placed(std::string_view name, const Text& place) {
+  return place ? fmt::format("{} ({})", name, *place) : std::string(name);
 }
 
 bool Findings::hear(Health health) {
@@ -21,53 +37,138 @@ bool Findings::hear(Health health) {
   return is_alarm(health);
 }
 
-void Findings::part(Finding finding) {
-  if (hear(finding.problem.health)) found_.push_back(std::move(finding));
+Findings::Finding Findings::finding_of(const Piece& piece) {
+  const readings::Part& part = piece.part;
+  const std::string name =
+      is_card(piece) && part.model ? fmt::format("{}, {}", part.name, *part.model) : part.name;
+  // Some BMCs number the cards anew at each start.
+  const bool serial_tells = is_card(piece) && part.serial;
+  Finding finding{
+      .problem = {.part = piece.area,
+                  .component = placed(name, piece.place),
+                  .health = part.health,
+                  .detail = piece.detail,
+                  .serial = part.serial,
+                  .part_number = part.part_number,
+                  .location = part.location,
+                  .origin = fmt::format("{}\n{}", piece.within.empty() ? "" : piece.within.front(),
+                                        serial_tells ? "" : part.name)},
+      .within = piece.within};
+  for (const Value* body : piece.bodies)
+    std::ranges::move(conditions_in(*body), std::back_inserter(finding.faults));
+  mark(finding.problem, finding.faults);
+  return finding;
 }
 
-void Findings::part(HealthPart kind, std::string component, const Resource& resource,
-                    const std::string& within) {
-  if (!is_absent(*resource))
-    part({{kind, std::move(component), health_of(*resource), cause_in(*resource)}, within});
+void Findings::part(Piece piece) {
+  if (hear(piece.part.health)) {
+    finding_of_piece_[pieces_.size()] = found_.size();
+    found_.push_back(finding_of(piece));
+  }
+  pieces_.push_back(std::move(piece));
 }
 
-void Findings::unread(const HealthParts& kinds, std::string component, const std::string& why) {
-  found_.push_back({{kinds.front(), std::move(component), Health::unknown, "could not be read: " + why}, ""});
-  found_.back().problem.also_hides.assign(kinds.begin() + 1, kinds.end());
+void Findings::unread(Gap gap) {
+  found_.push_back({{.part = gap.parts.front(),
+                     .component = std::move(gap.what),
+                     .health = Health::unknown,
+                     .detail = "could not be read: " + gap.why,
+                     .also_hides = {gap.parts.begin() + 1, gap.parts.end()}}});
 }
 
 void Findings::unread(const HealthParts& kinds, std::string component, const Listing& listing) {
-  if (const Text gap = listing.gap()) unread(kinds, std::move(component), *gap);
+  if (const Text gap = listing.gap()) unread({kinds, std::move(component), *gap});
 }
 
-void Findings::summary(HealthPart kind, std::string component, Health health, const std::string& detail) {
-  if (hear(health))
+void Findings::fault(Fault fault, HealthPart area, std::string subject) {
+  if (!hear(fault.health)) return;
+  Finding finding{.problem = {.part = area,
+                              .component = std::move(subject),
+                              .health = fault.health,
+                              .detail = fault.text},
+                  .faults = {std::move(fault)}};
+  finding.problem.origin = text::join(finding.faults.front().names);
+  mark(finding.problem, finding.faults);
+  listed_.push_back(std::move(finding));
+}
+
+void Findings::summary(HealthPart kind, std::string component, Health health, const std::string& detail,
+                       std::optional<HealthPart> about) {
+  if (hear(health)) {
     summaries_.push_back(
-        {{kind, std::move(component), health, detail.empty() ? std::string(kNoCause) : detail}, ""});
-}
-
-void Findings::suspect(Finding finding) {
-  suspects_.push_back(std::move(finding));
-}
-
-void Findings::whole(HealthPart kind, std::string component, const Resource& resource, bool of_all) {
-  if (is_absent(*resource) || !hear(health_of(*resource))) return;
-  Finding finding{{kind, std::move(component), health_of(*resource), cause_in(*resource)}, resource.path};
-  if (conditions_of(*resource)) {
-    found_.push_back(std::move(finding));
-  } else {
-    wholes_.push_back({std::move(finding), of_all});
+        {.problem = {kind, std::move(component), health, detail.empty() ? std::string(kNoCause) : detail},
+         .about = about});
   }
 }
 
-bool Findings::explained(Health health, const std::function<bool(const Finding&)>& counts) const {
+void Findings::suspect(const Piece& piece) {
+  suspects_.push_back(finding_of(piece));
+}
+
+void Findings::whole(HealthPart kind, std::string component, const Resource& resource, bool of_all) {
+  containers_.emplace(resource.path, tree_.key(resource["Links"]["ContainedBy"]));
+  if (is_absent(*resource) || !hear(health_of(*resource))) return;
+  Finding finding{.problem = {.part = kind,
+                              .component = std::move(component),
+                              .health = health_of(*resource),
+                              .detail = cause_in(*resource),
+                              .origin = resource.path},
+                  .within = {resource.path},
+                  .faults = conditions_in(*resource),
+                  .of_all = of_all};
+  // A board inside the machine can be replaced. The machine's own serial would point at no part.
+  if (kind == HealthPart::chassis && (!of_all || is_a_board(resource))) {
+    const readings::Part board = piece_from(resource, PartKind::board, kind, "").part;
+    finding.problem.serial = board.serial;
+    finding.problem.part_number = board.part_number;
+    finding.problem.location = board.location;
+  }
+  wholes_.push_back(std::move(finding));
+}
+
+readings::Words Findings::with_containers(readings::Words holders) const {
+  constexpr std::size_t kMost = 32;  // chassis may claim to contain each other
+  for (std::size_t i = 0; i < holders.size() && holders.size() < kMost; ++i) {
+    const auto outer = containers_.find(holders[i]);
+    if (outer != containers_.end() && !outer->second.empty()) holders.push_back(outer->second);
+  }
+  return holders;
+}
+
+bool Findings::is_inside(const readings::Words& holders, const Finding& whole) const {
+  return whole.of_all || std::ranges::count(with_containers(holders), whole.within.front()) > 0;
+}
+
+bool Findings::explained(Health health, const Test& counts) const {
   return std::ranges::any_of(found_,
                              [&](const Finding& one) { return one.problem.health >= health && counts(one); });
 }
 
+// False if the fault names no one part.
+bool Findings::blame_part(const Fault& fault, const Finding& whole) {
+  if (++traced_ > limits::kFaults) return false;
+  const std::optional<std::size_t> named =
+      piece_named_by(fault, pieces_, [&](const Piece& piece) { return is_inside(piece.within, whole); });
+  if (!named) return false;
+  if (finding_of_piece_.emplace(*named, found_.size()).second) found_.push_back(finding_of(pieces_[*named]));
+  Finding& finding = found_[finding_of_piece_.at(*named)];
+  readings::Problem& problem = finding.problem;
+  // A part that shows the fault itself has its id whether or not a list repeats it.
+  if (!is_alarm(pieces_[*named].part.health)) mark(problem, {fault});
+  problem.since = earliest(problem.since, fault.since);
+  problem.health = is_alarm(problem.health) ? worst(problem.health, fault.health) : fault.health;
+  if (problem.detail.empty() || problem.detail == kNoCause) {
+    problem.detail = fault.text;
+  } else if (!text::icontains(problem.detail, fault.text)) {
+    problem.detail += "; " + fault.text;
+  }
+  finding.faults.push_back(fault);
+  finding.within.insert(finding.within.end(), whole.within.begin(), whole.within.end());
+  return true;
+}
+
 // Those that the BMC itself marks come before those that are merely odd.
-bool Findings::blame_suspects(const readings::Problem& alarm,
-                              const std::function<bool(const Finding&)>& counts) {
+bool Findings::blame_suspects(const readings::Problem& alarm, const Test& counts) {
   const bool marked = std::ranges::any_of(
       suspects_, [&](const Finding& one) { return counts(one) && is_alarm(one.problem.health); });
   return std::erase_if(suspects_, [&](Finding one) {
@@ -81,32 +182,68 @@ bool Findings::blame_suspects(const readings::Problem& alarm,
          }) > 0;
 }
 
+// BMCs repeat a part's conditions on all that holds it. False if the whole has no others.
+bool Findings::report_own_conditions(Finding& whole) {
+  const std::size_t repeated = std::erase_if(whole.faults, [&](const Fault& fault) {
+    const auto first = std::ranges::find_if(found_, [&](const Finding& one) {
+      return (!fault.origin.empty() || is_inside(one.within, whole)) && one.problem.health >= fault.health &&
+             std::ranges::any_of(one.faults, [&](const Fault& other) { return fault.repeats(other); });
+    });
+    if (first == found_.end()) return blame_part(fault, whole);
+    first->within.push_back(whole.within.front());
+    return true;
+  });
+  whole.problem.detail = whole.faults.empty() ? std::string(kNoCause) : sentences_of(whole.faults);
+  mark(whole.problem, whole.faults);
+  if (whole.faults.empty()) return false;
+  const auto inside = [&](const Finding& one) { return is_inside(one.within, whole); };
+  if (repeated > 0 && explained(whole.problem.health, inside))
+    whole.problem.health = std::ranges::max(whole.faults, {}, &Fault::health).health;
+  found_.push_back(whole);
+  return true;
+}
+
+void Findings::report_if_unexplained(Finding& whole) {
+  readings::Problem& problem = whole.problem;
+  const auto inside = [&](const Finding& one) { return is_inside(one.within, whole); };
+  // An ignored part must not hide an alarm that may have other causes too.
+  const auto counted = [&](const Finding& one) {
+    return inside(one) && !tree_.target().ignore.contains(one.problem.part);
+  };
+  if (explained(problem.health, counted)) return;
+  if (explained(problem.health, inside)) {
+    problem.detail = "the BMC gives no cause outside the ignored parts";
+  } else if (blame_suspects(problem, counted)) {
+    return;
+  }
+  found_.push_back(std::move(whole));
+}
+
 std::vector<readings::Problem> Findings::conclude() && {
+  for (Finding& entry : listed_) {
+    const Fault& fault = entry.faults.front();
+    if (blame_part(fault, {.of_all = true})) continue;
+    // Lost redundancy is the roll-up of a failed supply or fan.
+    const bool is_rollup = text::icontains(fault.text, "redundan");
+    if (is_rollup) entry.about = fault.about;
+    (is_rollup ? summaries_ : found_).push_back(std::move(entry));
+  }
+  // Inner ones first, as they may explain the outer; and of the outer, the system speaks for its chassis.
+  std::multimap<std::tuple<bool, HealthPart, std::ptrdiff_t>, Finding> wholes;
+  for (const Finding& one : wholes_)
+    wholes.emplace(std::tuple(one.of_all, one.problem.part, -std::ssize(with_containers(one.within))), one);
+  for (auto one = wholes.begin(); one != wholes.end();) {
+    const bool reported = !one->second.faults.empty() && report_own_conditions(one->second);
+    one = reported ? wholes.erase(one) : std::next(one);
+  }
   for (Finding& summary : summaries_) {
-    const auto same_kind = [&](const Finding& one) { return one.problem.part == summary.problem.part; };
+    const auto same_kind = [&](const Finding& one) {
+      return one.problem.part == summary.problem.part || one.problem.part == summary.about;
+    };
     if (!explained(summary.problem.health, same_kind) && !blame_suspects(summary.problem, same_kind))
       found_.push_back(std::move(summary));
   }
-  // Inner ones first, as they may explain the outer; and of the outer, the system speaks for its chassis.
-  std::ranges::stable_sort(wholes_, {},
-                           [](const Whole& one) { return std::pair(one.of_all, one.finding.problem.part); });
-  for (Whole& whole : wholes_) {
-    readings::Problem& problem = whole.finding.problem;
-    const auto inside = [&](const Finding& one) {
-      return whole.of_all || one.within == whole.finding.within;
-    };
-    // An ignored part must not hide an alarm that may have other causes too.
-    const auto counted = [&](const Finding& one) {
-      return inside(one) && !ignore_.contains(one.problem.part);
-    };
-    if (explained(problem.health, counted)) continue;
-    if (explained(problem.health, inside)) {
-      problem.detail = "the BMC gives no cause outside the ignored parts";
-    } else if (blame_suspects(problem, counted)) {
-      continue;
-    }
-    found_.push_back(std::move(whole.finding));
-  }
+  for (auto& [order, whole] : wholes) report_if_unexplained(whole);
   std::vector<readings::Problem> problems;
   problems.reserve(found_.size());
   for (Finding& finding : found_) problems.push_back(std::move(finding.problem));

@@ -1,51 +1,16 @@
 #include <algorithm>
 
-#include "rh-read/redfish/environment.hpp"
-#include "rh-read/redfish/findings.hpp"
+#include "rh-read/redfish/hardware.hpp"
 #include "rh-read/redfish/logs.hpp"
 #include "rh-read/redfish/machine.hpp"
 #include "rh-read/redfish/reads.hpp"
-#include "rh-read/redfish/storage.hpp"
 
 namespace rh::redfish {
 namespace {
 
-using readings::SensorKind;
-
-HealthPart part_of(SensorKind kind) {
-  switch (kind) {
-    case SensorKind::temperature:
-      return HealthPart::temperatures;
-    case SensorKind::fan:
-      return HealthPart::fans;
-    case SensorKind::voltage:
-      return HealthPart::voltages;
-    case SensorKind::other:
-      return HealthPart::chassis;
-    default:
-      return HealthPart::power;
-  }
-}
-
-HealthPart part_of_fault(const std::string& subject) {
-  if (mentions_any(subject, {"storage", "disk", "drive", "raid"})) return HealthPart::storage;
-  if (mentions_any(subject, {"intrusion", "chassis"})) return HealthPart::chassis;
-  if (mentions_any(subject, {"power", "psu"})) return HealthPart::power;
-  if (mentions_any(subject, {"fan", "cooling"})) return HealthPart::fans;
-  if (mentions_any(subject, {"temp"})) return HealthPart::temperatures;
-  if (mentions_any(subject, {"volt"})) return HealthPart::voltages;
-  if (mentions_any(subject, {"memory", "dimm"})) return HealthPart::memory;
-  return mentions_any(subject, {"cpu", "processor"}) ? HealthPart::processors : HealthPart::faults;
-}
-
 class Examination {
  public:
-  explicit Examination(ResourceTree& tree)
-      : tree_(tree),
-        chassis_(chassis_of(tree)),
-        systems_(systems_of(tree)),
-        hosts_(hosts_in(systems_, tree.target())),
-        findings_(tree.target()) {}
+  explicit Examination(ResourceTree& tree) : tree_(tree), machine_(tree), findings_(tree) {}
 
   readings::HealthReport run() && {
     if (systems_.members.empty() && !chassis_.pending && chassis_.members.empty()) systems_.need();
@@ -53,81 +18,49 @@ class Examination {
                       HealthPart::faults},
                      "System", systems_);
     if (systems_.members.empty() && systems_.gaps.empty())
-      findings_.unread({HealthPart::system}, "System", "the BMC lists none");
+      findings_.unread({{HealthPart::system}, "System", "the BMC lists none"});
     findings_.unread({HealthPart::chassis, HealthPart::fans, HealthPart::temperatures, HealthPart::voltages,
                       HealthPart::power, HealthPart::leaks},
                      "Chassis", chassis_);
     if (chassis_.members.empty() && chassis_.gaps.empty())
       report_.notes.emplace_back("the BMC lists no chassis, and so no fans, temperatures or supplies");
-    check_storage();
+    check_hardware();
     if (!hosts_.empty()) check_faults(hosts_.front());
     for (const Resource& system : systems_.members) check_system(system);
     for (const Resource& chassis : chassis_.members) check_chassis(chassis);
+    if (tree_.is_waiting()) not_yet();
     if (!findings_.heard_any_health() && systems_.gaps.empty())
-      findings_.unread({HealthPart::system}, "Health", "the BMC gives none for any part");
+      findings_.unread({{HealthPart::system}, "Health", "the BMC gives none for any part"});
     if (hosts_.size() == 1) report_.power_state = power_state_of(*hosts_.front());
     report_.problems = std::move(findings_).conclude();
     return std::move(report_);
   }
 
  private:
-  [[nodiscard]] bool is_sole_host(const Resource& system) const {
-    return hosts_.size() == 1 && hosts_.front().path == system.path;
-  }
-
-  [[nodiscard]] bool holds_sole_host(const Resource& chassis) const {
-    return hosts_.size() == 1 && (chassis_.members.size() == 1 || belongs_to(tree_, chassis, hosts_.front()));
-  }
-
-  // Says where a part is, unless it is in the one place where the reader would look for it.
-  static std::string placed(const std::string& name, const Resource& holder, bool is_obvious) {
-    return is_obvious ? name : fmt::format("{} ({})", name, holder.id());
+  void check_hardware() {
+    Hardware hardware = Hardware(machine_, Purpose::health).read();
+    for (Piece& piece : hardware.pieces) findings_.part(std::move(piece));
+    for (Piece& rollup : hardware.rollups)
+      findings_.summary(rollup.area, std::move(rollup.part.name), rollup.part.health, rollup.detail);
+    for (Gap& gap : hardware.gaps) findings_.unread(std::move(gap));
+    std::ranges::move(hardware.notes, std::back_inserter(report_.notes));
   }
 
   void check_system(const Resource& system) {
     findings_.whole(HealthPart::system, systems_.members.size() == 1 ? "System" : "System " + system.id(),
-                    system, is_sole_host(system));
-    const Value& processors = system["ProcessorSummary"];
-    const Value& memory = system["MemorySummary"];
-    check_modules(system, HealthPart::processors, "Processors", processors,
-                  number_of(processors["Count"]) == 0);
-    check_modules(system, HealthPart::memory, "Memory", memory,
-                  number_of(memory["TotalSystemMemoryGiB"]) == 0);
+                    system, machine_.is_sole_host(system));
+    const Text place = machine_.place_of(system);
+    findings_.summary(HealthPart::processors, placed("Processors", place),
+                      health_of(system["ProcessorSummary"]));
+    findings_.summary(HealthPart::memory, placed("Memory", place), health_of(system["MemorySummary"]));
     if (const auto summarise = profile_of(tree_).health) summarise(system, findings_);
-  }
-
-  // Each module is read unless the roll-up vouches for them, or the BMC counts none.
-  void check_modules(const Resource& system, HealthPart part, const std::string& key, const Value& summary,
-                     bool none) {
-    const Health rollup = health_of(summary);
-    const std::string name = placed(key, system, is_sole_host(system));
-    findings_.summary(part, name, rollup);
-    if (rollup == Health::ok || (rollup == Health::unknown && none && !is_alarm(health_of(*system)))) return;
-    const Listing modules = tree_.members(system[key], {"Status"});
-    findings_.unread({part}, name, modules);
-    for (const Resource& module : modules.members) {
-      const std::string id = module.id();
-      const std::string own =
-          first_of(identity_of(module["DeviceLocator"]), identity_of(module["Socket"])).value_or(id);
-      const bool named = mentions_any(own, {"cpu", "gpu", "proc", "dimm", "mem"});
-      const std::string label =
-          named ? own : fmt::format("{} {}", part == HealthPart::memory ? "Memory" : "Processor", own);
-      findings_.part(part, placed(label, system, is_sole_host(system)), module, system.path);
-    }
-  }
-
-  void check_storage() {
-    Disks disks = disks_of(tree_, systems_, chassis_);
-    for (readings::Problem& part : disks.parts) findings_.part({std::move(part), ""});
-    for (readings::Problem& rollup : disks.rollups)
-      findings_.summary(rollup.part, std::move(rollup.component), rollup.health, rollup.detail);
-    findings_.unread({HealthPart::storage}, "Storage", Listing{.gaps = disks.gaps});
   }
 
   void check_faults(const Resource& host) {
     const std::string_view id = profile_of(tree_).fault_log;
     if (id.empty()) return;
-    const std::string entries = tree_.recall("faults", [&] {
+    // Every BMC of this vendor has the log, so one that leaves it out may only be starting.
+    const std::string entries = tree_.recall("faults", IfNone::look_again, [&] {
       const Logs logs = find_log(tree_, host, id);
       findings_.unread({HealthPart::faults}, "Fault list", logs.unread());
       return logs.found.empty() ? "" : logs.found.front().entries;
@@ -139,69 +72,71 @@ class Examination {
       Text subject = text_of(fault["SensorType"]);
       for (const auto& [vendor, extra] : fault["Oem"].members())
         subject = first_of(text_of(extra["SubSystem"]), subject);
-      const Health severity = health_word(fault["Severity"]);
-      findings_.part({{part_of_fault(subject.value_or("")), subject.value_or("Fault"),
-                       severity == Health::unknown ? Health::warning : severity,
-                       message_text(*fault).value_or("listed as a fault")},
-                      ""});
+      Fault listed = fault_from(*fault);
+      const HealthPart area = part_mentioned_in(subject.value_or(""));
+      if (area != HealthPart::faults) listed.about = area;
+      findings_.fault(std::move(listed), area, subject.value_or("Fault"));
     }
   }
 
   void check_chassis(const Resource& chassis) {
     if (is_absent(*chassis)) return;
-    const bool main = holds_sole_host(chassis);
-    const bool obvious = main || chassis_.members.size() == 1;
+    const Text place = machine_.place_of(chassis);
+    const auto here = [&](Piece piece) {
+      piece.within = {chassis.path};
+      piece.place = place;
+      return piece;
+    };
     findings_.whole(HealthPart::chassis, chassis_.members.size() == 1 ? "Chassis" : "Chassis " + chassis.id(),
-                    chassis, main);
-    check_intrusion(chassis, obvious);
+                    chassis, machine_.holds_sole_host(chassis));
+    check_intrusion(chassis, here({.part = {.name = "Intrusion sensor", .health = health_of(*chassis)},
+                                   .area = HealthPart::chassis,
+                                   .detail = "the chassis is open, or has been opened"}));
 
-    const Environment found =
-        environment_of(tree_, chassis, is_powered(chassis, systems_, hosts_), Purpose::health);
-    for (const Probe& probe : found.probes) check_probe(probe, chassis, obvious);
+    const Environment found = environment_of(machine_, chassis, Purpose::health);
+    for (const Probe& probe : found.probes) check_probe(probe.sensor.kind, here(piece_of(probe)));
     for (const Resource& detector : found.leak_detectors) {
-      if (is_absent(*detector)) continue;
-      const Health wet = health_word(detector["DetectorState"]);
-      const Health health = is_alarm(wet) ? worst(wet, health_of(*detector)) : health_of(*detector);
-      findings_.part({{HealthPart::leaks, detector.name(), health,
-                       is_alarm(wet) ? "leak detected" : cause_in(*detector)},
-                      chassis.path});
+      Piece piece = here(piece_from(detector, PartKind::board, HealthPart::leaks, detector.name()));
+      if (const Health wet = health_word(detector["DetectorState"]); is_alarm(wet)) {
+        piece.part.health = worst(wet, piece.part.health);
+        piece.detail = "leak detected";
+      }
+      if (!piece.absent) findings_.part(std::move(piece));
     }
     for (const Environment::Group& group : found.groups) {
       if (is_absent(*group.body) || is_word((*group.body)["Status"]["State"], "Disabled")) continue;
       findings_.summary(
-          group.part, placed(group.name, chassis, obvious), health_of(*group.body),
+          group.part, placed(group.name, place), health_of(*group.body),
           conditions_of(*group.body).value_or(group.is_redundancy ? "redundancy is degraded or lost" : ""));
     }
-    for (const Environment::Gap& gap : found.gaps)
-      findings_.unread(gap.parts, placed(gap.what, chassis, obvious), gap.why);
+    for (const Gap& gap : found.gaps) findings_.unread({gap.parts, placed(gap.what, place), gap.why});
   }
 
   // The sensor stays set after every repair, and on boards with no switch, so by itself it is only a note.
-  void check_intrusion(const Resource& chassis, bool obvious) {
+  void check_intrusion(const Resource& chassis, const Piece& opened) {
     const std::string state = chassis["PhysicalSecurity"]["IntrusionSensor"].text_or();
     if (!is_any_of(state, {"HardwareIntrusion", "TamperingDetected"})) return;
-    const readings::Problem opened{HealthPart::chassis, placed("Intrusion sensor", chassis, obvious),
-                                   health_of(*chassis), "the chassis is open, or has been opened"};
-    if (!is_alarm(opened.health)) report_.notes.push_back(opened.component + ": " + opened.detail);
-    findings_.suspect({opened, chassis.path});
+    if (!is_alarm(opened.part.health))
+      report_.notes.push_back(placed(opened.part.name, opened.place) + ": " + opened.detail);
+    findings_.suspect(opened);
   }
 
-  void check_probe(const Probe& probe, const Resource& chassis, bool obvious) {
-    const readings::Sensor& sensor = probe.sensor;
-    const bool removable =
-        sensor.kind == SensorKind::psu || (sensor.kind == SensorKind::fan && is_alarm(probe.marked));
-    if (probe.absent && !removable) return;
-    Findings::Finding finding{
-        {part_of(sensor.kind), placed(probe.label, chassis, obvious),
-         probe.absent ? probe.marked : sensor.health, probe.absent ? "absent" : sensor.detail.value_or("")},
-        chassis.path};
-    probe.absent ? findings_.suspect(std::move(finding)) : findings_.part(std::move(finding));
+  // Unused ports and empty bays are often Absent and Critical. Only of a supply does that mean a loss.
+  void check_probe(readings::SensorKind kind, Piece piece) {
+    const bool is_supply = kind == readings::SensorKind::psu;
+    const bool marked = is_alarm(piece.part.health);
+    if (!piece.absent || (is_supply && marked)) {
+      findings_.part(std::move(piece));
+    } else if (is_supply || (kind == readings::SensorKind::fan && marked)) {
+      findings_.suspect(piece);
+    }
   }
 
   ResourceTree& tree_;
-  Listing chassis_;
-  Listing systems_;
-  std::vector<Resource> hosts_;
+  Machine machine_;
+  const Listing& chassis_ = machine_.chassis;
+  const Listing& systems_ = machine_.systems;
+  const std::vector<Resource>& hosts_ = machine_.hosts;
   Findings findings_;
   readings::HealthReport report_;
 };

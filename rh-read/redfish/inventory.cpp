@@ -11,8 +11,8 @@ std::optional<Resource> chassis_around(ResourceTree& tree, const Resource& host,
                                        std::vector<Resource> chassis, std::size_t systems) {
   const bool only_pair = chassis.size() == 1 && systems == 1;
   std::erase_if(chassis, [&](const Resource& one) {
-    const bool is_a_part = is_any_of(one["ChassisType"].text_or(), {"Component", "Module", "Card", "Zone",
-                                                                    "StorageEnclosure", "Rack", "Row"});
+    const bool is_a_part =
+        is_a_board(one) || is_any_of(one["ChassisType"].text_or(), {"Zone", "Rack", "Row"});
     return is_a_part || !(only_pair || belongs_to(tree, one, host)) ||
            one["Links"]["ComputerSystems"].items().size() > 1;
   });
@@ -61,21 +61,23 @@ void add_manager(ResourceTree& tree, const Resource& host, readings::Inventory& 
 readings::Inventory read(ResourceTree& tree, const Query<readings::Inventory>& /*query*/) {
   readings::Notes notes;
   const Resource host = host_to_read(tree, notes);
-  readings::Inventory inventory{.vendor = profile_of(tree).vendor,
-                                .manufacturer = identity_of(host["Manufacturer"]),
-                                .model = identity_of(host["Model"]),
-                                .serial = identity_of(host["SerialNumber"]),
-                                .sku = identity_of(host["SKU"]),
-                                .bios = identity_of(host["BiosVersion"]),
-                                .power_state = power_state_of(*host),
-                                .health = health_of(*host),
-                                .cpu_count = count_of(host["ProcessorSummary"]["Count"]),
-                                .cpu_model = identity_of(host["ProcessorSummary"]["Model"]),
-                                .memory_gib = number_of(host["MemorySummary"]["TotalSystemMemoryGiB"]),
-                                .hostname = identity_of(host["HostName"]),
-                                .system = last_step(host.path),
-                                .systems = ids_of(systems_of(tree).members),
-                                .notes = std::move(notes)};
+  readings::Inventory inventory{
+      .vendor = profile_of(tree).vendor,
+      .manufacturer = identity_of(host["Manufacturer"]),
+      .model = identity_of(host["Model"]),
+      .serial = identity_of(host["SerialNumber"]),
+      .sku = identity_of(host["SKU"]),
+      .service_tag = profile_of(tree).sku_is_service_tag ? identity_of(host["SKU"]) : Text(),
+      .bios = identity_of(host["BiosVersion"]),
+      .power_state = power_state_of(*host),
+      .health = health_of(*host),
+      .cpu_count = count_of(host["ProcessorSummary"]["Count"]),
+      .cpu_model = identity_of(host["ProcessorSummary"]["Model"]),
+      .memory_gib = number_of(host["MemorySummary"]["TotalSystemMemoryGiB"]),
+      .hostname = identity_of(host["HostName"]),
+      .system = last_step(host.path),
+      .systems = ids_of(systems_of(tree).members),
+      .notes = std::move(notes)};
   // A BMC counts 0 until the host has started once.
   if (inventory.cpu_count == 0) inventory.cpu_count.reset();
   if (inventory.memory_gib <= 0) inventory.memory_gib.reset();

@@ -26,6 +26,7 @@ inline constexpr std::size_t kRequestsPerRead = 6000;
 inline constexpr std::size_t kRememberedRequests = 512;  // of each kind of read
 
 inline constexpr std::size_t kMembers = 5000;  // of a collection or an array, logs aside
+inline constexpr std::size_t kFaults = 100;    // conditions of a resource, or listed faults, traced to a part
 inline constexpr std::size_t kPages = 200;
 inline constexpr std::size_t kLogPages = 1000;
 

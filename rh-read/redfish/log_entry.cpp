@@ -54,7 +54,8 @@ void put_oldest_first(std::vector<Event>& events) {
 
 }  // namespace
 
-Event event_from(const Resource& entry, const std::string& source, const Profile& profile) {
+Event event_from(const Resource& entry, const std::string& source, const Profile& profile,
+                 std::optional<std::chrono::seconds> offset) {
   const std::optional<ParsedTime> time =
       first_of(time_of(entry["EventTimestamp"]), time_of(entry["Created"]));
   Event event{.id = entry.id(),
@@ -65,6 +66,10 @@ Event event_from(const Resource& entry, const std::string& source, const Profile
   if (event.severity == Health::unknown) event.severity = health_word(entry["MessageSeverity"]);
   if (time) event.time = time->time;
   event.zone_assumed = time && time->zone_assumed;
+  if (event.zone_assumed && offset) {
+    event.time = time->time - *offset;
+    event.zone_assumed = false;
+  }
   if (!time || time->zone_assumed)
     event.raw_time = first_of(text_of(entry["EventTimestamp"]), text_of(entry["Created"]));
   if (profile.event != nullptr) profile.event(*entry, event);
@@ -80,6 +85,40 @@ Order order_of(const std::vector<Event>& events) {
   const Trend& trend = times.ups + times.downs > 0 ? times : ids;
   if (trend.ups > kClearMajority * trend.downs) return Order::oldest_first;
   return trend.downs > kClearMajority * trend.ups ? Order::newest_first : Order::unclear;
+}
+
+std::optional<std::chrono::seconds> offset_of(const Value& manager) {
+  const std::string midnight = "2000-01-01T00:00:00";
+  const auto utc = parse_time(midnight + "Z");
+  const auto local = parse_time(midnight + text_of(manager["DateTimeLocalOffset"]).value_or(""));
+  return utc && local && !local->zone_assumed ? std::optional(utc->time - local->time) : std::nullopt;
+}
+
+// A log may hold an event twice because it happened twice, so each copy answers for one in each other log.
+void drop_copies(const std::vector<std::string>& ids, std::vector<std::vector<Event>>& logs) {
+  struct Kept {
+    std::size_t log;
+    Event* event;
+  };
+  std::multimap<std::pair<Time, std::string>, Kept> earlier;
+  for (std::size_t log = 0; log < logs.size() && logs.size() > 1; ++log) {
+    std::set<const Event*> answered;
+    std::erase_if(logs[log], [&](const Event& event) {
+      if (!event.time) return false;
+      for (auto [one, end] = earlier.equal_range({*event.time, event.message}); one != end; ++one) {
+        Event& kept = *one->second.event;
+        // Logs of one id are those of different hosts.
+        if (ids[one->second.log] == ids[log] || !answered.insert(&kept).second) continue;
+        if (is_alarm(event.severity) || kept.severity == Health::unknown)
+          kept.severity = is_alarm(kept.severity) ? worst(kept.severity, event.severity) : event.severity;
+        return true;
+      }
+      return false;
+    });
+    for (Event& event : logs[log]) {
+      if (event.time) earlier.emplace(std::pair(*event.time, event.message), Kept{log, &event});
+    }
+  }
 }
 
 std::vector<Event> newest_first(std::vector<std::vector<Event>> logs) {

@@ -105,6 +105,10 @@ bool belongs_to(ResourceTree& tree, const Resource& chassis, const Resource& sys
          links_to(tree, chassis["Links"]["ComputerSystems"], system);
 }
 
+bool is_a_board(const Resource& chassis) {
+  return is_any_of(chassis["ChassisType"].text_or(), {"Component", "Module", "Card", "StorageEnclosure"});
+}
+
 Listing chassis_of(ResourceTree& tree) {
   Listing chassis = tree.members(tree.root()["Chassis"], {"Status"});
   const Listing systems = all_systems(tree);
@@ -148,6 +152,27 @@ Listing managers_of(ResourceTree& tree, const Resource& host) {
   prefer(managers.members,
          [](const Resource& manager) { return action_of(manager, "Manager.Reset").is_object(); });
   return managers;
+}
+
+Machine::Machine(ResourceTree& resources)
+    : tree(resources),
+      chassis(chassis_of(tree)),
+      systems(systems_of(tree)),
+      hosts(hosts_in(systems, tree.target())) {}
+
+bool Machine::is_sole_host(const Resource& system) const {
+  return hosts.size() == 1 && hosts.front().path == system.path;
+}
+
+bool Machine::holds_sole_host(const Resource& one) const {
+  return hosts.size() == 1 && (chassis.members.size() == 1 || belongs_to(tree, one, hosts.front()));
+}
+
+Text Machine::place_of(const Resource& holder) const {
+  const bool is_system = std::ranges::count(systems.members, holder.path, &Resource::path) > 0;
+  const bool obvious =
+      is_system ? is_sole_host(holder) : chassis.members.size() == 1 || holds_sole_host(holder);
+  return obvious ? Text() : holder.id();
 }
 
 }  // namespace rh::redfish

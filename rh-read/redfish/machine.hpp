@@ -19,8 +19,25 @@ Resource host_to_change(ResourceTree& tree);
 Listing chassis_of(ResourceTree& tree);
 // Whether either of them links to the other.
 bool belongs_to(ResourceTree& tree, const Resource& chassis, const Resource& system);
+// Whether a chassis is a part inside a machine, and not its box or its rack.
+bool is_a_board(const Resource& chassis);
 // The managers that may be this host's BMC: one, unless the BMC leaves it open.
 Listing managers_of(ResourceTree& tree, const Resource& host);
+
+// The systems and chassis of a target.
+struct Machine {
+  explicit Machine(ResourceTree& resources);
+
+  [[nodiscard]] bool is_sole_host(const Resource& system) const;
+  [[nodiscard]] bool holds_sole_host(const Resource& one) const;
+  // The id of a system or a chassis, unless it is where anyone would look for a part.
+  [[nodiscard]] Text place_of(const Resource& holder) const;
+
+  ResourceTree& tree;
+  Listing chassis;
+  Listing systems;
+  std::vector<Resource> hosts;
+};
 
 // Narrows the list, unless that would leave nothing.
 void prefer(std::vector<Resource>& resources, const std::function<bool(const Resource&)>& fits);

@@ -68,12 +68,14 @@ Text crossed(const Sensor& sensor, Number upper, Number lower, std::string_view 
                      high ? "above" : "below", level, amount(high ? *upper : *lower, sensor.unit));
 }
 
+Text past_a_limit(const Value& item, const Sensor& sensor) {
+  return first_of(crossed(sensor, sensor.upper_critical, sensor.lower_critical, "critical"),
+                  crossed(sensor, threshold(item, "Upper", "Caution", "NonCritical"),
+                          threshold(item, "Lower", "Caution", "NonCritical"), "warning"));
+}
+
 Text explain(const Value& item, const Sensor& sensor) {
-  Text cause =
-      first_of(conditions_of(item), crossed(sensor, sensor.upper_critical, sensor.lower_critical, "critical"),
-               crossed(sensor, threshold(item, "Upper", "Caution", "NonCritical"),
-                       threshold(item, "Lower", "Caution", "NonCritical"), "warning"));
-  if (cause) return cause;
+  if (Text cause = first_of(conditions_of(item), past_a_limit(item, sensor))) return cause;
   if (sensor.state && !text::iequals(*sensor.state, "Enabled")) return "its state is " + *sensor.state;
   return sensor.reading
              ? fmt::format("reads {}; the BMC gives no cause", amount(*sensor.reading, sensor.unit))
@@ -88,7 +90,8 @@ Probe probe_from(const Value& item, const std::string& name, Measure measure, co
                          .chassis = around.chassis},
               .label = name,
               .absent = is_absent(item),
-              .marked = health_of(item)};
+              .marked = health_of(item),
+              .plate = {.bodies = {&item}, .replaceable = false}};
   if (probe.absent) return probe;
   Sensor& sensor = probe.sensor;
   sensor.health = probe.marked;
@@ -97,7 +100,10 @@ Probe probe_from(const Value& item, const std::string& name, Measure measure, co
   sensor.lower_critical =
       first_of(threshold(item, "Lower", "Critical", "Critical"), threshold(item, "Lower", "Fatal", "Fatal"));
   const bool made_up = measure.kind == SensorKind::fan && measure.reading && *measure.reading < 0;
-  if (!made_up && !is_word(item["Status"]["State"], "Disabled")) sensor.reading = measure.reading;
+  // An offline sensor holds 0 as a filler, but a failed fan or supply really is at 0.
+  const bool filler = measure.reading == 0 && text::icontains(sensor.state.value_or(""), "Offline") &&
+                      (measure.kind == SensorKind::temperature || !is_alarm(sensor.health));
+  if (!made_up && !filler && !is_word(item["Status"]["State"], "Disabled")) sensor.reading = measure.reading;
   if (made_up && !(around.powered && is_alarm(sensor.health))) sensor.health = Health::unknown;
   // Where the BMC passes no judgement its own limits do, but fans and rails rest while the host is off.
   if (sensor.health == Health::unknown && around.powered &&
@@ -113,7 +119,37 @@ std::string name_in(const Value& item, std::string_view kind, std::size_t number
       .value_or(fmt::format("{} {}", kind, number));
 }
 
+Probe with_plate(Probe probe, const Value& item, PartKind kind) {
+  probe.plate = piece_from({.path = path_in(item), .body = &item}, kind, {}, "");
+  return probe;
+}
+
+HealthPart area_of(SensorKind kind) {
+  switch (kind) {
+    case SensorKind::temperature:
+      return HealthPart::temperatures;
+    case SensorKind::fan:
+      return HealthPart::fans;
+    case SensorKind::voltage:
+      return HealthPart::voltages;
+    case SensorKind::other:
+      return HealthPart::chassis;
+    default:
+      return HealthPart::power;
+  }
+}
+
 }  // namespace
+
+Piece piece_of(const Probe& probe) {
+  Piece piece = probe.plate;
+  piece.area = area_of(probe.sensor.kind);
+  piece.absent = probe.absent;
+  piece.part.name = probe.label;
+  piece.part.health = probe.absent ? probe.marked : probe.sensor.health;
+  piece.detail = probe.absent ? "absent" : probe.sensor.detail.value_or("");
+  return piece;
+}
 
 Probe temperature_from(const Value& item, std::size_t number, const Surroundings& around) {
   const Number reading = first_of(number_of(item["ReadingCelsius"]), number_of(item["CurrentReading"]),
@@ -123,8 +159,18 @@ Probe temperature_from(const Value& item, std::size_t number, const Surroundings
 }
 
 Probe voltage_from(const Value& item, std::size_t number, const Surroundings& around) {
-  return probe_from(item, name_in(item, "Voltage", number),
-                    {SensorKind::voltage, number_of(item["ReadingVolts"]), "V"}, around);
+  constexpr double kHighestRail = 1000;
+  Probe probe = probe_from(item, name_in(item, "Voltage", number),
+                           {SensorKind::voltage, number_of(item["ReadingVolts"]), "V"}, around);
+  Sensor& sensor = probe.sensor;
+  if (identity_of(item["Name"]) || !(sensor.reading > kHighestRail)) return probe;
+  // iLO 6 adds nameless rows of raw counts, which say Warning well within their own limits.
+  const bool warns_for_nothing =
+      sensor.health == Health::warning && !conditions_of(item) && !past_a_limit(item, sensor);
+  sensor.reading = sensor.upper_critical = sensor.lower_critical = std::nullopt;
+  if (warns_for_nothing) sensor.health = Health::unknown;
+  sensor.detail = is_alarm(sensor.health) ? Text(cause_in(item)) : Text();
+  return probe;
 }
 
 Probe fan_from(const Value& item, std::size_t number, const Surroundings& around) {
@@ -134,13 +180,15 @@ Probe fan_from(const Value& item, std::size_t number, const Surroundings& around
   const Number percent = number_of(item["SpeedPercent"]["Reading"]);
   if (!measure.reading && (rpm || percent))
     measure = {SensorKind::fan, first_of(rpm, percent), rpm ? "RPM" : "%"};
-  return probe_from(item, name_in(item, "Fan", number), measure, around);
+  return with_plate(probe_from(item, name_in(item, "Fan", number), measure, around), item, PartKind::fan);
 }
 
 Probe supply_from(const Value& item, std::size_t number, const Surroundings& around) {
   const Number watts = first_of(number_of(item["PowerInputWatts"]), number_of(item["LastPowerOutputWatts"]),
                                 number_of(item["PowerOutputWatts"]));
-  Probe probe = probe_from(item, name_in(item, "PSU", number), {SensorKind::psu, watts, "W"}, around);
+  Probe probe =
+      with_plate(probe_from(item, name_in(item, "PSU", number), {SensorKind::psu, watts, "W"}, around), item,
+                 PartKind::psu);
   const bool no_input = is_word(item["LineInputStatus"], "LossOfInput");
   if (no_input && !probe.absent) probe.sensor.health = worst(probe.sensor.health, Health::warning);
   if (is_alarm(probe.sensor.health) && !conditions_of(item)) {
@@ -166,7 +214,9 @@ Probe consumption_from(const Value& item, std::size_t number, const Surroundings
 }
 
 Probe sensor_from(const Resource& sensor, const Surroundings& around) {
-  return probe_from(*sensor, sensor.name(), measure_of(sensor), around);
+  Probe probe = probe_from(*sensor, sensor.name(), measure_of(sensor), around);
+  probe.plate.paths = {sensor.path};
+  return probe;
 }
 
 }  // namespace rh::redfish

@@ -1,6 +1,7 @@
 // One sensor, fan or supply, from any of the forms in which Redfish gives it.
 #pragma once
 
+#include "rh-read/redfish/piece.hpp"
 #include "rh-read/redfish/vendor.hpp"
 
 namespace rh::redfish {
@@ -10,7 +11,10 @@ struct Probe {
   std::string label;  // its name in a problem, which tells it from others of that name
   bool absent = false;
   Health marked = Health::unknown;  // what the BMC says of it even when absent
+  Piece plate;                      // the nameplate of a fan or a supply, which piece_of() completes
 };
+
+Piece piece_of(const Probe& probe);
 
 struct Surroundings {
   const Profile& profile;

@@ -8,8 +8,9 @@
 namespace rh::redfish {
 namespace {
 
+// `href` is from before Redfish 1.0, and iLO 4 still writes it.
 std::string_view uri_in(const Value& link) {
-  return link.text().value_or(link["@odata.id"].text().value_or(""));
+  return first_of(link.text(), link["@odata.id"].text(), link["href"].text()).value_or("");
 }
 
 // A task's error is its outcome, and some BMCs wrap Success in one.
@@ -44,6 +45,10 @@ std::optional<Error> flaw_of(const Resource& page) {
   if (!page["Members"].is_array() && count_of(page["Members@odata.count"]) != 0)
     return error(ErrorKind::protocol, "{} has no list of members", page.path);
   return std::nullopt;
+}
+
+bool says_there_is_none(const Error& error) {
+  return error.kind == ErrorKind::not_found || error.kind == ErrorKind::unsupported;
 }
 
 void not_yet() {
@@ -217,7 +222,8 @@ Listing ResourceTree::members(const Value& collection_link, Needs needs) {
 
 Listing ResourceTree::read_pages(const Value& collection_link, Needs needs) {
   const Resource first = first_page(collection_link, needs);
-  Listing listing{.linked = first || !first.path.empty()};
+  Listing listing{.linked = first || !first.path.empty(),
+                  .not_offered = !first && first.error && says_there_is_none(*first.error)};
   std::unordered_set<std::string> seen;
   std::size_t listed = 0;
   const auto stop = [&](std::size_t limit, std::string_view what) {
@@ -268,7 +274,8 @@ Listing ResourceTree::each(const Value& links, Needs needs) {
   return listing;
 }
 
-std::string ResourceTree::recall(const std::string& name, const std::function<std::string()>& find) {
+std::string ResourceTree::recall(const std::string& name, IfNone if_none,
+                                 const std::function<std::string()>& find) {
   std::unique_lock lock(paths_.mutex);
   if (const auto known = paths_.links.find(name);
       known != paths_.links.end() && uptime() - known->second.learnt < limits::kPathCache) {
@@ -279,7 +286,7 @@ std::string ResourceTree::recall(const std::string& name, const std::function<st
   const std::size_t unanswered = pending_ + gaps_;
   const std::size_t requests = requested_.size();
   std::string path = find();
-  if (pending_ + gaps_ != unanswered) return path;
+  if (pending_ + gaps_ != unanswered || (path.empty() && if_none == IfNone::look_again)) return path;
   requested_.resize(requests);  // the next read will not need them
   lock.lock();
   if (paths_.links.size() >= limits::kRememberedRequests) paths_.links.clear();

@@ -35,6 +35,7 @@ struct Listing {
   std::vector<Error> gaps;        // why these may not be all
   bool linked = false;
   bool pending = false;
+  bool not_offered = false;  // the one gap is the BMC's word that there is no such collection
 
   // One sentence for all the gaps, or nothing when it is complete.
   [[nodiscard]] Text gap() const;
@@ -42,6 +43,9 @@ struct Listing {
   // Ends this run of the read while it is pending, or when it has gaps and no member.
   const Listing& need() const;
 };
+
+// As opposed to an error that leaves it open.
+bool says_there_is_none(const Error& error);
 
 // The fields without which a member that came inside its collection is fetched by itself.
 using Needs = std::initializer_list<std::string_view>;
@@ -65,6 +69,7 @@ struct PathCache {
 };
 
 enum class Expand { no, yes };
+enum class IfNone { remember, look_again };
 
 class ResourceTree {
  public:
@@ -88,10 +93,11 @@ class ResourceTree {
   Listing each(const Value& links, Needs needs);  // of an array
   // The link that `find` gives, or gave a short while ago. It is looked up again after any 404, and
   // is not kept if `find` met a gap.
-  std::string recall(const std::string& name, const std::function<std::string()>& find);
+  std::string recall(const std::string& name, IfNone if_none, const std::function<std::string()>& find);
 
   [[nodiscard]] std::string key(const Value& link) const;  // for comparing; "" for no link
   [[nodiscard]] bool can_expand();
+  [[nodiscard]] bool is_waiting() const { return pending_ > 0; }  // so this run will be repeated
   [[nodiscard]] const targets::Target& target() const { return target_; }
   [[nodiscard]] Client& client() const { return client_; }
 

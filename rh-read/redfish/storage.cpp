@@ -1,6 +1,7 @@
 #include "rh-read/redfish/storage.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/machine.hpp"
@@ -9,19 +10,6 @@
 
 namespace rh::redfish {
 namespace {
-
-Text location_of(const Value& drive) {
-  const Value& old_form = drive["Location"];
-  return first_of(
-      identity_of(drive["PhysicalLocation"]["PartLocation"]["ServiceLabel"]),
-      old_form.items().empty() ? identity_of(old_form) : identity_of(old_form.items().front()["Info"]));
-}
-
-std::string label(std::string_view kind, const Text& name) {
-  return name && text::icontains(*name, kind)
-             ? *name
-             : std::string(text::trim(fmt::format("{} {}", kind, name.value_or(""))));
-}
 
 // One request with $expand, where it saves some.
 Resource with_parts(ResourceTree& tree, const Resource& subsystem) {
@@ -40,7 +28,8 @@ void add_subsystem(ResourceTree& tree, const Resource& listed, Disks& disks) {
   const std::string id = subsystem.id();
   std::vector<Resource> controllers;
   for (const Value& inner : subsystem["StorageControllers"].items()) {
-    if (controllers.size() < limits::kMembers) controllers.push_back({.body = &inner});
+    if (controllers.size() < limits::kMembers)
+      controllers.push_back({.path = path_in(inner), .body = &inner});
   }
   if (controllers.empty()) controllers = disks.take(tree.members(subsystem["Controllers"], {"Status"}));
   if (controllers.empty()) controllers.push_back(subsystem);
@@ -50,40 +39,56 @@ void add_subsystem(ResourceTree& tree, const Resource& listed, Disks& disks) {
     disks.gaps.push_back(
         error(ErrorKind::protocol, "{} lists {} of its {} drives", subsystem.path, linked, counted));
 
+  const std::size_t first_controller = disks.controllers.size();
   for (const Resource& controller : controllers) {
     const Text own = first_of(text_of(controller["Id"]), text_of(controller["MemberId"]));
-    const std::size_t parts = disks.parts.size();
-    disks.add(controller_from(*controller, controllers.size() > 1 && own ? id + "/" + *own : id),
-              *controller);
-    // An NVMe drive is its own controller, and a subsystem's health is that of its parts.
-    const Text serial = identity_of(controller["SerialNumber"]);
-    const bool is_the_drive =
-        serial && std::ranges::any_of(drives, [&](const Resource& drive) {
-          return identity_of(drive["SerialNumber"]) == serial && health_of(*drive) >= health_of(*controller);
-        });
-    if (is_the_drive || controller.body == subsystem.body) disks.parts.resize(parts);
+    disks.add(controller_from(*controller, controllers.size() > 1 && own ? id + "/" + *own : id), controller);
   }
-  for (const Resource& drive : drives) disks.add(drive_from(*drive, drive.id(), id), *drive);
-  for (const Resource& volume : disks.take(tree.members(subsystem["Volumes"], {"Status"})))
-    disks.add(volume_from(volume, id), *volume);
-  disks.rollups.push_back(
-      {HealthPart::storage, label("Storage", id), health_of(*subsystem), cause_in(*subsystem)});
+  // A subsystem that stands in for its controller is only a roll-up.
+  if (controllers.front().body == subsystem.body) disks.controllers.resize(first_controller);
+  Health below = Health::ok;
+  for (const Resource& drive : drives) {
+    disks.add(drive_from(*drive, drive.id(), id), drive);
+    if (!is_absent(*drive)) below = worst(below, health_of(*drive));
+  }
+  for (const Resource& volume : disks.take(tree.members(subsystem["Volumes"], {"Status"}))) {
+    disks.add(volume_from(volume, id), volume);
+    if (!is_absent(*volume)) below = worst(below, health_of(*volume));
+  }
+  // A controller is not at fault for what it only rolls up.
+  for (Piece& controller : std::span(disks.controllers).subspan(first_controller)) {
+    const Health own = own_health_of(*controller.bodies.front());
+    if (!is_alarm(own) && !is_alarm(health_of((*controller.bodies.front())["CacheSummary"])) &&
+        is_alarm(below) && below >= controller.part.health)
+      controller.part.health = own;
+  }
+  disks.rollups.push_back(piece_from(subsystem, {}, HealthPart::storage, label("Storage", id)));
 }
 
 void add_simple(const Resource& controller, Disks& disks) {
-  const std::size_t parts = disks.parts.size();
-  disks.add(controller_from(*controller, controller.id()), *controller);
-  disks.parts.resize(parts);
+  const std::size_t before = disks.controllers.size();
+  disks.add(controller_from(*controller, controller.id()), controller);
+  disks.controllers.resize(before);
   for (const Value& device : controller["Devices"].items()) {
     if (device.is_object())
-      disks.add(drive_from(device, identity_of(device["Name"]), controller.id()), device);
+      disks.add(drive_from(device, identity_of(device["Name"]), controller.id()), {.body = &device});
   }
-  disks.rollups.push_back({HealthPart::storage, label("Controller", controller.name()),
-                           health_of(*controller), cause_in(*controller)});
+  disks.rollups.push_back(
+      piece_from(controller, {}, HealthPart::storage, label("Controller", controller.name())));
+}
+
+// Inspur links to `Storages`, which is not there, and serves the collection where the standard puts it.
+Listing subsystems_of(ResourceTree& tree, const Resource& system) {
+  Listing linked = tree.members(system["Storage"], {"Drives"});
+  const std::string usual = system.path + "/Storage";
+  if (!linked.not_offered || tree.key(system["Storage"]) == usual) return linked;
+  Listing guessed = tree.members(usual, {"Drives"});
+  return guessed.not_offered ? linked : guessed;
 }
 
 void add_system(ResourceTree& tree, const Resource& system, Disks& disks) {
-  const std::vector<Resource> subsystems = disks.take(tree.members(system["Storage"], {"Drives"}));
+  disks.holder = system.path;
+  const std::vector<Resource> subsystems = disks.take(subsystems_of(tree, system));
   for (const Resource& subsystem : subsystems) add_subsystem(tree, subsystem, disks);
   if (subsystems.empty() && !disks.pending) {
     for (const Resource& simple : disks.take(tree.members(system["SimpleStorage"], {"Devices"})))
@@ -92,107 +97,67 @@ void add_system(ResourceTree& tree, const Resource& system, Disks& disks) {
   if (const auto extra = profile_of(tree).storage) extra(tree, system, disks);
 }
 
+// Its bare links mostly lead to drives that have been read, so they wait for those.
+void add_chassis(ResourceTree& tree, const Resource& chassis, bool waits, std::set<std::string>& read,
+                 Disks& disks) {
+  if (is_absent(*chassis)) return;
+  disks.holder = chassis.path;
+  Listing listed = tree.members(chassis["Drives"], {"Status"});
+  if (listed.not_offered && !disks.drives.empty()) listed = {};
+  std::vector<Resource> found = disks.take(std::move(listed));
+  for (const Resource& drive : found) read.insert(drive.path);
+  json::Array unread;
+  for (const Value& link : chassis["Links"]["Drives"].items()) {
+    if (!waits && !disks.pending && read.insert(tree.key(link)).second) unread.push_back(link);
+  }
+  Listing linked = tree.each(unread, {"Status"});
+  std::erase_if(linked.gaps, says_there_is_none);
+  linked.linked = !linked.members.empty();
+  std::ranges::move(disks.take(std::move(linked)), std::back_inserter(found));
+  std::vector<Disks::Seen<readings::Drive>> drives;
+  drives.reserve(found.size());
+  for (const Resource& drive : found)
+    drives.emplace_back(drive_from(*drive, drive.id(), std::nullopt), drive);
+  disks.add_again(std::move(drives));
+}
+
+// What is wrong with such a volume is that drive.
+void blame_drives_for_volumes(Disks& disks) {
+  std::map<std::string, Piece*> failed;
+  for (Piece& drive : disks.drives) {
+    if (is_alarm(drive.part.health) && !drive.paths.empty()) failed.emplace(drive.paths.front(), &drive);
+  }
+  std::erase_if(disks.volumes, [&](const Piece& volume) {
+    return is_alarm(volume.part.health) &&
+           std::ranges::any_of((*volume.bodies.front())["Links"]["Drives"].items(), [&](const Value& link) {
+             const auto drive = failed.find(disks.tree.key(link));
+             if (drive == failed.end() || drive->second->part.health < volume.part.health) return false;
+             drive->second->detail +=
+                 fmt::format("; {} is {}", volume.part.name, name_of(volume.part.health));
+             return true;
+           });
+  });
+}
+
 }  // namespace
 
-readings::Controller controller_from(const Value& body, Text id) {
-  return {.id = std::move(id),
-          .name = identity_of(body["Name"]),
-          .model = identity_of(body["Model"]),
-          .firmware = identity_of(body["FirmwareVersion"]),
-          .health = health_of(body),
-          .state = state_of(body)};
-}
-
-readings::Drive drive_from(const Value& body, Text id, Text controller) {
-  return {.id = std::move(id),
-          .name = identity_of(body["Name"]),
-          .controller = std::move(controller),
-          .location = location_of(body),
-          .model = identity_of(body["Model"]),
-          .serial = identity_of(body["SerialNumber"]),
-          .firmware = first_of(identity_of(body["Revision"]), identity_of(body["FirmwareVersion"])),
-          .media = identity_of(body["MediaType"]),
-          .protocol = identity_of(body["Protocol"]),
-          .capacity_bytes = count_of(body["CapacityBytes"]),
-          .health = health_of(body),
-          .state = state_of(body),
-          .life_left_percent = number_of(body["PredictedMediaLifeLeftPercent"]),
-          .failure_predicted = flag_of(body["FailurePredicted"])};
-}
-
-readings::Volume volume_from(const Resource& volume, Text controller) {
-  return {.id = volume.id(),
-          .name = first_of(identity_of(volume["DisplayName"]), identity_of(volume["Name"])),
-          .controller = std::move(controller),
-          .raid = first_of(identity_of(volume["RAIDType"]), identity_of(volume["VolumeType"])),
-          .capacity_bytes = count_of(volume["CapacityBytes"]),
-          .health = health_of(*volume),
-          .state = state_of(*volume)};
-}
-
-void Disks::add(const readings::Controller& controller, const Value& body) {
-  if (is_absent(body)) return;
-  if (const Text serial = identity_of(body["SerialNumber"])) controller_serials.insert(*serial);
-  const Health cache = health_of(body["CacheSummary"]);
-  const bool cache_is_worse = is_alarm(cache) && cache >= controller.health;
-  storage.controllers.push_back(controller);
-  if (cache_is_worse) storage.controllers.back().health = cache;
-  parts.push_back({HealthPart::storage, label("Controller", first_of(controller.name, controller.id)),
-                   storage.controllers.back().health,
-                   cache_is_worse ? "its cache is not OK" : cause_in(body)});
-}
-
-void Disks::add(readings::Drive drive, const Value& body) {
-  if (is_absent(body) || storage.drives.size() > limits::kMembers) return;
-  if (storage.drives.size() == limits::kMembers)
-    gaps.push_back(error(ErrorKind::limit, "there are over {} drives", limits::kMembers));
-  if (drive.capacity_bytes == 0) drive.capacity_bytes.reset();
-  if (drive.life_left_percent < 0 || drive.life_left_percent > 100) drive.life_left_percent.reset();
-  std::string detail = cause_in(body);
-  if (drive.failure_predicted == true) {
-    drive.health = worst(drive.health, Health::warning);
-    detail = conditions_of(body).value_or("failure predicted");
-  }
-  std::vector<std::string> marks;
-  if (drive.serial) marks.push_back("serial " + *drive.serial);
-  if (drive.controller) marks.push_back("storage " + *drive.controller);
-  if (!marks.empty()) detail += fmt::format(" ({})", text::join(marks));
-  parts.push_back(
-      {HealthPart::storage, label("Drive", first_of(drive.location, drive.id)), drive.health, detail});
-  storage.drives.push_back(std::move(drive));
-}
-
-void Disks::add(const readings::Volume& volume, const Value& body) {
-  if (is_absent(body)) return;
-  storage.volumes.push_back(volume);
-  parts.push_back({HealthPart::storage, label("Volume", first_of(volume.name, volume.id)), volume.health,
-                   cause_in(body)});
-}
-
-std::vector<Resource> Disks::take(Listing listing) {
-  offered = offered || listing.linked;
-  pending = pending || listing.pending;
-  gaps.insert(gaps.end(), listing.gaps.begin(), listing.gaps.end());
-  return std::move(listing.members);
-}
-
 Disks disks_of(ResourceTree& tree, const Listing& systems, const Listing& chassis) {
-  Disks disks;
+  Disks disks{tree};
   for (const Resource& system : systems.members) add_system(tree, system, disks);
-  if (disks.pending || !disks.storage.drives.empty()) return disks;
-  disks.gaps.insert(disks.gaps.end(), chassis.gaps.begin(), chassis.gaps.end());
-  for (const Resource& enclosure : chassis.members) {
-    for (const Resource& drive : disks.take(tree.members(enclosure["Drives"], {"Status"})))
-      disks.add(drive_from(*drive, drive.id(), std::nullopt), *drive);
-  }
+  const bool waits = disks.pending;
+  std::set<std::string> read{""};
+  for (const Piece& drive : disks.drives) read.insert(drive.paths.begin(), drive.paths.end());
+  for (const Resource& enclosure : chassis.members) add_chassis(tree, enclosure, waits, read, disks);
+  blame_drives_for_volumes(disks);
   return disks;
 }
 
 readings::Storage read(ResourceTree& tree, const Query<readings::Storage>& /*query*/) {
+  const Listing chassis = chassis_of(tree);
   const Listing systems = systems_of(tree).need();
-  Disks disks = disks_of(tree, systems, {});
-  if (!disks.pending && disks.storage.drives.empty()) disks = disks_of(tree, systems, chassis_of(tree));
-  if (disks.pending) not_yet();
+  Disks disks = disks_of(tree, systems, chassis);
+  disks.gaps.insert(disks.gaps.end(), chassis.gaps.begin(), chassis.gaps.end());
+  if (tree.is_waiting()) not_yet();
   if (!disks.offered) {
     if (!systems.gaps.empty()) fail(systems.gaps.front());
     if (!disks.gaps.empty()) fail(disks.gaps.front());
@@ -204,10 +169,10 @@ readings::Storage read(ResourceTree& tree, const Query<readings::Storage>& /*que
   Listing{.gaps = disks.gaps}.note_gap("storage", storage.notes);
   bool heard = false;
   Health health = storage.notes.empty() ? Health::ok : Health::unknown;
-  for (const auto* group : {&disks.parts, &disks.rollups}) {
-    for (const readings::Problem& part : *group) {
-      heard = heard || part.health != Health::unknown;
-      if (is_alarm(part.health)) health = worst(health, part.health);
+  for (const auto* group : {&disks.controllers, &disks.drives, &disks.volumes, &disks.rollups}) {
+    for (const Piece& piece : *group) {
+      heard = heard || piece.part.health != Health::unknown;
+      if (is_alarm(piece.part.health)) health = worst(health, piece.part.health);
     }
   }
   storage.health = heard ? health : Health::unknown;

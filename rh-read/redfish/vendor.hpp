@@ -10,6 +10,9 @@ namespace rh::redfish {
 class Findings;
 struct Probe;
 struct Disks;
+struct Piece;
+struct Machine;
+class Hardware;
 
 // Any member but the first two may be left out. The hooks amend what the generic code has read.
 struct Profile {
@@ -25,9 +28,13 @@ struct Profile {
   std::string_view network_slots;               // how the ids of slots that take a URL begin, where any does
   std::string_view virtual_cd;    // the boot target that means a virtual CD, where it is offered
   bool resets_boot_mode = false;  // when a boot override leaves it out
+  bool sku_is_service_tag = false;
 
   void (*health)(const Resource& system, Findings& findings) = nullptr;
   void (*supply)(const Value& supply, Probe& probe) = nullptr;
+  void (*part)(const Value& body, Piece& piece) = nullptr;
+  void (*hardware)(const Machine& machine, Hardware& hardware) = nullptr;
+  void (*drive)(readings::Drive& drive) = nullptr;
   void (*storage)(ResourceTree& tree, const Resource& system, Disks& disks) = nullptr;
   void (*event)(const Value& entry, readings::Event& event) = nullptr;
   void (*account)(const Resource& account, readings::Account& rights) = nullptr;

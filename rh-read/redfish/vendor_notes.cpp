@@ -24,9 +24,13 @@ std::vector<calls::VendorHabit> differences(const Profile& profile) {
   };
   add(profile.account != nullptr, "inventory",
       "takes the account's privileges from the vendor's flags, not its role");
+  add(profile.sku_is_service_tag, "inventory", "gives the system's SKU as its service tag");
   add(profile.health != nullptr, "health", "adds the vendor's own roll-ups of each subsystem");
   add(!profile.fault_log.empty(), "health", fmt::format("adds the faults in the log {}", profile.fault_log));
+  add(profile.part != nullptr, "health", "takes a module's or a battery's health from the vendor's fields");
+  add(profile.hardware != nullptr, "parts", "also reads the parts that only the vendor's own tree shows");
   add(profile.supply != nullptr, "sensors", "takes a power supply's name and fault from the vendor's fields");
+  add(profile.drive != nullptr, "storage", "takes 0% life on a boot card's healthy drive for unknown");
   add(profile.storage != nullptr, "storage", "also reads controllers that only the vendor's own tree shows");
   add(!profile.hardware_logs.empty(), "events",
       "reads the log " + text::join(copied(profile.hardware_logs), ", or else "));

@@ -30,10 +30,10 @@ def health() -> None:
             warm[name], warm_requests = trips(fleet, "health", f"n{index}", warm=True)
             detail(name, f"cold {cold[name]:5.1f} trips, {cold_requests:3} requests; "
                          f"warm {warm[name]:5.1f} trips, {warm_requests:3} requests")
-    verdict("cold, median", statistics.median(cold.values()), " trips", most=8)
+    verdict("cold, median", statistics.median(cold.values()), " trips", most=9)
     if "nvidia-gb200" in cold:
-        verdict("cold, GB200", cold["nvidia-gb200"], " trips", most=35)
-    verdict("warm, median", statistics.median(warm.values()), " trips", most=4)
+        verdict("cold, GB200", cold["nvidia-gb200"], " trips", most=46)
+    verdict("warm, median", statistics.median(warm.values()), " trips", most=5)
 
 
 def events() -> None:

@@ -32,6 +32,8 @@ IDENTITY = {
     "nvidia-gb200": {"manufacturer": "NVIDIA", "model": "GB200 NVL", "serial": "1333024020524"},  # of Chassis_0
     "supermicro-x10sdv": {"serial": None, "sku": None},  # spaces, and a placeholder
 }
+# The severity of each entry that repeats one of another log.
+IN_TWO_LOGS = {"nvidia-gb200": ["OK"]}
 # Images that are absent, or spare places with no version.
 EMPTY_FIRMWARE = {"lenovo-sr670v2-fw2": 2, "nvidia-gb200": 4, "supermicro-821ge": 2}
 
@@ -87,9 +89,10 @@ def check_sensors(name, data, facts):
 def check_events(name, data, facts):
     logs = facts["hardware_logs"]
     assert len(data["logs"]) == len(logs)
-    assert len(data["events"]) == sum(log["entry_count"] for log in logs)
+    copies = IN_TWO_LOGS.get(name, [])
+    assert len(data["events"]) == sum(log["entry_count"] for log in logs) - len(copies)
     for severity in ("OK", "Warning", "Critical"):
-        expected = sum(log["severities"].get(severity, 0) for log in logs)
+        expected = sum(log["severities"].get(severity, 0) for log in logs) - copies.count(severity)
         assert sum(event["severity"] == severity for event in data["events"]) == expected
     times = [event["time"] for event in data["events"] if event["time"]]
     assert times == sorted(times, reverse=True)

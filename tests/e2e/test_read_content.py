@@ -275,7 +275,8 @@ FAULTS = f"{DELL_MANAGER}/LogServices/FaultList/Entries"
      [("PS2 Status", "Critical", "input lost")]),
     ("dell-r750", CRITICAL_SYSTEM | {PSU2: status("Warning")},
      [("System", "Critical", NO_CAUSE), ("PS2 Status", "Warning", "158 W")]),
-    ("dell-r750", {PSU2: status("Critical", "Absent")}, []),
+    ("dell-r750", {PSU2: status("Critical", "Absent")}, [("PS2 Status", "Critical", "absent")]),
+    ("dell-r750", {PSU2: status("OK", "Absent")}, []),
     ("dell-r750", CRITICAL_SYSTEM | {PSU2: status(None, "Absent")}, [("PS2 Status", "Critical", "absent")]),
     ("dell-r750", CRITICAL_SYSTEM | {PSU2: status(None, "Absent"), DELL_DRIVE: status("Critical")},
      [("Drive", "Critical", "serial")]),
@@ -337,6 +338,7 @@ def test_an_ignored_part_is_listed_but_hides_no_other_alarm(mock, rack, read):
 def test_smart_array_drives_that_only_the_old_ilo_tree_shows(mock, rack, read):
     bmc = rack.add("a", mock("hpe-dl385-ilo5"))
     edit_items(bmc, f"{ROOT}/Systems/1/Storage", "Members", [])
+    bmc.patch(f"{ROOT}/Chassis/1", {"Links": {"Drives": []}})
     bmc.patch(f"{ROOT}/Systems/1/SmartStorage/ArrayControllers/2/DiskDrives/1", status("Critical"))
     storage = read("storage", "--problems").data
     assert [(drive["serial"], drive["life_left_percent"]) for drive in storage["drives"]] == [("S6MPNE0T802706", 100)]

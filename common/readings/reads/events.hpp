@@ -79,7 +79,8 @@ inline void add_metrics(Metrics& out, const Events& found) {
 
 inline void declare(Declaration<Events>& read) {
   const auto time = [](const Event& one) {
-    return Cell{one.time ? format_time(*one.time) : one.raw_time.value_or("-")};
+    if (!one.time) return Cell{one.raw_time.value_or("-")};
+    return Cell{format_time(*one.time) + (one.zone_assumed ? " (zone assumed)" : "")};
   };
   const auto message = [](const Event& one) {
     return Cell{one.message + (one.repaired ? " (repaired)" : "")};

@@ -55,9 +55,11 @@ inline std::vector<HealthRow> health_rows(const HealthReport& report) {
   rows.reserve(report.problems.size());
   for (const Problem& one : report.problems) {
     rows.push_back({report.overall, report.power_state, one.part, one.component, one.health, one.detail,
-                    one.ignored, report.limited, one.id, one.serial, one.part_number, one.location, one.since});
+                    one.ignored, report.limited, one.id, one.serial, one.part_number, one.location,
+                    one.since});
   }
-  if (rows.empty()) rows.push_back({.overall = report.overall, .power_state = report.power_state, .limited = report.limited});
+  if (rows.empty())
+    rows.push_back({.overall = report.overall, .power_state = report.power_state, .limited = report.limited});
   return rows;
 }
 
@@ -94,7 +96,8 @@ inline void declare(Declaration<HealthReport>& read) {
   read.summary = "Show what is wrong, and why; exit 1 unless all is OK";
   read.examples = {"health", "health tag:prod 'db-[01-12]' --json"};
   read.tool = {"get_health", "Health",
-               "Whether machines are healthy and, if not, which part is at fault and why, with its serial. Start here for "
+               "Whether machines are healthy and, if not, which part is at fault and why, with its serial. "
+               "Start here for "
                "any question about faults, on one machine or the whole fleet: it gives the counts, then "
                "the worst first. Unknown means that a part could not be read.",
                json::key<&HealthReport::overall>};

@@ -32,8 +32,8 @@ struct Inventory {
   Account account;
   Notes notes;
 };
-RH_FIELDS(Inventory, vendor, manufacturer, model, serial, sku, service_tag, bios, bmc, bmc_firmware, power_state, health,
-          cpu_count, cpu_model, memory_gib, hostname, system, systems, account, notes)
+RH_FIELDS(Inventory, vendor, manufacturer, model, serial, sku, service_tag, bios, bmc, bmc_firmware,
+          power_state, health, cpu_count, cpu_model, memory_gib, hostname, system, systems, account, notes)
 
 inline void add_metrics(Metrics& out, const Inventory& found) {
   using I = Inventory;
@@ -53,10 +53,11 @@ inline void declare(Declaration<Inventory>& read) {
   read.place = 20;
   read.summary = "Show model, serial, versions and the account's privileges";
   read.examples = {"inventory db-01", "inventory --format csv"};
-  read.tool = {"get_inventory", "Inventory",
-               "What a machine is: vendor, model, serial, service tag, CPUs, memory, BIOS and BMC versions, and the "
-               "privileges of the account that reads it. Its `health` is only the system's own word; use "
-               "get_health for faults."};
+  read.tool = {
+      "get_inventory", "Inventory",
+      "What a machine is: vendor, model, serial, service tag, CPUs, memory, BIOS and BMC versions, and the "
+      "privileges of the account that reads it. Its `health` is only the system's own word; use "
+      "get_health for faults."};
   // clang-format off
   const std::vector columns{
       column<&I::vendor>(), column<&I::manufacturer>("MAKER").alone(), column<&I::model>("MODEL"),

@@ -74,8 +74,9 @@ inline void declare(Declaration<Parts>& read) {
       column<&Part::serial>("SERIAL"), column<&Part::firmware>("FIRMWARE"), column<&Part::health>("HEALTH"),
       column<&Part::state>(), column<&Part::size_bytes>("SIZE OR MACS", size_or_macs), column<&Part::macs>()};
   // clang-format on
-  read.rows<Part>(&Parts::parts, {.when_empty = "no parts to show", .dropped_if_narrow = {"FIRMWARE", "MODEL"}},
-                  columns, [](const Part& one) { return one.health; });
+  read.rows<Part>(&Parts::parts,
+                  {.when_empty = "no parts to show", .dropped_if_narrow = {"FIRMWARE", "MODEL"}}, columns,
+                  [](const Part& one) { return one.health; });
 }
 
 }  // namespace rh::readings

@@ -16,8 +16,10 @@ struct Sensor {
   Number upper_critical, lower_critical;
   Text chassis;         // tells apart sensors of one name
   Sparse<Text> detail;  // why it is not OK, or what a sensor with no number says
+  Sparse<Text> label;   // tells apart sensors of one name in one chassis
 };
-RH_FIELDS(Sensor, name, kind, reading, unit, health, state, upper_critical, lower_critical, chassis, detail)
+RH_FIELDS(Sensor, name, kind, reading, unit, health, state, upper_critical, lower_critical, chassis, detail,
+          label)
 
 struct Sensors {
   static constexpr std::string_view kName = "sensors";
@@ -65,6 +67,10 @@ inline void declare(Declaration<Sensors>& read) {
   const auto state = [](const Sensor& one) {
     return Cell{one.detail.value_or(one.state == "Enabled" ? "" : one.state.value_or(""))};
   };
+  const auto name = [](const Sensor& one) {
+    if (!one.label) return Cell{one.name};
+    return Cell{one.label->starts_with(one.name) ? *one.label : fmt::format("{} ({})", one.name, *one.label)};
+  };
   read.place = 60;
   read.summary = "Show temperatures, fans, voltages and power";
   read.examples = {"sensors db-01 --kind fan", "sensors --format prometheus"};
@@ -77,10 +83,10 @@ inline void declare(Declaration<Sensors>& read) {
   read.object_when_alone = true;
   // clang-format off
   const std::vector columns{
-      column<&Sensor::name>("SENSOR"), column<&Sensor::kind>("KIND"), with_unit<&Sensor::reading>("READING"),
+      column<&Sensor::name>("SENSOR", name), column<&Sensor::kind>("KIND"), with_unit<&Sensor::reading>("READING"),
       column<&Sensor::unit>(), column<&Sensor::health>("HEALTH"), with_unit<&Sensor::lower_critical>("LOW"),
       with_unit<&Sensor::upper_critical>("HIGH"), column<&Sensor::state>("STATE", state),
-      column<&Sensor::chassis>(), column<&Sensor::detail>()};
+      column<&Sensor::chassis>(), column<&Sensor::detail>(), column<&Sensor::label>().added()};
   // clang-format on
   read.rows<Sensor>(&Sensors::sensors,
                     {.when_empty = "no sensors to show", .dropped_if_narrow = {"KIND", "LOW"}}, columns,

@@ -119,9 +119,10 @@ inline void declare(Declaration<Storage>& read) {
       column<&R::part, &Drive::failure_predicted>()};
   // clang-format on
   for (Column& one : columns) one.name = text::replace_all(one.name, "part_", "");
-  read.rows<R>(storage_rows, {.dropped_if_narrow = {"MODEL", "KIND", "SIZE", "LIFE"}}, columns, [](const R& row) {
-    return worst(row.part.health, row.part.failure_predicted == true ? Health::warning : Health::ok);
-  });
+  read.rows<R>(
+      storage_rows, {.dropped_if_narrow = {"MODEL", "KIND", "SIZE", "LIFE"}}, columns, [](const R& row) {
+        return worst(row.part.health, row.part.failure_predicted == true ? Health::warning : Health::ok);
+      });
 }
 
 }  // namespace rh::readings

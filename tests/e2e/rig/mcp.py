@@ -20,7 +20,8 @@ CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 READ_COMMANDS = {  # in the order of the tools' list
     "list_targets": "targets", "get_inventory": "inventory", "get_health": "health", "get_power_state": "power",
     "get_parts": "parts", "get_storage": "storage", "get_sensors": "sensors", "get_event_log": "events",
-    "get_firmware_inventory": "firmware", "get_boot_config": "boot", "get_virtual_media": "vmedia", "list_tasks": "task",
+    "get_firmware_inventory": "firmware", "get_boot_config": "boot", "get_virtual_media": "vmedia",
+    "list_tasks": "task",
 }
 READ_TOOLS = [*READ_COMMANDS, "get_task"]
 WRITE_TOOLS = {"power": "power_action", "boot": "set_boot_override", "bmc-reset": "reset_bmc",

@@ -62,3 +62,17 @@ def running_reader(rack):
         finally:
             code = reader.stop()
         assert code == 0, "the reader crashed"
+
+
+def resource(path, **fields):
+    """For a mock's `put`."""
+    name = path.rpartition("/")[2]
+    return {path: {**link(path), "Id": name, "Name": name, **fields}}
+
+
+def collection(path, members):
+    """A collection with its members, given by id, for a mock's `put`."""
+    found = resource(path, Members=[link(f"{path}/{name}") for name in members])
+    for name, fields in members.items():
+        found |= resource(f"{path}/{name}", **fields)
+    return found

@@ -213,6 +213,8 @@ def _add_varied_machines(rack, mock):
 
     rack.add("faulty", faulty, ignore=["power"], **rack.account(*CONTROL))
     faulty.apply(**json.loads((REPO / "mockups/faults/dell-psu-input-lost.json").read_text()))
+    with faulty.edit("/redfish/v1/Managers/iDRAC.Embedded.1/LogServices/FaultList/Entries") as faults:
+        faults["Members"].append({"Id": "2", "Severity": "Critical", "Message": "A cable is loose."})
     faulty.patch("/redfish/v1/UpdateService/FirmwareInventory/Installed-159-1.13.2__BIOS.Setup.1-1", {"Version": "1.9"})
     faulty.patch(DELL_SYSTEM, {"Boot": {"BootSourceOverrideTarget": "Pxe", "BootSourceOverrideEnabled": "Once"}})
     log = "/redfish/v1/Managers/iDRAC.Embedded.1/LogServices/Sel/Entries#/Members"
