@@ -71,9 +71,9 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
             .first->second;
     if (target.control && password) warn_once(password->warning);
     if (!has_readers_key(target) && bmc_key) warn_once(bmc_key->warning);
-    if (mode_ == Mode::system && !access)
-      report(fmt::format("WARN  {} takes no writes: {}", target.name, access.error().message()));
-    if (mode_ == Mode::system && target.ipmi_writes && !bmc_key)
+    if (mode_ != Mode::system) continue;
+    if (!access) report(fmt::format("WARN  {} takes no writes: {}", target.name, access.error().message()));
+    if (!bmc_key)
       report(fmt::format("WARN  {} takes no writes over IPMI: {}", target.name, bmc_key.error().message()));
   }
 }

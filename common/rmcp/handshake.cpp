@@ -34,8 +34,15 @@ using Next = Setback::Next;
 
 class Handshake {
  public:
-  Handshake(Link& link, const Login& login, Privilege level, const Deadline& deadline)
-      : link_(link), login_(login), level_(level), deadline_(deadline) {
+  // `has_resent` lasts from one handshake to the next: after a resend, a second answer may still be on its
+  // way.
+  Handshake(Link& link, const Login& login, Privilege level, const Deadline& deadline, bool& has_resent)
+      : link_(link),
+        login_(login),
+        level_(level),
+        deadline_(deadline),
+        may_be_late_(has_resent),
+        has_resent_(has_resent) {
     exchange_.our_id = random_bytes(4);
     exchange_.our_id[0] |= 1;  // never zero
     exchange_.our_random = random_bytes(16);
@@ -69,16 +76,19 @@ class Handshake {
 
   std::optional<Bytes> ask(Payload type, const Bytes& body) {
     const Byte tag = exchange_.our_id[1];
-    // Some BMCs answer with tag 0. Unless that names our session, it may be a late refusal of an earlier
-    // login, so it counts only when no send gets another answer, or one finds that the session has ended.
+    // Some BMCs refuse with tag 0 and name no session. Where that may be a late answer to an earlier
+    // handshake, it counts once a second such refusal has come, or nothing else has.
     std::optional<Bytes> untagged;
     for (int misses = 0; misses < kRakpSends && !deadline_.over(); ++misses) {
       link_.send(wrap(type, join({{tag, 0, 0, 0}, exchange_.bmc_id, body})));
+      has_resent_ = has_resent_ || misses > 0;
       const Deadline until = deadline_.at_most(link_.patience(misses));
       while (std::optional<Bytes> reply = receive(static_cast<Payload>(type + 1), until)) {
         if (untagged && (*reply)[1] == kUnknownSession) return untagged;
         if ((*reply)[0] == tag || slice(*reply, 4, 4) == exchange_.our_id) return reply;
-        if ((*reply)[0] == 0) untagged = reply;
+        if ((*reply)[0] != 0) continue;
+        if (!may_be_late_ || untagged) return reply;
+        untagged = reply;
       }
     }
     return untagged;
@@ -213,6 +223,8 @@ class Handshake {
   const Login& login_;
   Privilege level_;
   const Deadline& deadline_;
+  bool may_be_late_;
+  bool& has_resent_;
   Exchange exchange_{};
   Keys keys_{};
 };
@@ -228,8 +240,9 @@ Result<Admitted> shake_hands(Link& link, const Login& login, const Deadline& dea
         .advise("set a shorter one");
   Privilege level = login.wanted;
   std::optional<Error> doubt;
+  bool has_resent = false;
   for (int round = 1;; ++round) {
-    std::variant<Keys, Setback> outcome = Handshake(link, login, level, deadline).run();
+    std::variant<Keys, Setback> outcome = Handshake(link, login, level, deadline, has_resent).run();
     if (Keys* keys = std::get_if<Keys>(&outcome)) return Admitted{std::move(*keys), level, doubt};
     const Setback& setback = std::get<Setback>(outcome);
     if (setback.next == Next::ask_for_less && level != login.least) {

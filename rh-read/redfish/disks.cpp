@@ -28,7 +28,7 @@ Piece drive_piece(const Disks& disks, readings::Drive& drive, const Resource& re
   piece.part.health = drive.health;
   piece.part.firmware = drive.firmware;
   piece.part.size_bytes = drive.capacity_bytes;
-  piece.within = {disks.holder, disks.tree.key(resource["Links"]["Chassis"])};
+  piece.within = {disks.holder, disks.subsystem, disks.tree.key(resource["Links"]["Chassis"])};
   // Any other drive's link leads to its controller.
   if (is_any_of(drive.protocol.value_or(""), {"NVMe", "PCIe"}))
     link_devices(disks.tree, resource["Links"], piece);
@@ -82,7 +82,7 @@ void Disks::add(const readings::Controller& controller, const Resource& resource
       controllers.emplace_back(piece_from(resource, PartKind::pcie, HealthPart::storage,
                                           label("Controller", first_of(controller.name, controller.id))));
   piece.part.firmware = controller.firmware;
-  piece.within = {holder};
+  piece.within = {holder, subsystem};
   link_devices(tree, resource["Links"], piece);
   if (const Health cache = health_of(resource["CacheSummary"]);
       is_alarm(cache) && cache >= controller.health) {
@@ -107,17 +107,17 @@ void Disks::add(const readings::Volume& volume, const Resource& resource) {
   storage.volumes.push_back(volume);
   Piece& piece = volumes.emplace_back(
       piece_from(resource, {}, HealthPart::storage, label("Volume", first_of(volume.name, volume.id))));
-  piece.within = {holder};
+  piece.within = {holder, subsystem};
   piece.replaceable = false;
 }
 
-void Disks::add_again(std::vector<Seen<readings::Drive>> seen) {
+void Disks::add_again(const std::vector<Seen<readings::Drive>>& seen) {
   std::unordered_map<std::string, std::size_t> known;  // by path and by serial
   for (std::size_t i = 0; i < drives.size() && !seen.empty(); ++i) {
     if (!drives[i].paths.empty()) known.emplace(drives[i].paths.front(), i);
     if (drives[i].part.serial) known.emplace(*drives[i].part.serial, i);
   }
-  for (auto& [drive, resource] : seen) {
+  for (auto [drive, resource] : seen) {
     const auto twin = known.find(known.contains(resource.path) ? resource.path : drive.serial.value_or(""));
     if (twin == known.end()) {
       add(std::move(drive), resource);
@@ -151,7 +151,7 @@ void Disks::add_again(Array array) {
   } else {
     add(controller, resource);
   }
-  add_again(std::move(array.drives));
+  add_again(array.drives);
   for (const auto& [volume, logical] : array.volumes) add(volume, logical);
 }
 

@@ -19,13 +19,14 @@ struct Disks {
   void add(readings::Drive drive, const Resource& resource);
   void add(const readings::Volume& volume, const Resource& resource);
   // For what may have been listed elsewhere. Each counts once, with the worse health.
-  void add_again(std::vector<Seen<readings::Drive>> seen);
+  void add_again(const std::vector<Seen<readings::Drive>>& seen);
   void add_again(Array array);
   // The members. It notes the gaps, and whether more are to come.
   std::vector<Resource> take(Listing listing);
 
   ResourceTree& tree;
-  std::string holder;  // the path of the system or chassis that is being read
+  std::string holder;     // the path of the system or chassis that is being read
+  std::string subsystem;  // and of the storage subsystem, if any
   readings::Storage storage;
   std::vector<Piece> controllers, drives, volumes;  // `drives` in the order of `storage`
   std::vector<Piece> rollups;                       // of whole subsystems

@@ -41,8 +41,10 @@ Findings::Finding Findings::finding_of(const Piece& piece) {
   const readings::Part& part = piece.part;
   const std::string name =
       is_card(piece) && part.model ? fmt::format("{}, {}", part.name, *part.model) : part.name;
-  // Some BMCs number the cards anew at each start.
-  const bool serial_tells = is_card(piece) && part.serial;
+  // Some BMCs number the cards anew at each start, and many give all controllers and volumes one name.
+  std::string own = is_card(piece) && part.serial ? "" : part.name;
+  if (piece.area == HealthPart::storage && !part.serial && !piece.paths.empty())
+    own += "\n" + piece.paths.front();
   Finding finding{
       .problem = {.part = piece.area,
                   .component = placed(name, piece.place),
@@ -51,8 +53,7 @@ Findings::Finding Findings::finding_of(const Piece& piece) {
                   .serial = part.serial,
                   .part_number = part.part_number,
                   .location = part.location,
-                  .origin = fmt::format("{}\n{}", piece.within.empty() ? "" : piece.within.front(),
-                                        serial_tells ? "" : part.name)},
+                  .origin = fmt::format("{}\n{}", piece.within.empty() ? "" : piece.within.front(), own)},
       .within = piece.within};
   for (const Value* body : piece.bodies)
     std::ranges::move(conditions_in(*body), std::back_inserter(finding.faults));
@@ -93,12 +94,13 @@ void Findings::fault(Fault fault, HealthPart area, std::string subject) {
 }
 
 void Findings::summary(HealthPart kind, std::string component, Health health, const std::string& detail,
-                       std::optional<HealthPart> about) {
-  if (hear(health)) {
-    summaries_.push_back(
-        {.problem = {kind, std::move(component), health, detail.empty() ? std::string(kNoCause) : detail},
-         .about = about});
-  }
+                       Scope scope) {
+  if (!scope.holder.empty()) summarised_.emplace(kind, scope.holder);
+  if (!hear(health)) return;
+  summaries_.push_back(
+      {.problem = {kind, std::move(component), health, detail.empty() ? std::string(kNoCause) : detail},
+       .within = {std::move(scope.holder)},
+       .about = std::move(scope.about)});
 }
 
 void Findings::suspect(const Piece& piece) {
@@ -182,6 +184,16 @@ bool Findings::blame_suspects(const readings::Problem& alarm, const Test& counts
          }) > 0;
 }
 
+bool Findings::is_in_scope(const Finding& finding, const Finding& summary) const {
+  const HealthPart kind = summary.problem.part;
+  if (finding.problem.part != kind && std::ranges::count(summary.about, finding.problem.part) == 0)
+    return false;
+  return summary.within.empty() || summary.within.front().empty() || is_inside(finding.within, summary) ||
+         std::ranges::none_of(finding.within, [&](const std::string& holder) {
+           return summarised_.contains({kind, holder});
+         });
+}
+
 // BMCs repeat a part's conditions on all that holds it. False if the whole has no others.
 bool Findings::report_own_conditions(Finding& whole) {
   const std::size_t repeated = std::erase_if(whole.faults, [&](const Fault& fault) {
@@ -205,7 +217,10 @@ bool Findings::report_own_conditions(Finding& whole) {
 
 void Findings::report_if_unexplained(Finding& whole) {
   readings::Problem& problem = whole.problem;
-  const auto inside = [&](const Finding& one) { return is_inside(one.within, whole); };
+  // A part may also show as a chassis.
+  const auto inside = [&](const Finding& one) {
+    return is_inside(one.within, whole) || (problem.serial && one.problem.serial == problem.serial);
+  };
   // An ignored part must not hide an alarm that may have other causes too.
   const auto counted = [&](const Finding& one) {
     return inside(one) && !tree_.target().ignore.contains(one.problem.part);
@@ -225,7 +240,7 @@ std::vector<readings::Problem> Findings::conclude() && {
     if (blame_part(fault, {.of_all = true})) continue;
     // Lost redundancy is the roll-up of a failed supply or fan.
     const bool is_rollup = text::icontains(fault.text, "redundan");
-    if (is_rollup) entry.about = fault.about;
+    if (is_rollup) entry.about = {fault.about};
     (is_rollup ? summaries_ : found_).push_back(std::move(entry));
   }
   // Inner ones first, as they may explain the outer; and of the outer, the system speaks for its chassis.
@@ -237,10 +252,8 @@ std::vector<readings::Problem> Findings::conclude() && {
     one = reported ? wholes.erase(one) : std::next(one);
   }
   for (Finding& summary : summaries_) {
-    const auto same_kind = [&](const Finding& one) {
-      return one.problem.part == summary.problem.part || one.problem.part == summary.about;
-    };
-    if (!explained(summary.problem.health, same_kind) && !blame_suspects(summary.problem, same_kind))
+    const auto in_scope = [&](const Finding& one) { return is_in_scope(one, summary); };
+    if (!explained(summary.problem.health, in_scope) && !blame_suspects(summary.problem, in_scope))
       found_.push_back(std::move(summary));
   }
   for (auto& [order, whole] : wholes) report_if_unexplained(whole);

@@ -16,6 +16,13 @@ struct Gap {
 
 std::string placed(std::string_view name, const Text& place);
 
+// What can explain a roll-up: a part of its own kind, or of these, unless that is within another holder
+// that has such a roll-up itself.
+struct Scope {
+  HealthParts about;
+  std::string holder;
+};
+
 class Findings {
  public:
   explicit Findings(const ResourceTree& tree) : tree_(tree) {}
@@ -26,9 +33,9 @@ class Findings {
   void unread(const HealthParts& kinds, std::string component, const Listing& listing);
   // An entry of a list of present faults. It is listed under `area` unless it names a part.
   void fault(Fault fault, HealthPart area, std::string subject);
-  // A roll-up of one kind of part. It is reported when no part of that kind, or of `about`, is as bad.
+  // A roll-up of one kind of part. It is reported when no part in its scope is as bad.
   void summary(HealthPart kind, std::string component, Health health, const std::string& detail = "",
-               std::optional<HealthPart> about = std::nullopt);
+               Scope scope = {});
   // Something odd, such as an empty bay, that counts only as the cause of an alarm which nothing else
   // explains.
   void suspect(const Piece& piece);
@@ -43,7 +50,7 @@ class Findings {
     readings::Problem problem;
     readings::Words within;  // the paths of the systems and chassis that hold it
     std::vector<Fault> faults;
-    std::optional<HealthPart> about;
+    HealthParts about;
     bool of_all = false;
   };
   using Test = std::function<bool(const Finding&)>;
@@ -55,13 +62,15 @@ class Findings {
   [[nodiscard]] bool explained(Health health, const Test& counts) const;
   bool blame_part(const Fault& fault, const Finding& whole);
   bool blame_suspects(const readings::Problem& alarm, const Test& counts);
+  [[nodiscard]] bool is_in_scope(const Finding& finding, const Finding& summary) const;
   bool report_own_conditions(Finding& whole);
   void report_if_unexplained(Finding& whole);
 
   const ResourceTree& tree_;
   std::vector<Piece> pieces_;
-  std::map<std::size_t, std::size_t> finding_of_piece_;  // both by index
-  std::map<std::string, std::string> containers_;        // a chassis' path, to that of the one around it
+  std::map<std::size_t, std::size_t> finding_of_piece_;      // both by index
+  std::map<std::string, std::string> containers_;            // a chassis' path, to that of the one around it
+  std::set<std::pair<HealthPart, std::string>> summarised_;  // the holders that have a roll-up of a kind
   std::vector<Finding> found_;
   std::vector<Finding> listed_;
   std::vector<Finding> summaries_;

@@ -17,6 +17,8 @@ const Hardware::Sort Hardware::kProcessors{HealthPart::processors, "Processors",
 const Hardware::Sort Hardware::kModules{HealthPart::memory, "Memory", module_from};
 const Hardware::Sort Hardware::kAdapters{HealthPart::network, "Network adapters", adapter_from};
 const Hardware::Sort Hardware::kDevices{HealthPart::pcie, "PCIe devices", device_from};
+const Hardware::Sort Hardware::kGraphics{HealthPart::pcie, "Graphics controllers", graphics_from};
+const Hardware::Sort Hardware::kPumps{HealthPart::fans, "Pumps", pump_from};
 const Hardware::Sort Hardware::kBatteries{HealthPart::batteries, "Batteries", battery_from};
 
 void Hardware::gather(const Sort& sort, const Resource& holder, const Listing& listing,
@@ -59,14 +61,15 @@ void Hardware::gather_unseen(const Sort& sort, const Resource& holder, const Val
 
 void Hardware::add_summarised(const Sort& sort, const Resource& system, const Value& summary,
                               bool counts_none) {
-  Listing listing = tree_.members(system[sort.what], {kSignOfWhole});
+  const Listing listing = tree_.members(system[sort.what], {kSignOfWhole});
   const Health rollup = health_of(summary);
   // Some BMCs answer with an error until the host has started once.
-  if (counts_none && rollup == Health::unknown && !is_alarm(health_of(*system)) && listing.members.empty())
-    listing.gaps.clear();
-  if (listing.not_offered && rollup == Health::ok) {
-    notes.push_back(fmt::format("{}: the BMC does not list them, and gives only their roll-up",
-                                placed(sort.what, machine_.place_of(system))));
+  const bool never_started = counts_none && power_state_of(*system) == "Off" &&
+                             !is_alarm(health_of(*system)) && listing.members.empty() &&
+                             !listing.gaps.empty();
+  if ((listing.not_offered || never_started) && !is_alarm(rollup)) {
+    notes.push_back(placed(sort.what, machine_.place_of(system)) +
+                    ": the BMC does not list them, so they were not checked");
     return;
   }
   std::vector<Piece> view;
@@ -91,16 +94,18 @@ void Hardware::add_processors_and_memory() {
   }
 }
 
-void Hardware::add_modules(const Resource& holder, const Value& link) {
+void Hardware::add_view(const Sort& sort, const Resource& holder, const Value& link) {
   std::vector<Piece> view;
-  gather_collection(kModules, holder, link, view);
+  gather_collection(sort, holder, link, view);
   all_.add_view(std::move(view));
 }
 
+void Hardware::add_modules(const Resource& holder, const Value& link) {
+  add_view(kModules, holder, link);
+}
+
 void Hardware::add_adapters(const Resource& holder, const Value& link) {
-  std::vector<Piece> view;
-  gather_collection(kAdapters, holder, link, view);
-  all_.add_view(std::move(view));
+  add_view(kAdapters, holder, link);
 }
 
 void Hardware::add_batteries(const Resource& holder, const Value& list) {
@@ -121,20 +126,22 @@ void Hardware::add_storage() {
   rollups = std::move(disks.rollups);
 }
 
+// Where no chassis lists an adapter.
+void Hardware::gather_by_interfaces(const Resource& system, std::vector<Piece>& view) {
+  const Listing interfaces = tree_.members(system["NetworkInterfaces"], {"Links|Status"});
+  if (!interfaces.not_offered) gather(kAdapters, system, {.gaps = interfaces.gaps}, view);
+  json::Array links;
+  for (const Resource& interface : interfaces.members) links.push_back(interface["Links"]["NetworkAdapter"]);
+  gather_unseen(kAdapters, system, links, all_, view);
+}
+
 void Hardware::add_all_adapters() {
+  pending_ = machine_.chassis.pending;
   std::vector<Piece> view;
-  const auto lists_adapters = [](const Resource& chassis) { return (*chassis).has("NetworkAdapters"); };
   for (const Resource& chassis : machine_.chassis.members)
     gather_collection(kAdapters, chassis, chassis["NetworkAdapters"], view);
-  if (!machine_.chassis.pending && std::ranges::none_of(machine_.chassis.members, lists_adapters)) {
-    for (const Resource& system : machine_.systems.members) {
-      const Listing interfaces = tree_.members(system["NetworkInterfaces"], {"Links|Status"});
-      if (!interfaces.not_offered) gather(kAdapters, system, {.gaps = interfaces.gaps}, view);
-      json::Array links;
-      for (const Resource& interface : interfaces.members)
-        links.push_back(interface["Links"]["NetworkAdapter"]);
-      gather_unseen(kAdapters, system, links, all_, view);
-    }
+  if (!pending_ && view.empty()) {
+    for (const Resource& system : machine_.systems.members) gather_by_interfaces(system, view);
   }
   // Only its functions may tell which PCIe device an adapter is. `health` need not know that of a good one.
   for (Piece& adapter : view) {
@@ -176,25 +183,23 @@ void Hardware::add_devices() {
   all_.add_view(std::move(devices).take());
 }
 
-void Hardware::add_standard_batteries(const Resource& chassis) {
-  std::vector<Piece> view;
-  const auto subsystem = [&] { return tree_.get(chassis["PowerSubsystem"], Expand::yes); };
-  if (is_absent(*chassis)) return;
-  const Resource power = tree_.get(chassis["Power"]);
-  if (power.pending) return;
-  // Here the subsystem is read for the supplies anyway, and its failure is reported with them.
-  if (power["PowerSupplies"].items().empty()) {
-    gather_collection(kBatteries, chassis, subsystem()["Batteries"], view);
-  } else {
-    const std::string link = tree_.recall("batteries of " + chassis.path, IfNone::remember, [&] {
-      const Resource found = subsystem();
-      if (found.error && !says_there_is_none(*found.error))
-        gather(kBatteries, chassis, {.gaps = {*found.error}}, view);
-      return tree_.key(found["Batteries"]);
-    });
-    gather_collection(kBatteries, chassis, link, view);
-  }
-  all_.add_view(std::move(view));
+// `older` is Power or Thermal. Where that has no `list`, its subsystem is read for the supplies or fans
+// anyway.
+void Hardware::add_from_subsystem(const Sort& sort, const Resource& chassis, const std::string& older,
+                                  std::string_view list) {
+  const Resource old = tree_.get(chassis[older]);
+  if (old.pending) return;
+  const auto subsystem = [&] { return tree_.get(chassis[older + "Subsystem"], Expand::yes); };
+  if (old[list].items().empty()) return add_view(sort, chassis, subsystem()[sort.what]);
+  add_view(sort, chassis,
+           tree_.recall(fmt::format("{} of {}", sort.what, chassis.path), IfNone::remember, [&] {
+             const Resource found = subsystem();
+             // That of ThermalSubsystem is reported with the leak detectors.
+             if (found.error && !says_there_is_none(*found.error) && &sort == &kBatteries)
+               gaps.push_back(
+                   {{sort.area}, placed(sort.what, machine_.place_of(chassis)), found.error->message()});
+             return tree_.key(found[sort.what]);
+           }));
 }
 
 // PCIe devices come last, as most of them are one of the others.
@@ -202,7 +207,16 @@ Hardware Hardware::read() && {
   add_processors_and_memory();
   add_storage();
   add_all_adapters();
-  for (const Resource& chassis : machine_.chassis.members) add_standard_batteries(chassis);
+  for (const Resource& chassis : machine_.chassis.members) {
+    if (is_absent(*chassis)) continue;
+    add_from_subsystem(kBatteries, chassis, "Power", "PowerSupplies");
+    add_from_subsystem(kPumps, chassis, "Thermal", "Fans");
+    add_adapters(chassis, chassis["FabricAdapters"]);
+  }
+  for (const Resource& system : machine_.systems.members) {
+    add_adapters(system, system["FabricAdapters"]);
+    add_view(kGraphics, system, system["GraphicsControllers"]);
+  }
   if (const auto more = profile_of(tree_).hardware) more(machine_, *this);
   add_devices();
   pieces = std::move(all_).take();

@@ -28,7 +28,7 @@ class Hardware {
     std::string_view what;
     Piece (*make)(ResourceTree& tree, const Resource& resource);
   };
-  static const Sort kProcessors, kModules, kAdapters, kDevices, kBatteries;
+  static const Sort kProcessors, kModules, kAdapters, kDevices, kGraphics, kBatteries, kPumps;
 
   void gather(const Sort& sort, const Resource& holder, const Listing& listing, std::vector<Piece>& view);
   void gather_collection(const Sort& sort, const Resource& holder, const Value& link,
@@ -39,7 +39,10 @@ class Hardware {
   void add_processors_and_memory();
   void add_storage();
   void add_all_adapters();
-  void add_standard_batteries(const Resource& chassis);
+  void add_view(const Sort& sort, const Resource& holder, const Value& link);
+  void add_from_subsystem(const Sort& sort, const Resource& chassis, const std::string& older,
+                          std::string_view list);
+  void gather_by_interfaces(const Resource& system, std::vector<Piece>& view);
   void add_devices();
 
   const Machine& machine_;

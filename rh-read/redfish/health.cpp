@@ -8,6 +8,14 @@
 namespace rh::redfish {
 namespace {
 
+HealthParts also_rolled_up_by(const Environment::Group& group) {
+  if (group.is_redundancy) return {};
+  if (group.part == HealthPart::power) return {HealthPart::voltages, HealthPart::batteries};
+  return group.part == HealthPart::chassis
+             ? HealthParts{HealthPart::fans, HealthPart::temperatures, HealthPart::leaks}
+             : HealthParts{};
+}
+
 class Examination {
  public:
   explicit Examination(ResourceTree& tree) : tree_(tree), machine_(tree), findings_(tree) {}
@@ -29,6 +37,7 @@ class Examination {
     for (const Resource& system : systems_.members) check_system(system);
     for (const Resource& chassis : chassis_.members) check_chassis(chassis);
     if (tree_.is_waiting()) not_yet();
+    for (Piece& piece : std::move(sensed_).take()) findings_.part(std::move(piece));
     if (!findings_.heard_any_health() && systems_.gaps.empty())
       findings_.unread({{HealthPart::system}, "Health", "the BMC gives none for any part"});
     if (hosts_.size() == 1) report_.power_state = power_state_of(*hosts_.front());
@@ -41,7 +50,8 @@ class Examination {
     Hardware hardware = Hardware(machine_, Purpose::health).read();
     for (Piece& piece : hardware.pieces) findings_.part(std::move(piece));
     for (Piece& rollup : hardware.rollups)
-      findings_.summary(rollup.area, std::move(rollup.part.name), rollup.part.health, rollup.detail);
+      findings_.summary(rollup.area, std::move(rollup.part.name), rollup.part.health, rollup.detail,
+                        {.holder = rollup.paths.empty() ? "" : rollup.paths.front()});
     for (Gap& gap : hardware.gaps) findings_.unread(std::move(gap));
     std::ranges::move(hardware.notes, std::back_inserter(report_.notes));
   }
@@ -51,8 +61,9 @@ class Examination {
                     system, machine_.is_sole_host(system));
     const Text place = machine_.place_of(system);
     findings_.summary(HealthPart::processors, placed("Processors", place),
-                      health_of(system["ProcessorSummary"]));
-    findings_.summary(HealthPart::memory, placed("Memory", place), health_of(system["MemorySummary"]));
+                      health_of(system["ProcessorSummary"]), "", {.holder = system.path});
+    findings_.summary(HealthPart::memory, placed("Memory", place), health_of(system["MemorySummary"]), "",
+                      {.holder = system.path});
     if (const auto summarise = profile_of(tree_).health) summarise(system, findings_);
   }
 
@@ -94,20 +105,28 @@ class Examination {
                                    .detail = "the chassis is open, or has been opened"}));
 
     const Environment found = environment_of(machine_, chassis, Purpose::health);
-    for (const Probe& probe : found.probes) check_probe(probe.sensor.kind, here(piece_of(probe)));
+    std::vector<Piece> view;
+    for (const Probe& probe : found.probes) {
+      const Piece& piece = view.emplace_back(here(piece_of(probe)));
+      const bool is_missed = probe.sensor.kind == readings::SensorKind::psu ||
+                             (probe.sensor.kind == readings::SensorKind::fan && is_alarm(probe.marked));
+      if (piece.absent && is_missed) findings_.suspect(piece);
+    }
     for (const Resource& detector : found.leak_detectors) {
       Piece piece = here(piece_from(detector, PartKind::board, HealthPart::leaks, detector.name()));
       if (const Health wet = health_word(detector["DetectorState"]); is_alarm(wet)) {
         piece.part.health = worst(wet, piece.part.health);
         piece.detail = "leak detected";
       }
-      if (!piece.absent) findings_.part(std::move(piece));
+      view.push_back(std::move(piece));
     }
+    sensed_.add_view(std::move(view));
     for (const Environment::Group& group : found.groups) {
       if (is_absent(*group.body) || is_word((*group.body)["Status"]["State"], "Disabled")) continue;
       findings_.summary(
           group.part, placed(group.name, place), health_of(*group.body),
-          conditions_of(*group.body).value_or(group.is_redundancy ? "redundancy is degraded or lost" : ""));
+          conditions_of(*group.body).value_or(group.is_redundancy ? "redundancy is degraded or lost" : ""),
+          {also_rolled_up_by(group), chassis.path});
     }
     for (const Gap& gap : found.gaps) findings_.unread({gap.parts, placed(gap.what, place), gap.why});
   }
@@ -121,22 +140,12 @@ class Examination {
     findings_.suspect(opened);
   }
 
-  // Unused ports and empty bays are often Absent and Critical. Only of a supply does that mean a loss.
-  void check_probe(readings::SensorKind kind, Piece piece) {
-    const bool is_supply = kind == readings::SensorKind::psu;
-    const bool marked = is_alarm(piece.part.health);
-    if (!piece.absent || (is_supply && marked)) {
-      findings_.part(std::move(piece));
-    } else if (is_supply || (kind == readings::SensorKind::fan && marked)) {
-      findings_.suspect(piece);
-    }
-  }
-
   ResourceTree& tree_;
   Machine machine_;
   const Listing& chassis_ = machine_.chassis;
   const Listing& systems_ = machine_.systems;
   const std::vector<Resource>& hosts_ = machine_.hosts;
+  Pieces sensed_;  // several chassis may link to one supply or sensor
   Findings findings_;
   readings::HealthReport report_;
 };

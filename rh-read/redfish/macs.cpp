@@ -101,18 +101,11 @@ class Addresses {
 
   void add_interface(const Resource& system, const Resource& interface) {
     const readings::Words macs = macs_in(*interface);
-    // Neither the USB link to the BMC nor a VLAN is a port that a cable goes into.
-    if (macs.empty() || is_absent(*interface) || interface["Links"].has("HostInterface") ||
-        is_word(interface["EthernetInterfaceType"], "Virtual"))
-      return;
+    Piece piece = interface_from(interface);
+    if (macs.empty() || piece.absent) return;
     const std::size_t owner = card_of(interface, macs).value_or(pieces_.size());
     if (owner == kTheBmc) return;
-    if (owner == pieces_.size()) {
-      Piece& piece = pieces_.emplace_back(
-          piece_from(interface, PartKind::nic, HealthPart::network, "Network interface " + interface.id()));
-      piece.place = machine_.place_of(system);
-      if (is_alarm(piece.part.health) && is_unplugged(*interface)) piece.part.health = Health::unknown;
-    }
+    if (owner == pieces_.size()) pieces_.emplace_back(std::move(piece)).place = machine_.place_of(system);
     give(owner, macs);
   }
 

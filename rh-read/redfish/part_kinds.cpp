@@ -33,10 +33,11 @@ bool only_unplugged_ports_explain(ResourceTree& tree, const Resource& adapter) {
 }  // namespace
 
 void link_devices(ResourceTree& tree, const Value& links, Piece& piece) {
+  constexpr std::size_t kMostLinks = 64;
   const auto add = [&](const Value& link) {
     const std::string path = tree.key(link);
     const std::size_t function = path.find("/PCIeFunctions/");
-    if (!path.empty()) piece.paths.push_back(path.substr(0, function));
+    if (!path.empty() && piece.paths.size() < kMostLinks) piece.paths.push_back(path.substr(0, function));
   };
   for (const char* key : {"PCIeDevice", "PCIeFunction"}) add(links[key]);
   for (const char* key : {"PCIeDevices", "PCIeFunctions"}) std::ranges::for_each(links[key].items(), add);
@@ -91,6 +92,28 @@ Piece device_from(ResourceTree& /*tree*/, const Resource& device) {
                            is_gpu ? device.id() : "PCIe device " + device.id());
   piece.part.model = model_of_card(device);
   return piece;
+}
+
+Piece interface_from(const Resource& interface) {
+  Piece piece =
+      piece_from(interface, PartKind::nic, HealthPart::network, "Network interface " + interface.id());
+  const bool is_in_use = !is_unplugged(*interface) && !is_word(interface["Status"]["State"], "Disabled");
+  if (is_alarm(piece.part.health) && !is_in_use) piece.part.health = Health::unknown;
+  // Neither the USB link to the BMC nor a VLAN is a port that a cable goes into.
+  piece.absent = piece.absent || interface["Links"].has("HostInterface") ||
+                 is_word(interface["EthernetInterfaceType"], "Virtual");
+  return piece;
+}
+
+Piece graphics_from(ResourceTree& tree, const Resource& controller) {
+  Piece piece =
+      piece_from(controller, PartKind::pcie, HealthPart::pcie, "Graphics controller " + controller.id());
+  link_devices(tree, controller["Links"], piece);
+  return piece;
+}
+
+Piece pump_from(ResourceTree& /*tree*/, const Resource& pump) {
+  return piece_from(pump, PartKind::fan, HealthPart::fans, label("Pump", pump.name()));
 }
 
 Piece battery_from(ResourceTree& /*tree*/, const Resource& battery) {

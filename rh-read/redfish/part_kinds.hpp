@@ -9,6 +9,9 @@ Piece processor_from(ResourceTree& tree, const Resource& processor);
 Piece module_from(ResourceTree& tree, const Resource& module);
 Piece adapter_from(ResourceTree& tree, const Resource& adapter);
 Piece device_from(ResourceTree& tree, const Resource& device);
+Piece interface_from(const Resource& interface);
+Piece graphics_from(ResourceTree& tree, const Resource& controller);
+Piece pump_from(ResourceTree& tree, const Resource& pump);
 Piece battery_from(ResourceTree& tree, const Resource& battery);
 
 // Adds the PCIe devices that a resource's Links name to the piece's paths.

@@ -36,17 +36,18 @@ readings::Parts read(ResourceTree& tree, const Query<readings::Parts>& query) {
   readings::Parts found{.notes = std::move(hardware.notes)};
   machine.systems.note_gap("systems", found.notes);
   machine.chassis.note_gap("chassis", found.notes);
+  Pieces sensed;
   for (const Resource& chassis : machine.chassis.members) {
     if (is_absent(*chassis)) continue;
     const Text place = machine.place_of(chassis);
     const Environment environment = environment_of(machine, chassis, Purpose::parts);
-    for (const Probe& probe : environment.probes) {
-      if (probe.absent && !(probe.plate.part.kind == PartKind::psu && is_alarm(probe.marked))) continue;
-      hardware.pieces.emplace_back(piece_of(probe)).place = place;
-    }
+    std::vector<Piece> view;
+    for (const Probe& probe : environment.probes) view.emplace_back(piece_of(probe)).place = place;
+    sensed.add_view(std::move(view));
     for (const Gap& gap : environment.gaps)
       hardware.gaps.push_back({gap.parts, placed(gap.what, place), gap.why});
   }
+  std::ranges::move(std::move(sensed).take(), std::back_inserter(hardware.pieces));
   if (query.filters.kind.value_or(PartKind::nic) == PartKind::nic)
     add_macs(machine, hardware.pieces, found.notes);
   add_boards(machine, hardware.pieces);

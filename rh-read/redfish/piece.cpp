@@ -20,8 +20,9 @@ Text firmware_of(const Value& resource) {
 }
 
 void add_new(readings::Words& words, const readings::Words& more) {
+  constexpr std::size_t kMost = 256;
   for (const std::string& word : more) {
-    if (std::ranges::find(words, word) == words.end()) words.push_back(word);
+    if (words.size() < kMost && std::ranges::find(words, word) == words.end()) words.push_back(word);
   }
 }
 
@@ -106,18 +107,21 @@ void Piece::absorb(const Piece& other) {
   add_new(within, other.within);
 }
 
-std::optional<std::size_t> Pieces::twin_of(const Piece& piece, bool by_serial) const {
-  // Anything can also show as a PCIe device. Else two kinds are two things, even on one board.
+std::optional<std::size_t> Pieces::twin_of(const Piece& piece, bool by_path, bool by_serial) const {
+  // Anything can also show as a PCIe device, and an NVMe drive as its own controller. Else two kinds are two
+  // things, even on one board.
   const auto fits = [&](std::size_t index) {
-    const PartKind kind = all_[index].part.kind;
-    return kind == piece.part.kind || kind == PartKind::pcie || piece.part.kind == PartKind::pcie;
+    const Piece& other = all_[index];
+    return other.area == HealthPart::pcie || piece.area == HealthPart::pcie ||
+           (other.area == piece.area &&
+            (other.part.kind == piece.part.kind || piece.area == HealthPart::storage));
   };
   for (const std::string& path : piece.paths) {
     const auto found = by_path_.find(path);
-    if (found == by_path_.end()) continue;
     // Two things that only link to one device are not the same.
     const bool is_own = path == piece.paths.front() || piece.area == HealthPart::pcie;
-    if (is_own && (fits(found->second) || piece.area == HealthPart::pcie)) return found->second;
+    if (by_path && is_own && found != by_path_.end() && found->second != kShared && fits(found->second))
+      return found->second;
   }
   if (!by_serial) return std::nullopt;
   std::optional<std::size_t> twin;
@@ -130,11 +134,21 @@ std::optional<std::size_t> Pieces::twin_of(const Piece& piece, bool by_serial) c
 void Pieces::add_view(std::vector<Piece> view) {
   std::erase_if(view, [](const Piece& piece) { return piece.absent; });
   std::map<Text, std::size_t> uses;
-  for (const Piece& piece : view) ++uses[piece.part.serial];
+  std::map<std::string, std::size_t> path_uses;
+  for (const Piece& piece : view) {
+    ++uses[piece.part.serial];
+    if (!piece.paths.empty()) ++path_uses[piece.paths.front()];
+  }
   for (Piece& piece : view) {
     const Text serial = uses[piece.part.serial] == 1 ? piece.part.serial : std::nullopt;
-    const std::size_t index = twin_of(piece, serial.has_value()).value_or(all_.size());
-    for (const std::string& path : piece.paths) by_path_.emplace(path, index);
+    const bool by_path = !piece.paths.empty() && path_uses[piece.paths.front()] == 1;
+    const std::size_t index = twin_of(piece, by_path, serial.has_value()).value_or(all_.size());
+    for (const std::string& path : piece.paths) {
+      std::size_t& owner = by_path_.emplace(path, index).first->second;
+      // A device that several drives link to is their controller.
+      if (owner < index && all_[owner].part.kind == PartKind::drive && piece.part.kind == PartKind::drive)
+        owner = kShared;
+    }
     if (serial) by_serial_.emplace(*serial, index);
     if (index == all_.size()) {
       all_.push_back(std::move(piece));
@@ -149,8 +163,9 @@ void Pieces::add_view(std::vector<Piece> view) {
 
 bool Pieces::place(const std::string& path, const std::string& holder) {
   const auto found = by_path_.find(path);
-  if (found != by_path_.end()) add_new(all_[found->second].within, {holder});
-  return found != by_path_.end();
+  if (found == by_path_.end() || found->second == kShared) return false;
+  add_new(all_[found->second].within, {holder});
+  return true;
 }
 
 }  // namespace rh::redfish

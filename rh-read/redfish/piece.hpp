@@ -39,14 +39,17 @@ readings::Count mebibytes(const Value& size);
 class Pieces {
  public:
   // A view is one way in which the BMC lists things. A piece in it joins an earlier one that has one of its
-  // paths or its serial. Those of one view are taken to differ, as are all that share a serial there.
+  // paths or its serial. Those of one view are taken to differ, as are all that share a serial or a path
+  // there.
   void add_view(std::vector<Piece> view);
   // Whether a resource has been read. If so, it is now known to be within `holder` too.
   bool place(const std::string& path, const std::string& holder);
   std::vector<Piece> take() && { return std::move(all_); }
 
  private:
-  [[nodiscard]] std::optional<std::size_t> twin_of(const Piece& piece, bool by_serial) const;
+  static constexpr std::size_t kShared = SIZE_MAX;  // in place of an index
+
+  [[nodiscard]] std::optional<std::size_t> twin_of(const Piece& piece, bool by_path, bool by_serial) const;
 
   std::vector<Piece> all_;
   std::unordered_map<std::string, std::size_t> by_path_;

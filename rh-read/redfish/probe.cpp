@@ -144,7 +144,8 @@ HealthPart area_of(SensorKind kind) {
 Piece piece_of(const Probe& probe) {
   Piece piece = probe.plate;
   piece.area = area_of(probe.sensor.kind);
-  piece.absent = probe.absent;
+  // Unused ports and empty bays are often Absent and Critical. Only of a supply does that mean a loss.
+  piece.absent = probe.absent && (probe.sensor.kind != SensorKind::psu || !is_alarm(probe.marked));
   piece.part.name = probe.label;
   piece.part.health = probe.absent ? probe.marked : probe.sensor.health;
   piece.detail = probe.absent ? "absent" : probe.sensor.detail.value_or("");

@@ -26,6 +26,8 @@ void add_subsystem(ResourceTree& tree, const Resource& listed, Disks& disks) {
   disks.pending = disks.pending || subsystem.pending;
   if (!subsystem) return;
   const std::string id = subsystem.id();
+  disks.subsystem = subsystem.path;
+  const std::size_t first_drive = disks.drives.size();
   std::vector<Resource> controllers;
   for (const Value& inner : subsystem["StorageControllers"].items()) {
     if (controllers.size() < limits::kMembers)
@@ -47,10 +49,9 @@ void add_subsystem(ResourceTree& tree, const Resource& listed, Disks& disks) {
   // A subsystem that stands in for its controller is only a roll-up.
   if (controllers.front().body == subsystem.body) disks.controllers.resize(first_controller);
   Health below = Health::ok;
-  for (const Resource& drive : drives) {
-    disks.add(drive_from(*drive, drive.id(), id), drive);
-    if (!is_absent(*drive)) below = worst(below, health_of(*drive));
-  }
+  for (const Resource& drive : drives) disks.add(drive_from(*drive, drive.id(), id), drive);
+  for (const Piece& drive : std::span(disks.drives).subspan(first_drive))
+    below = worst(below, drive.part.health);
   for (const Resource& volume : disks.take(tree.members(subsystem["Volumes"], {"Status"}))) {
     disks.add(volume_from(volume, id), volume);
     if (!is_absent(*volume)) below = worst(below, health_of(*volume));
@@ -63,9 +64,11 @@ void add_subsystem(ResourceTree& tree, const Resource& listed, Disks& disks) {
       controller.part.health = own;
   }
   disks.rollups.push_back(piece_from(subsystem, {}, HealthPart::storage, label("Storage", id)));
+  disks.subsystem.clear();
 }
 
 void add_simple(const Resource& controller, Disks& disks) {
+  disks.subsystem = controller.path;
   const std::size_t before = disks.controllers.size();
   disks.add(controller_from(*controller, controller.id()), controller);
   disks.controllers.resize(before);
@@ -75,6 +78,7 @@ void add_simple(const Resource& controller, Disks& disks) {
   }
   disks.rollups.push_back(
       piece_from(controller, {}, HealthPart::storage, label("Controller", controller.name())));
+  disks.subsystem.clear();
 }
 
 // Inspur links to `Storages`, which is not there, and serves the collection where the standard puts it.
@@ -89,36 +93,45 @@ Listing subsystems_of(ResourceTree& tree, const Resource& system) {
 void add_system(ResourceTree& tree, const Resource& system, Disks& disks) {
   disks.holder = system.path;
   const std::vector<Resource> subsystems = disks.take(subsystems_of(tree, system));
+  const std::size_t before = disks.drives.size();
   for (const Resource& subsystem : subsystems) add_subsystem(tree, subsystem, disks);
-  if (subsystems.empty() && !disks.pending) {
-    for (const Resource& simple : disks.take(tree.members(system["SimpleStorage"], {"Devices"})))
-      add_simple(simple, disks);
+  if (!disks.pending && disks.drives.size() == before) {
+    Listing simple = tree.members(system["SimpleStorage"], {"Devices"});
+    if (simple.not_offered && !subsystems.empty()) simple = {};
+    for (const Resource& controller : disks.take(std::move(simple))) {
+      if (subsystems.empty() || !controller["Devices"].items().empty()) add_simple(controller, disks);
+    }
   }
   if (const auto extra = profile_of(tree).storage) extra(tree, system, disks);
 }
 
-// Its bare links mostly lead to drives that have been read, so they wait for those.
-void add_chassis(ResourceTree& tree, const Resource& chassis, bool waits, std::set<std::string>& read,
-                 Disks& disks) {
+// A link may outlive its part, and only a collection counts them.
+std::vector<Resource> take_unread(ResourceTree& tree, const Value& links, std::set<std::string>& read,
+                                  Disks& disks) {
+  json::Array unread;
+  for (const Value& link : links.items()) {
+    if (!disks.pending && read.insert(tree.key(link)).second) unread.emplace_back(tree.key(link));
+  }
+  Listing linked = tree.each(unread, {});
+  std::erase_if(linked.gaps, says_there_is_none);
+  linked.linked = !linked.members.empty();
+  return disks.take(std::move(linked));
+}
+
+// Its bare links mostly lead to what has been read, so they wait for that.
+void add_chassis(ResourceTree& tree, const Resource& chassis, std::set<std::string>& read, Disks& disks) {
   if (is_absent(*chassis)) return;
   disks.holder = chassis.path;
   Listing listed = tree.members(chassis["Drives"], {"Status"});
   if (listed.not_offered && !disks.drives.empty()) listed = {};
   std::vector<Resource> found = disks.take(std::move(listed));
   for (const Resource& drive : found) read.insert(drive.path);
-  json::Array unread;
-  for (const Value& link : chassis["Links"]["Drives"].items()) {
-    if (!waits && !disks.pending && read.insert(tree.key(link)).second) unread.push_back(link);
-  }
-  Listing linked = tree.each(unread, {"Status"});
-  std::erase_if(linked.gaps, says_there_is_none);
-  linked.linked = !linked.members.empty();
-  std::ranges::move(disks.take(std::move(linked)), std::back_inserter(found));
+  std::ranges::move(take_unread(tree, chassis["Links"]["Drives"], read, disks), std::back_inserter(found));
   std::vector<Disks::Seen<readings::Drive>> drives;
   drives.reserve(found.size());
   for (const Resource& drive : found)
     drives.emplace_back(drive_from(*drive, drive.id(), std::nullopt), drive);
-  disks.add_again(std::move(drives));
+  disks.add_again(drives);
 }
 
 // What is wrong with such a volume is that drive.
@@ -144,10 +157,18 @@ void blame_drives_for_volumes(Disks& disks) {
 Disks disks_of(ResourceTree& tree, const Listing& systems, const Listing& chassis) {
   Disks disks{tree};
   for (const Resource& system : systems.members) add_system(tree, system, disks);
-  const bool waits = disks.pending;
   std::set<std::string> read{""};
+  for (const Piece& rollup : disks.rollups) read.insert(rollup.paths.begin(), rollup.paths.end());
+  // One that lies under a system is that system's, which may be another host.
+  for (const Resource& enclosure : chassis.members) {
+    disks.holder = enclosure.path;
+    json::Array shared = enclosure["Links"]["Storage"].items();
+    std::erase_if(shared, [&](const Value& link) { return mentions_any(tree.key(link), {"/Systems/"}); });
+    for (const Resource& subsystem : take_unread(tree, shared, read, disks))
+      add_subsystem(tree, subsystem, disks);
+  }
   for (const Piece& drive : disks.drives) read.insert(drive.paths.begin(), drive.paths.end());
-  for (const Resource& enclosure : chassis.members) add_chassis(tree, enclosure, waits, read, disks);
+  for (const Resource& enclosure : chassis.members) add_chassis(tree, enclosure, read, disks);
   blame_drives_for_volumes(disks);
   return disks;
 }

@@ -76,7 +76,9 @@ def linked(holder, key, members):
 PLACES = [(SYSTEM, "Processors", "processors"), (SYSTEM, "Memory", "memory"), (SYSTEM, "PCIeDevices", "pcie"),
           (CHASSIS, "PCIeDevices", "pcie"), (CHASSIS, "NetworkAdapters", "network"), (CHASSIS, "Drives", "storage"),
           (CHASSIS, "Processors", "processors"), (CHASSIS, "Memory", "memory"),
-          (f"{CHASSIS}/PowerSubsystem", "Batteries", "batteries")]
+          (f"{CHASSIS}/PowerSubsystem", "Batteries", "batteries"), (f"{CHASSIS}/ThermalSubsystem", "Pumps", "fans"),
+          (SYSTEM, "GraphicsControllers", "pcie"), (SYSTEM, "FabricAdapters", "network"),
+          (CHASSIS, "FabricAdapters", "network")]
 
 
 @pytest.mark.parametrize("holder, key, part", PLACES)
@@ -278,3 +280,84 @@ def test_the_newer_resources_stand_in_for_an_older_one_that_fails(mock, rack, he
     rack.add("a", mock("generic", expand="off", patch={CHASSIS: {old: link(f"{CHASSIS}/{old}")}},
                        rules=[{"path": f"{CHASSIS}/{path}", "status": 500} for path in paths]))
     assert health().data["overall"] == ("Unknown" if broken else "OK")
+
+
+def components(result):
+    return [one["component"] for one in result.data["problems"]]
+
+
+def test_a_drive_that_comes_inside_the_chassis_links_is_read(mock, rack, health):
+    drive = resource(f"{CHASSIS}/Drives/9", SerialNumber="S9", **CRITICAL)
+    rack.add("a", mock("generic", put=drive, patch={CHASSIS: {"Links": {"Drives": list(drive.values())}}}))
+    assert [one["serial"] for one in health().data["problems"]] == ["S9"]
+
+
+def test_storage_that_only_a_chassis_links_to_is_read(mock, rack, health):
+    shelf = f"{ROOT}/Storage/9"
+    put = resource(shelf, Drives=[link(f"{shelf}/Drives/1")]) | resource(f"{shelf}/Drives/1", **CRITICAL)
+    rack.add("a", mock("generic", put=put, patch={CHASSIS: {"Links": {"Storage": [link(shelf)]}}}))
+    assert components(health()) == ["Drive 1"]
+
+
+def test_simple_storage_is_read_where_storage_has_no_drive(mock, rack, health):
+    bmc = rack.add("a", mock("generic", **linked(SYSTEM, "SimpleStorage", {"1": {"Devices": [
+        {"Name": "Bay 1", **CRITICAL}]}})))
+    bmc.patch(f"{SYSTEM}/Storage/1", {"Drives": []})
+    assert components(health()) == ["Drive Bay 1"]
+
+
+@pytest.mark.parametrize("power, overall", [("On", "Unknown"), ("Off", "OK")])
+def test_only_a_host_that_never_started_may_fail_to_list_its_modules(mock, rack, health, power, overall):
+    rack.add("a", mock("generic", rules=[{"path": f"{SYSTEM}/Memory", "status": 500}], patch={
+        SYSTEM: {"PowerState": power, "MemorySummary": {"TotalSystemMemoryGiB": 0, "Status": None}}}))
+    data = health().data
+    assert (data["overall"], "not checked" in str(data.get("notes"))) == (overall, overall == "OK")
+
+
+def test_a_device_that_several_drives_link_to_is_neither_of_them(mock, rack, health):
+    behind = {"Protocol": "NVMe", "Links": {"PCIeFunctions": [link(f"{CHASSIS}/PCIeDevices/hba/PCIeFunctions/0")]}}
+    rack.add("a", mock("generic", **linked(CHASSIS, "PCIeDevices", {"hba": CRITICAL}))).apply(
+        patch={f"{SYSTEM}/Storage/1/Drives/drive{n}": behind for n in (0, 1)})
+    assert components(health()) == ["PCIe device hba"]
+
+
+def test_a_controller_and_an_adapter_on_one_board_stay_two_parts(mock, rack, health):
+    rack.add("a", mock("generic", **linked(CHASSIS, "NetworkAdapters", {"lom": {"SerialNumber": "B1"}}))).patch(
+        f"{SYSTEM}/Storage/1#/StorageControllers/0", {"SerialNumber": "B1", **CRITICAL})
+    assert components(health()) == ["Storage controller"]
+
+
+def test_a_failed_drive_does_not_explain_another_subsystem(mock, rack, health):
+    bmc = rack.add("a", mock("generic", patch={f"{SYSTEM}/Storage/1/Drives/drive1": CRITICAL}))
+    bmc.apply(put=collection(f"{SYSTEM}/Storage", {"1": bmc.get(f"{SYSTEM}/Storage/1") | CRITICAL, "2": CRITICAL}))
+    assert components(health()) == ["drive1", "Storage 2"]
+
+
+@pytest.mark.parametrize("part, change, rollup, word", [
+    (f"{CHASSIS}/ThermalSubsystem/Fans/fan2", CRITICAL, f"{CHASSIS}/ThermalSubsystem", "Critical"),
+    (f"{CHASSIS}/Sensors/p12v", CRITICAL, f"{CHASSIS}/PowerSubsystem", "Critical"),
+    (f"{SYSTEM}/Storage/1/Drives/drive1", {"FailurePredicted": True}, f"{SYSTEM}/Storage/1#/StorageControllers/0",
+     "Warning")])
+def test_a_roll_up_that_follows_its_part_is_no_second_problem(mock, rack, health, part, change, rollup, word):
+    bmc = rack.add("a", mock("generic", patch={part: change}))
+    [alone] = components(health())
+    bmc.patch(rollup, {"Status": {"HealthRollup": word}})
+    assert components(health()) == [alone]
+
+
+def test_a_supply_that_two_chassis_link_to_counts_once(mock, rack, health):
+    bmc = rack.add("a", mock("generic", patch={f"{CHASSIS}/PowerSubsystem/PowerSupplies/psu2": CRITICAL}))
+    frame = {"PowerSubsystem": link(f"{CHASSIS}/PowerSubsystem"), **status("OK")}
+    bmc.apply(put=collection(f"{ROOT}/Chassis", {"chassis": bmc.get(CHASSIS), "frame": frame}))
+    assert components(health()) == ["PSU 2"]
+    assert len(rack.run("--json", "parts", "a", "--kind", "psu").data["parts"]) == 2
+
+
+def test_an_id_does_not_pass_to_a_controller_of_the_same_name(mock, rack, health):
+    storage = f"{SYSTEM}/Storage/1"
+    twins = [{**link(f"{storage}#/StorageControllers/{n}"), "Name": "RAID", **status(word)}
+             for n, word in enumerate(("OK", "Critical"))]
+    bmc = rack.add("a", mock("generic", patch={storage: {"StorageControllers": twins}}))
+    [second] = health().data["problems"]
+    bmc.patch(f"{storage}#/StorageControllers/0", CRITICAL)
+    assert health().data["problems"][1]["id"] == second["id"]

@@ -98,6 +98,12 @@ def test_i2_a_refusal_with_tag_0_is_heard(old, rack, zero_tag):
     assert (entry["error_kind"], logins(bmc)) == ("auth", 1) and "knows no IPMI user" in entry["error"]
 
 
+@pytest.mark.parametrize("code, sends", [("0d", 1), ("01", 5)])
+def test_i2_a_refusal_with_tag_0_is_not_asked_for_again(old, rack, code, sends):
+    bmc = old(zero_tag="anonymous-refusals", rules=[answer("RAKP 1", code)])
+    assert "error" in power(rack) and len(bmc.requests(path="RAKP 1")) <= sends + 1  # one may be slow in coming
+
+
 def test_i2_a_late_refusal_with_tag_0_does_not_end_the_next_login(old, rack):
     old(zero_tag="anonymous-refusals", level_refusal="name", rules=[
         answer("RAKP 1", "0d", delay_ms=600, times=2), {"command": "RAKP 1", "drop": "before", "times": 1}])
