@@ -43,7 +43,7 @@ Result<BmcKey> Passwords::read_bmc_key(const std::string& path) {
   const Result<Password> file = vault_.read_file(path, mode_);
   if (!file) return file.error();
   BmcKey key{.warning = file->warning};
-  std::string_view digits = file->secret.reveal();
+  std::string_view digits = text::trim(file->secret.reveal());
   if (digits.starts_with("0x") || digits.starts_with("0X")) digits.remove_prefix(2);
   for (const std::optional<Secret>& form : {std::optional(file->secret), vault_.from_hex(digits)}) {
     if (form && form->reveal().size() <= kLongestBmcKey) key.candidates.push_back(*form);

@@ -87,7 +87,8 @@ class Handshake {
         if (untagged && (*reply)[1] == kUnknownSession) return untagged;
         if ((*reply)[0] == tag || slice(*reply, 4, 4) == exchange_.our_id) return reply;
         if ((*reply)[0] != 0) continue;
-        if (!may_be_late_ || untagged) return reply;
+        const bool is_ours = type == kRakp1 && !may_be_late_;  // a RAKP 4 may answer abandon()
+        if (is_ours || untagged) return reply;
         untagged = reply;
       }
     }

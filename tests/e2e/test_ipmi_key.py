@@ -27,6 +27,7 @@ def switch_off(rack):
 
 
 @pytest.mark.parametrize("content, key", [
+    (f" {BINARY.hex()}  \n", BINARY),
     (KEY, KEY.encode()), (KEY + "\r\n", KEY.encode()), ("k" * 20 + "\n", b"k" * 20), (BINARY.hex() + "\n", BINARY),
     ("0x" + BINARY.hex().upper() + "\r\n", BINARY), ("c0ffee", b"c0ffee"), ("c0ffee", b"\xc0\xff\xee"),
     ("0xygen", b"0xygen"), ("0" * 40, b"")], ids=repr)
