@@ -20,6 +20,22 @@ std::string key_of_tries(const targets::Target& target, Protocol via) {
   return fmt::format("{} {}:{}", address, account.username, is_inline ? account.where : account.source);
 }
 
+using CaFiles = std::map<std::string, Result<https::Authorities>>;
+
+https::Trust trust_for(const targets::Target& target, const targets::KnownBmcs& known, CaFiles& ca_files) {
+  https::Trust trust{.pin = target.tls_fingerprint, .anything = target.insecure};
+  if (trust.pin || !target.redfish || target.unverified()) return trust;
+  if (target.ca_file) {
+    if (!ca_files.contains(*target.ca_file))
+      ca_files.emplace(*target.ca_file, https::Authorities::from_file(*target.ca_file));
+    trust.authorities = ca_files.at(*target.ca_file).or_throw();
+  } else {
+    trust.pin = known.find(target.redfish->endpoint);
+    if (!trust.pin) https::Authorities::system();  // loaded now, as a worker can open no file
+  }
+  return trust;
+}
+
 bool has_readers_key(const targets::Target& target) {
   return writing_account(target).ipmi_key_file == target.account.ipmi_key_file;
 }
@@ -39,20 +55,7 @@ Result<secret::BmcKey> bmc_key_for(const targets::Target& target, Mode mode, sec
 Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     : fleet_(service.fleet), mode_(service.mode) {
   const auto known = targets::KnownBmcs::load(service.known_bmcs_path());
-  std::map<std::string, Result<https::Authorities>> ca_files;
-  const auto trust_for = [&](const targets::Target& target) {
-    https::Trust trust{.pin = target.tls_fingerprint, .anything = target.insecure};
-    if (trust.pin || !target.redfish || target.unverified()) return trust;
-    if (target.ca_file) {
-      if (!ca_files.contains(*target.ca_file))
-        ca_files.emplace(*target.ca_file, https::Authorities::from_file(*target.ca_file));
-      trust.authorities = ca_files.at(*target.ca_file).or_throw();
-    } else {
-      trust.pin = known.find(target.redfish->endpoint);
-      if (!trust.pin) https::Authorities::system();  // loaded now, as a worker can open no file
-    }
-    return trust;
-  };
+  CaFiles ca_files;
   secret::Passwords passwords(vault, mode_);
   std::set<std::string> reported;
   const auto warn_once = [&](const std::optional<Error>& warning) {
@@ -63,12 +66,12 @@ Accounts::Accounts(const service::Service& service, secret::Vault& vault)
     const targets::Account& account = writing_account(target);
     const Result<secret::Password> password = passwords.of(account);
     const Result<secret::BmcKey> bmc_key = bmc_key_for(target, mode_, passwords);
-    const auto& access =
-        access_
-            .emplace(&target, attempt([&] {
-              return Access{account.username, password.or_throw().secret, trust_for(target), bmc_key};
-            }))
-            .first->second;
+    const auto& access = access_
+                             .emplace(&target, attempt([&] {
+                               return Access{account.username, password.or_throw().secret,
+                                             trust_for(target, known, ca_files), bmc_key};
+                             }))
+                             .first->second;
     if (target.control && password) warn_once(password->warning);
     if (!has_readers_key(target) && bmc_key) warn_once(bmc_key->warning);
     if (mode_ != Mode::system) continue;
