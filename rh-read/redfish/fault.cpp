@@ -88,11 +88,8 @@ std::vector<Fault> conditions_in(const Value& resource) {
 
 std::string sentences_of(const std::vector<Fault>& faults) {
   readings::Words sentences;
-  for (const Fault& fault : faults) {
-    if (sentences.size() < kMostSentences && std::ranges::count(sentences, fault.text) == 0)
-      sentences.push_back(fault.text);
-  }
-  return text::join(sentences, " ");
+  for (const Fault& fault : faults) sentences.push_back(fault.text);
+  return first_sentences(sentences);
 }
 
 std::optional<std::size_t> piece_named_by(const Fault& fault, const std::vector<Piece>& pieces,

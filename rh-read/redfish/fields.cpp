@@ -19,10 +19,6 @@ bool is_placeholder(const std::string& text) {
                           "system product name", "0123456789", "123456789", "1234567890"});
 }
 
-Health worst_said(Health a, Health b) {
-  return a == Health::unknown ? b : b == Health::unknown ? a : worst(a, b);
-}
-
 void add_messages(const Value& found, std::vector<const Value*>& messages) {
   if (found.is_object()) messages.push_back(&found);
   for (const Value& message : found.items()) messages.push_back(&message);
@@ -93,6 +89,10 @@ Health health_word(const Value& word) {
   return Health::unknown;
 }
 
+Health worst_said(Health a, Health b) {
+  return a == Health::unknown ? b : b == Health::unknown ? a : worst(a, b);
+}
+
 Health own_health_of(const Value& resource) {
   const Value& status = resource["Status"];
   Health health =
@@ -119,15 +119,23 @@ bool is_absent(const Value& resource) {
   return is_word(resource["Status"]["State"], "Absent");
 }
 
+std::string first_sentences(const readings::Words& all) {
+  constexpr std::size_t kMostShown = 5;
+  readings::Words sentences;
+  for (const std::string& sentence : all) {
+    if (sentences.size() < kMostShown && std::ranges::count(sentences, sentence) == 0)
+      sentences.push_back(sentence);
+  }
+  return text::join(sentences, " ");
+}
+
 Text conditions_of(const Value& resource) {
-  std::vector<std::string> sentences;
+  readings::Words sentences;
   for (const Value& condition : resource["Status"]["Conditions"].items()) {
     const Text sentence = message_text(condition);
-    if (!sentence || std::ranges::count(sentences, *sentence) > 0) continue;
-    if (health_word(condition["Severity"]) != Health::ok && sentences.size() < kMostSentences)
-      sentences.push_back(*sentence);
+    if (sentence && health_word(condition["Severity"]) != Health::ok) sentences.push_back(*sentence);
   }
-  return sentences.empty() ? Text() : text::join(sentences, " ");
+  return sentences.empty() ? Text() : first_sentences(sentences);
 }
 
 std::string cause_in(const Value& resource) {

@@ -10,7 +10,6 @@ using readings::Health;
 using readings::Text;
 
 inline constexpr std::string_view kNoCause = "the BMC gives no cause";
-inline constexpr std::size_t kMostSentences = 5;  // of conditions, in one detail
 
 Text text_of(const Value& value);      // trimmed; a number becomes its digits
 Text identity_of(const Value& value);  // the same, and nothing for a placeholder
@@ -31,13 +30,15 @@ std::optional<T> first_of(std::optional<T> first, Rest... rest) {
 }
 
 Health health_word(const Value& word);
+Health worst_said(Health a, Health b);  // Unknown only if both are
 // The worst that a resource's Status says, with its roll-up and conditions. Unknown when it says nothing.
 Health health_of(const Value& resource);
 Health own_health_of(const Value& resource);  // without the roll-up
 Text state_of(const Value& resource);
 bool is_absent(const Value& resource);
-Text conditions_of(const Value& resource);    // the BMC's own sentences on what is wrong
-std::string cause_in(const Value& resource);  // why it is not OK, as far as its Status says
+std::string first_sentences(const readings::Words& all);  // a few that differ, as one detail
+Text conditions_of(const Value& resource);                // the BMC's own sentences on what is wrong
+std::string cause_in(const Value& resource);              // why it is not OK, as far as its Status says
 Text power_state_of(const Value& resource);
 
 // Of a Redfish message. The key is the last dotted part of its id.

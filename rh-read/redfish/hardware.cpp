@@ -48,15 +48,12 @@ void Hardware::gather_collection(const Sort& sort, const Resource& holder, const
 // Links that mostly lead to what a collection has brought, so they wait for it.
 void Hardware::gather_unseen(const Sort& sort, const Resource& holder, const Value& links, Pieces& seen,
                              std::vector<Piece>& view) {
-  json::Array unseen;
+  readings::Words unseen;
   for (const Value& link : links.items()) {
-    if (!seen.place(tree_.key(link), holder.path)) unseen.push_back(tree_.key(link));
+    std::string path = tree_.key(link);
+    if (!path.empty() && !seen.place(path, holder.path)) unseen.push_back(std::move(path));
   }
-  std::erase(unseen, Value(""));
-  Listing listing = tree_.each(unseen, {});
-  // A link may outlive its part, and only a collection counts them.
-  std::erase_if(listing.gaps, says_there_is_none);
-  gather(sort, holder, listing, view);
+  gather(sort, holder, tree_.each_present(unseen), view);
 }
 
 void Hardware::add_summarised(const Sort& sort, const Resource& system, const Value& summary,

@@ -109,8 +109,7 @@ void drop_copies(const std::vector<std::string>& ids, std::vector<std::vector<Ev
         Event& kept = *one->second.event;
         // Logs of one id are those of different hosts.
         if (ids[one->second.log] == ids[log] || !answered.insert(&kept).second) continue;
-        if (is_alarm(event.severity) || kept.severity == Health::unknown)
-          kept.severity = is_alarm(kept.severity) ? worst(kept.severity, event.severity) : event.severity;
+        kept.severity = worst_said(kept.severity, event.severity);
         return true;
       }
       return false;

@@ -274,6 +274,14 @@ Listing ResourceTree::each(const Value& links, Needs needs) {
   return listing;
 }
 
+Listing ResourceTree::each_present(const readings::Words& paths) {
+  // Bare paths hold no body, so no member points into this array.
+  Listing listing = each(json::Array(paths.begin(), paths.end()), {});
+  std::erase_if(listing.gaps, says_there_is_none);
+  listing.linked = !listing.members.empty();
+  return listing;
+}
+
 std::string ResourceTree::recall(const std::string& name, IfNone if_none,
                                  const std::function<std::string()>& find) {
   std::unique_lock lock(paths_.mutex);

@@ -91,6 +91,8 @@ class ResourceTree {
   Resource follow(const Value& link, Needs needs);
   Listing members(const Value& collection_link, Needs needs);
   Listing each(const Value& links, Needs needs);  // of an array
+  // Of those that are there. A link may outlive its part, and only a collection counts them.
+  Listing each_present(const readings::Words& paths);
   // The link that `find` gives, or gave a short while ago. It is looked up again after any 404, and
   // is not kept if `find` met a gap.
   std::string recall(const std::string& name, IfNone if_none, const std::function<std::string()>& find);

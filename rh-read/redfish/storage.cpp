@@ -105,17 +105,13 @@ void add_system(ResourceTree& tree, const Resource& system, Disks& disks) {
   if (const auto extra = profile_of(tree).storage) extra(tree, system, disks);
 }
 
-// A link may outlive its part, and only a collection counts them.
 std::vector<Resource> take_unread(ResourceTree& tree, const Value& links, std::set<std::string>& read,
                                   Disks& disks) {
-  json::Array unread;
+  readings::Words unread;
   for (const Value& link : links.items()) {
-    if (!disks.pending && read.insert(tree.key(link)).second) unread.emplace_back(tree.key(link));
+    if (!disks.pending && read.insert(tree.key(link)).second) unread.push_back(tree.key(link));
   }
-  Listing linked = tree.each(unread, {});
-  std::erase_if(linked.gaps, says_there_is_none);
-  linked.linked = !linked.members.empty();
-  return disks.take(std::move(linked));
+  return disks.take(tree.each_present(unread));
 }
 
 // Its bare links mostly lead to what has been read, so they wait for that.
