@@ -76,6 +76,7 @@ Response Bmc::patch(const Request& request) {
   const json::Value body = parse_body(request);
   check_if_match(setup_, request);
   check_writable(setup_.settings, body);
+  if (concerns_light(body)) return patch_light(setup_.tree, path, body);
   for (Host& host : hosts_) {
     if (host.owns(setup_.tree, path)) return host.patch(setup_, path, body);
   }

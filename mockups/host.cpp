@@ -50,6 +50,17 @@ std::string settings_path(const json::Value& system) {
   return key_of(link_in(system["@Redfish.Settings"]["SettingsObject"]));
 }
 
+constexpr std::string_view kApplyTime = "@Redfish.SettingsApplyTime";
+
+void check_apply_time(const json::Value& system, const std::string& path, const json::Value& patched,
+                      const json::Value& given) {
+  json::Value offered = system["@Redfish.Settings"]["SupportedApplyTimes"];
+  if (offered.items().empty() && patched.has(kApplyTime)) offered.push(patched[kApplyTime]["ApplyTime"]);
+  if (path != settings_path(system) || offered.items().empty() || !given.text())
+    reject(400, "PropertyUnknown", "This resource takes no apply time.");
+  check_value("ApplyTime", given, offered);
+}
+
 }  // namespace
 
 void stamp_reset(json::Value& resource) {
@@ -97,6 +108,10 @@ void Host::show_power(Tree& tree, const Machine::State& state) const {
   if (system["Oem"]["Hpe"].has("PostState")) {
     tree.patch(path_ + "#/Oem/Hpe/PostState", by_stage("PowerOff", "InPost", "FinishedPost"));
   }
+  if (system["Oem"]["Lenovo"].has("SystemStatus")) {
+    tree.patch(path_ + "#/Oem/Lenovo/SystemStatus",
+               by_stage("SystemPowerOff_StateUnknown", "SystemRunningInUEFI", "OSBooted"));
+  }
   for (const json::Value& chassis : system["Links"]["Chassis"].items()) {
     if (tree.follow(chassis).has("PowerState")) tree.patch(link_in(chassis) + "#/PowerState", state.power);
   }
@@ -130,9 +145,11 @@ Response Host::reset(const Settings& settings, const json::Value& body) {
 
 Response Host::patch(const Setup& setup, const std::string& path, const json::Value& body) {
   const Tree& tree = setup.tree;
-  if (body.members().size() != 1 || body["Boot"].members().empty()) {
+  const bool has_apply_time = body.has(kApplyTime);
+  if (body.members().size() != (has_apply_time ? 2 : 1) || body["Boot"].members().empty()) {
     reject(400, "PropertyNotWritable", "Only Boot can be changed.");
   }
+  if (has_apply_time) check_apply_time(tree[path_], path, tree[path], body[kApplyTime]["ApplyTime"]);
   if (path != boot_path(tree)) reject(400, "PropertyNotWritable", "The boot override is read-only here.");
   BootOverride boot = machine_.state().boot;
   if (setup.settings.boot_mode_resets) boot.mode = "Legacy";

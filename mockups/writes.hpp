@@ -28,5 +28,7 @@ Response no_op_response(const Settings& settings, std::string_view message);
 Response insert_media(Tree& tree, const std::string& slot, const json::Value& body);
 Response eject_media(Setup& setup, const std::string& slot);
 Response patch_media(Setup& setup, const std::string& slot, const json::Value& body);
+bool concerns_light(const json::Value& body);
+Response patch_light(Tree& tree, const std::string& path, const json::Value& body);
 
 }  // namespace rh::mock

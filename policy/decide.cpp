@@ -95,6 +95,42 @@ std::optional<Error> refusal_before_grants(const Policy& policy, const Question&
   return why_not_a_person(policy, question.caller, "override the guard for firmware updates");
 }
 
+Verdict decide_step(const Policy& policy, const Question& question) {
+  if (const auto refusal = refusal_before_grants(policy, question)) return {refusal};
+  Verdict verdict{.refusal = std::nullopt};
+  const Grant* in_doubt = nullptr;
+  for (const Grant& grant : policy.grants) {
+    const bool permits = !why_not_permitted(policy, grant, question);
+    const Among bound = concerns(grant, question) ? possibly_among(question.caller, grant.who) : Among::no;
+    if (permits) verdict.granted_by.push_back(&grant);
+    if (permits || bound != Among::no) verdict.grants.push_back(&grant);
+    if (bound == Among::lookup_failed) in_doubt = &grant;
+    if (bound == Among::name_unresolved) {
+      verdict.notes.push_back(fmt::format("grant '{}' binds every caller but root, as {}", grant.name,
+                                          unresolved_names(grant.who)));
+    }
+  }
+  if (verdict.granted_by.empty()) return {why_no_grant(policy, question)};
+  if (in_doubt != nullptr) {
+    return {error(ErrorKind::refused, "grant '{}' may restrict this write, but {}", in_doubt->name,
+                  unknown_groups(question.caller))
+                .advise(Remedy::by_caller, "try again when that is mended")};
+  }
+  if (question.operation.action == Action::check_login) return verdict;  // it changes nothing
+  for (const Grant* grant : verdict.grants) {
+    if (!grant->approvers.empty()) verdict.approvals.push_back(grant);
+    if (grant->limit) verdict.limits.push_back(grant);
+  }
+  return verdict;
+}
+
+template <typename T>
+void add_missing(std::vector<T>& all, const std::vector<T>& more) {
+  for (const T& one : more) {
+    if (std::ranges::count(all, one) == 0) all.push_back(one);
+  }
+}
+
 }  // namespace
 
 bool surely_among(const Caller& caller, const std::vector<Principal>& principals, Membership membership) {
@@ -144,35 +180,20 @@ std::optional<std::string> why_not_permitted(const Policy& policy, const Grant& 
   return std::nullopt;
 }
 
+// Each step must be permitted, and the conditions of each bind the whole.
 Verdict decide(const Policy& policy, const Question& question) {
-  if (const auto refusal = refusal_before_grants(policy, question)) return {refusal};
-  Verdict verdict{.refusal = std::nullopt};
-  std::vector<std::string> permitting;
-  const Grant* in_doubt = nullptr;
-  for (const Grant& grant : policy.grants) {
-    const bool permits = !why_not_permitted(policy, grant, question);
-    const Among bound = concerns(grant, question) ? possibly_among(question.caller, grant.who) : Among::no;
-    if (permits) permitting.push_back("'" + grant.name + "'");
-    if (permits || bound != Among::no) verdict.grants.push_back(&grant);
-    if (bound == Among::lookup_failed) in_doubt = &grant;
-    if (bound == Among::name_unresolved) {
-      verdict.notes.push_back(fmt::format("grant '{}' binds every caller but root, as {}", grant.name,
-                                          unresolved_names(grant.who)));
-    }
+  Verdict whole{.refusal = std::nullopt};
+  for (const plan::Operation& step : question.operation.steps()) {
+    Verdict own =
+        decide_step(policy, {question.caller, question.target, step, question.enabled, question.mode});
+    if (own.refusal) return own;
+    add_missing(whole.granted_by, own.granted_by);
+    add_missing(whole.grants, own.grants);
+    add_missing(whole.approvals, own.approvals);
+    add_missing(whole.limits, own.limits);
+    add_missing(whole.notes, own.notes);
   }
-  if (permitting.empty()) return {why_no_grant(policy, question)};
-  if (in_doubt != nullptr) {
-    return {error(ErrorKind::refused, "grant '{}' may restrict this write, but {}", in_doubt->name,
-                  unknown_groups(question.caller))
-                .advise(Remedy::by_caller, "try again when that is mended")};
-  }
-  verdict.granted_by = text::join(permitting);
-  if (question.operation.action == Action::check_login) return verdict;  // it changes nothing
-  for (const Grant* grant : verdict.grants) {
-    if (!grant->approvers.empty()) verdict.approvals.push_back(grant);
-    if (grant->limit) verdict.limits.push_back(grant);
-  }
-  return verdict;
+  return whole;
 }
 
 ClassSet usable_classes(const Policy& policy, const Caller& caller, const targets::Target& target,

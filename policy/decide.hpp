@@ -24,8 +24,8 @@ using Grants = std::vector<const Grant*>;
 
 struct Verdict {
   std::optional<Error> refusal = Error{ErrorKind::refused, "the policy was not asked"};
-  std::string granted_by;  // "'on-call', 'lab'"
-  Grants grants;           // every one that permits the write, and every one whose conditions bind it
+  Grants granted_by;
+  Grants grants;  // every one that permits the write, and every one whose conditions bind it
   // The conditions that bind: the grants whose approval it needs, and those whose limits it counts against.
   Grants approvals, limits;
   std::vector<std::string> notes;  // on grants that bind only because a name did not resolve

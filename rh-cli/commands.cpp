@@ -66,15 +66,21 @@ Command command_for(WriteClass write_class) {
   if (!offer.action_flag.name.empty())
     flags.push_back({offer.action_flag.name, kept(text::join(plan::action_names(write_class), "|")),
                      offer.action_flag.help});
-  if (std::ranges::any_of(actions, plan::sets_boot_device))
+  const bool is_boot = write_class == WriteClass::boot;
+  if (is_boot)
     flags.insert(flags.end(), {{"persistent", "", "for every boot, not only the next"},
-                               {"mode", "uefi|legacy", "boot in this mode"}});
-  if (endangers_update(actions[0])) flags.push_back(kDespiteTask);
-  flags.insert(flags.end(), {kYes,
-                             {"dry-run", "", "show the plan and stop"},
-                             kWait,
-                             kWaitTimeout,
-                             {"reason", "TEXT", "say why, for the audit log and the approver"}});
+                               {"mode", "uefi|legacy", "boot in this mode"},
+                               {"image", "URL", "first insert this image, in the same plan"},
+                               {"then", kept(text::join(writes::then_choices(), "|")),
+                                "boot the host once the override reads back, in the same plan"}});
+  if (is_boot || write_class == WriteClass::virtual_media)
+    flags.push_back({"slot", "ID", "use this slot of virtual media; `vmedia NAME` lists them"});
+  if (is_boot || endangers_update(actions[0])) flags.push_back(kDespiteTask);
+  flags.insert(flags.end(), {kYes, {"dry-run", "", "show the plan and stop"}, kWait});
+  if (is_boot || write_class == WriteClass::power)
+    flags.push_back({"until", "booted", "with --wait: go on until the host has booted"});
+  flags.insert(flags.end(),
+               {kWaitTimeout, {"reason", "TEXT", "say why, for the audit log and the approver"}});
   return command;
 }
 

@@ -15,9 +15,10 @@ struct Clock {
 
 struct Reader {
   virtual ~Reader() = default;
-  // Fails when there is no well-formed answer. The answer may still be a lie.
-  [[nodiscard]] virtual plan::Prepared prepare(const plan::PrepareRequest& request,
-                                               Deadline deadline) const = 0;
+  // Each fails when there is no well-formed answer. The answer may still be a lie.
+  [[nodiscard]] virtual plan::Prepared prepare(const plan::StepRequest& request, Deadline deadline) const = 0;
+  [[nodiscard]] virtual plan::ReadBack read_back(const plan::StepRequest& request,
+                                                 Deadline deadline) const = 0;
 };
 
 struct Actor {

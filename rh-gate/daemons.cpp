@@ -1,17 +1,29 @@
 #include "rh-gate/daemons.hpp"
 
 namespace rh::gate {
+namespace {
 
-plan::Prepared ReaderAndActor::prepare(const plan::PrepareRequest& request, Deadline deadline) const {
+template <typename Answer>
+Answer ask_reader(const wire::DaemonClient& reader, const plan::StepRequest& request, Deadline deadline) {
   const json::Value answer =
-      reader_
-          .exchange(reader_.connect().or_throw(), json::encode(request), deadline, {}, wire::kSmallFrameBytes)
+      reader
+          .exchange(reader.connect().or_throw(), json::encode(request), deadline, {}, wire::kSmallFrameBytes)
           .or_throw();
-  Result<plan::Prepared> prepared = attempt([&] { return json::decode<plan::Prepared>(answer); });
-  if (!prepared)
-    fail(error(ErrorKind::refused, "the reader's answer is malformed ({})", prepared.error().cause)
+  Result<Answer> decoded = attempt([&] { return json::decode<Answer>(answer); });
+  if (!decoded)
+    fail(error(ErrorKind::refused, "the reader's answer is malformed ({})", decoded.error().cause)
              .advise("report this"));
-  return std::move(*prepared);
+  return std::move(*decoded);
+}
+
+}  // namespace
+
+plan::Prepared ReaderAndActor::prepare(const plan::StepRequest& request, Deadline deadline) const {
+  return ask_reader<plan::Prepared>(reader_, request, deadline);
+}
+
+plan::ReadBack ReaderAndActor::read_back(const plan::StepRequest& request, Deadline deadline) const {
+  return ask_reader<plan::ReadBack>(reader_, request, deadline);
 }
 
 plan::Receipt ReaderAndActor::send(const plan::CheckedPlan& plan, const targets::Target& target,

@@ -1,4 +1,4 @@
-// The gate's two ways out: asking the reader to prepare, and handing the actor a signed plan.
+// The gate's two ways out: asking the reader about a step, and handing the actor a signed plan.
 #pragma once
 
 #include "common/calls/daemon_client.hpp"
@@ -12,7 +12,8 @@ class ReaderAndActor final : public Reader, public Actor {
   ReaderAndActor(wire::DaemonClient reader, wire::DaemonClient actor, plansig::Key key)
       : reader_(std::move(reader)), actor_(std::move(actor)), key_(key) {}
 
-  [[nodiscard]] plan::Prepared prepare(const plan::PrepareRequest& request, Deadline deadline) const override;
+  [[nodiscard]] plan::Prepared prepare(const plan::StepRequest& request, Deadline deadline) const override;
+  [[nodiscard]] plan::ReadBack read_back(const plan::StepRequest& request, Deadline deadline) const override;
   [[nodiscard]] plan::Receipt send(const plan::CheckedPlan& plan, const targets::Target& target,
                                    const std::optional<Fingerprint>& pin) const override;
 

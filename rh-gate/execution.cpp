@@ -16,10 +16,31 @@ constexpr int kPreconditionRequired = 428;
 constexpr std::size_t kEtagRetries = 2;
 constexpr std::chrono::seconds kReaderSlack{10};
 
-// Fails unless the machine is as the plan showed it.
-Preparation prepare_again(const Context& context, const TrackedPlan& plan) {
-  Preparation again = prepare(context, plan, Deadline(std::chrono::hours(1)));
-  const plan::Prepared& shown = plan.prepared->answer;
+plan::Operation without_credentials(plan::Operation operation) {
+  if (!operation.image.empty()) operation.image = plan::shown_image(operation.image);
+  return operation;
+}
+
+Deadline reader_wait(const TrackedPlan& plan, Deadline callers = Deadline(std::chrono::hours(1))) {
+  return callers.at_most(plan.target->deadline() + kReaderSlack);
+}
+
+Step prepare_step(const Context& context, const TrackedPlan& plan, std::size_t index, Deadline deadline) {
+  const plan::Operation operation = plan.operation.steps().at(index);
+  plan::Prepared answer =
+      context.reader.prepare({.operation = without_credentials(plan.operation), .index = index}, deadline);
+  if (answer.choices.via == Protocol::ipmi) {
+    answer.choices.mode = operation.mode ? operation.mode : plan.target->boot_mode;
+    if (!sets_boot_device(operation.action)) answer.choices.mode.reset();
+  }
+  return {answer,
+          plan::check({operation, answer.choices, answer.etag}, *plan.target, context.mode).or_throw()};
+}
+
+// The same step but for its ETag and the BMC's tasks. Fails unless the machine is as the plan showed it.
+Step prepare_again(const Context& context, const TrackedPlan& plan, std::size_t index) {
+  Step again = prepare_step(context, plan, index, reader_wait(plan));
+  const plan::Prepared& shown = plan.steps[index].answer;
   const plan::Prepared& fresh = again.answer;
   if (fresh.state != shown.state) {
     fail(error(ErrorKind::refused, "{} has changed since the plan was shown (it was {}, and is {})",
@@ -38,14 +59,15 @@ Preparation prepare_again(const Context& context, const TrackedPlan& plan) {
 }
 
 // A PATCH that is refused for its ETag has changed nothing, so it alone may go out again.
-std::optional<std::string> next_etag(const Context& context, const TrackedPlan& plan,
-                                     const plan::Receipt& receipt, const std::vector<std::string>& tried) {
+std::optional<std::string> next_etag(const Context& context, const TrackedPlan& plan, std::size_t index,
+                                     const std::vector<std::string>& tried) {
+  const plan::Receipt& receipt = plan.steps[index].receipt.value();
   const bool refused_for_etag =
       receipt.delivery == Delivery::rejected &&
       (receipt.status == kPreconditionFailed || receipt.status == kPreconditionRequired);
-  if (!refused_for_etag || !is_patch(*plan.prepared->plan) || tried.size() > kEtagRetries)
+  if (!refused_for_etag || !is_patch(*plan.steps[index].plan) || tried.size() > kEtagRetries)
     return std::nullopt;
-  const std::string fresh = prepare_again(context, plan).plan->etag;
+  const std::string fresh = prepare_again(context, plan, index).plan->etag;
   const std::string bare = text::replace_all(fresh.starts_with("W/") ? fresh.substr(2) : fresh, "\"", "");
   const std::string strong = bare.empty() ? "" : '"' + bare + '"';
   for (const std::string& form : {tried.size() == 1 ? fresh : strong, strong,
@@ -60,87 +82,131 @@ Fd take_dispatch_lock(const Context& context) {
   return lock_file(context.state_dir + "/limits.lock").or_throw();
 }
 
-plan::Receipt send_and_record(const Context& context, const TrackedPlan& plan, InFlight& flight) {
-  plan::Receipt receipt = context.actor.send(plan.prepared->plan, *plan.target, plan.prepared->answer.pin);
+void record_dispatch(const TrackedPlan& plan, std::size_t index, InFlight& flight) {
+  flight.begin(record_of_step(Phase::dispatched, plan, index),
+               plan.steps.size() > 1 ? plan.operation.armed_after(index, index + 1) : "");
+}
+
+void send_and_record(const Context& context, TrackedPlan& plan, std::size_t index, InFlight& flight) {
+  Step& step = plan.steps[index];
+  plan::Receipt& receipt =
+      step.receipt.emplace(plan::Receipt{Delivery::unknown, "the gate failed as it sent this"});
+  receipt = context.actor.send(step.plan, *plan.target, step.answer.pin);
   const Phase phase = receipt.delivery == Delivery::accepted
                           ? Phase::executed
                           : (receipt.delivery == Delivery::unknown ? Phase::unknown : Phase::failed);
-  audit::Record outcome = record_of(phase, plan.requester, plan);
+  audit::Record outcome = record_of_step(phase, plan, index);
   outcome.result = receipt;
   if (const Status recorded = flight.end(outcome); !recorded) {
     report("WARN  " + recorded.error().message());
     receipt.add("this outcome could not be written to the audit log");
   }
-  return receipt;
 }
 
-plan::Receipt retry_with_other_etags(const Context& context, TrackedPlan plan, InFlight& flight,
-                                     plan::Receipt receipt) {
-  plan::CheckedPlan& checked = plan.prepared->plan;
+void retry_with_other_etags(const Context& context, TrackedPlan& plan, std::size_t index, InFlight& flight) {
+  plan::CheckedPlan& checked = plan.steps[index].plan;
   std::vector<std::string> tried{checked->etag};
   const Status retried = attempt([&] {
-    while (const auto etag = next_etag(context, plan, receipt, tried)) {
+    while (const auto etag = next_etag(context, plan, index, tried)) {
       checked = plan::check({checked->operation, checked->choices, tried.emplace_back(*etag)}, *plan.target,
                             context.mode)
                     .or_throw();
-      flight.begin(record_of(Phase::dispatched, plan.requester, plan));
-      receipt = send_and_record(context, plan, flight);
+      record_dispatch(plan, index, flight);
+      send_and_record(context, plan, index, flight);
     }
   });
-  if (!retried) receipt.add(retried.error().cause);
-  return receipt;
+  if (!retried) plan.steps[index].receipt.value().add(retried.error().cause);
 }
 
-// No condition binds it, so it must not be able to hold up a write.
-plan::Receipt check_login(const Context& context, const TrackedPlan& plan) {
-  InFlight flight(context, plan.target->name + " (login check)");
-  prepare_again(context, plan);
-  flight.begin(record_of(Phase::dispatched, plan.requester, plan));
-  return send_and_record(context, plan, flight);
-}
-
-}  // namespace
-
-Preparation prepare(const Context& context, const TrackedPlan& plan, Deadline deadline) {
-  const targets::Target& target = *plan.target;
-  plan::Operation masked = plan.operation;
-  if (takes_image(masked.action)) masked.image = plan::shown_image(masked.image);
-  plan::Prepared answer =
-      context.reader.prepare({.operation = masked}, deadline.at_most(target.deadline() + kReaderSlack));
-  if (answer.choices.via == Protocol::ipmi) {
-    answer.choices.mode = masked.mode ? masked.mode : target.boot_mode;
-    if (!sets_boot_device(masked.action)) answer.choices.mode.reset();
-  }
-  return {answer,
-          plan::check({plan.operation, answer.choices, answer.etag}, target, context.mode).or_throw()};
-}
-
-plan::Receipt execute(const Context& context, TrackedPlan plan) {
-  const plan::Action action = plan.operation.action;
+// Gives the step its receipt, or fails before it is sent. The caller holds the machine's lock.
+void dispatch(const Context& context, TrackedPlan& plan, std::size_t index, InFlight& flight) {
+  const Step fresh = prepare_again(context, plan, index);
+  const plan::Action action = fresh.plan->operation.action;
   const targets::Target target = machine_affected(*plan.target, action);
-  if (action == plan::Action::check_login) return check_login(context, plan);
-  InFlight flight(context, target.name);
-  const std::vector<Fd> machine = lock_machine(context.state_dir, target);
-  const Preparation fresh = prepare_again(context, plan);
-  plan.prepared->plan = fresh.plan;  // the same but for its ETag
+  plan.steps[index].plan = fresh.plan;
 
   Fd dispatching = take_dispatch_lock(context);
-  refuse_during_update(context, plan, fresh.answer.firmware_updates());
+  refuse_during_update(context, plan, fresh);
   const std::optional<Time> earlier = last_dispatch(context, target, action);
-  count_dispatch(context, plan.verdict.limits);
+  if (index == 0) count_dispatch(context, plan.verdict.limits);
   set_last_dispatch(context, target, action, context.clock.now());
-  flight.begin(record_of(Phase::dispatched, plan.requester, plan));
+  record_dispatch(plan, index, flight);
   dispatching.reset();
 
-  const plan::Receipt receipt = send_and_record(context, plan, flight);
-  if (receipt.delivery == Delivery::not_sent) {
+  send_and_record(context, plan, index, flight);
+  if (plan.steps[index].receipt.value().delivery == Delivery::not_sent) {
     // If this fails, the write is remembered as sent, which only makes a guard stricter.
     std::ignore = attempt([&] {
       const Fd lock = take_dispatch_lock(context);
       set_last_dispatch(context, target, action, earlier);
     });
   }
-  return retry_with_other_etags(context, std::move(plan), flight, receipt);
+  retry_with_other_etags(context, plan, index, flight);
+}
+
+// Why the plan cannot go on from this step, or nothing. After a lost answer it never does.
+Text why_it_stops(const Context& context, TrackedPlan& plan, std::size_t index) {
+  Step& step = plan.steps[index];
+  if (step.receipt.value().delivery != Delivery::accepted) return step.receipt.value().message;
+  if (index + 1 == plan.steps.size()) return std::nullopt;
+  const Result<plan::ReadBack> seen = attempt([&] {
+    return context.reader.read_back(
+        {"read_back", without_credentials(plan.operation), index, step.plan->choices}, reader_wait(plan));
+  });
+  step.read_back = seen ? *seen : plan::ReadBack{.state = seen.error().cause};
+  if (step.read_back->verdict == plan::ReadBack::Verdict::as_asked) return std::nullopt;
+  return "it did not read back as asked, as " + step.read_back->state;
+}
+
+void record_stop(const TrackedPlan& plan, std::size_t index, const std::string& cause, InFlight& flight) {
+  const Step& step = plan.steps[index];
+  audit::Record stopped = record_of_step(Phase::stopped, plan, index);
+  stopped.cause = text::printable(
+      fmt::format("{}; {}", cause,
+                  plan.operation.armed_after(index, step.receipt.value().may_stand() ? index + 1 : index)));
+  if (const Status recorded = flight.stop(stopped); !recorded) report("WARN  " + recorded.error().message());
+}
+
+// No condition binds it, so it must not be able to hold up a write.
+TrackedPlan check_login(const Context& context, TrackedPlan plan) {
+  InFlight flight(context, plan.target->name + " (login check)");
+  prepare_again(context, plan, 0);
+  record_dispatch(plan, 0, flight);
+  send_and_record(context, plan, 0, flight);
+  return plan;
+}
+
+}  // namespace
+
+std::vector<Step> prepare(const Context& context, const TrackedPlan& plan, Deadline deadline) {
+  std::vector<Step> steps;
+  while (steps.size() < plan.operation.steps().size()) {
+    steps.push_back(prepare_step(context, plan, steps.size(), reader_wait(plan, deadline)));
+    refuse_during_update(context, plan, steps.back());
+  }
+  return steps;
+}
+
+TrackedPlan execute(const Context& context, TrackedPlan plan) {
+  if (plan.operation.action == plan::Action::check_login) return check_login(context, std::move(plan));
+  InFlight flight(context, plan.target->name);
+  const std::vector<Fd> machine =
+      lock_machine(context.state_dir, machine_affected(*plan.target, plan.operation.action));
+  // What would refuse a later step refuses the first.
+  for (std::size_t later = 1; later < plan.steps.size(); ++later)
+    refuse_during_update(context, plan, prepare_again(context, plan, later));
+
+  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+    const Status tried = attempt([&] { dispatch(context, plan, index, flight); });
+    if (index == 0) tried.or_throw();
+    if (!plan.steps[index].receipt)
+      plan.steps[index].receipt = plan::Receipt::of(Delivery::not_sent, tried.error());
+    if (const Text cause = why_it_stops(context, plan, index)) {
+      if (plan.steps.size() > 1) record_stop(plan, index, *cause, flight);
+      break;
+    }
+  }
+  return plan;
 }
 
 }  // namespace rh::gate

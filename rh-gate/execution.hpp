@@ -5,9 +5,10 @@
 
 namespace rh::gate {
 
-// By fresh reads, and within the grammar. Fails otherwise.
-Preparation prepare(const Context& context, const TrackedPlan& plan, Deadline deadline);
-// Fails only while nothing has been sent. It goes on when the caller hangs up.
-plan::Receipt execute(const Context& context, TrackedPlan plan);
+// Every step, by fresh reads, within the grammar, and past the flash guard. Fails otherwise.
+std::vector<Step> prepare(const Context& context, const TrackedPlan& plan, Deadline deadline);
+// The plan, with what became of each step that was tried. Fails only while nothing has been sent. It goes on
+// when the caller hangs up.
+TrackedPlan execute(const Context& context, TrackedPlan plan);
 
 }  // namespace rh::gate

@@ -2,8 +2,9 @@
 
 namespace rh::gate {
 
-void refuse_during_update(const Context& context, const TrackedPlan& plan, const plan::Updates& updates) {
-  const plan::Operation& operation = plan.operation;
+void refuse_during_update(const Context& context, const TrackedPlan& plan, const Step& step) {
+  const plan::Operation& operation = step.plan->operation;
+  const plan::Updates updates = step.answer.firmware_updates();
   const targets::Target target = machine_affected(*plan.target, operation.action);
   if (!plan::endangers_update(operation.action)) return;
   for (const plan::Update& update : updates.running) {

@@ -8,6 +8,6 @@ namespace rh::gate {
 
 // Fails while an update runs on the plan's machine, or may, unless the caller has overridden that very
 // cause.
-void refuse_during_update(const Context& context, const TrackedPlan& plan, const plan::Updates& updates);
+void refuse_during_update(const Context& context, const TrackedPlan& plan, const Step& step);
 
 }  // namespace rh::gate

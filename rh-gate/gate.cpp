@@ -3,7 +3,6 @@
 #include "common/base/crypto.hpp"
 #include "common/base/file.hpp"
 #include "rh-gate/execution.hpp"
-#include "rh-gate/flash_guard.hpp"
 #include "rh-gate/in_flight.hpp"
 #include "rh-gate/limits.hpp"
 
@@ -38,14 +37,21 @@ const plan::Operation& operation_in(const Call& call) {
   return *call.request.operation;
 }
 
-std::string ending_of(const plan::Receipt& receipt) {
+std::string ending_of(const calls::PlanView& done) {
+  const plan::Receipt& receipt = *done.result;
+  if (!done.steps.back().result) return "it stopped before its last step";
   if (receipt.delivery == plan::Delivery::unknown) return "outcome unknown, " + receipt.message;
   return (receipt.delivery == plan::Delivery::not_sent ? "not sent, " : "") +
          (receipt.problem ? receipt.problem->cause : receipt.message);
 }
 
 void add_warnings(TrackedPlan& plan, Mode mode) {
-  std::vector<std::string>& warnings = plan.prepared->answer.warnings;
+  std::vector<std::string>& warnings = plan.warnings;
+  for (const Step& step : plan.steps) {
+    for (const std::string& warning : step.answer.warnings) {
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    }
+  }
   for (const Error& warning : plan.target->warnings()) warnings.push_back(warning.message());
   if (!plan.target->control) {
     warnings.push_back(plan.target->name +
@@ -99,9 +105,7 @@ PlanView Gate::plan(const Call& call) {
     plan.operation.target = plan.target->name;
     plan.verdict = authorise(call, plan);
     plan.awaiting = plan.verdict.approvals;
-    Preparation prepared = prepare(context_, plan, call.deadline);
-    refuse_during_update(context_, plan, prepared.answer.firmware_updates());
-    plan.prepared = std::move(prepared);
+    plan.steps = prepare(context_, plan, call.deadline);
     add_warnings(plan, context_.mode);
     plan.id = text::hex(random_bytes(kIdBytes));
     plan.token = random_handle();
@@ -130,25 +134,23 @@ PlanView Gate::confirm(const Call& call) {
   TrackedPlan plan = use_token(call, Event::confirm);
   if (plan.state != State::in_flight) return view_of(plan, context_.clock);
   plan.requester = call.who;
-  const Result<plan::Receipt> receipt = attempt([&] {
+  const Result<PlanView> done = attempt([&] {
     // The caller's groups can differ from those at planning, and with them the approvals that are due.
     if (authorise(call, plan).grants != plan.verdict.grants)
       fail(error(ErrorKind::refused, "other grants apply now than at planning")
                .advise(Remedy::by_caller, "make a new plan"));
-    return execute(context_, plan);
+    return view_of(execute(context_, plan), context_.clock, PlanStatus::done);
   });
   std::ignore = plans_.apply(plan, Event::finish, Role::gate, [&](TrackedPlan& spent) {
-    spent.ending = receipt ? ending_of(*receipt) : "refused, " + receipt.error().cause;
+    spent.ending = done ? ending_of(*done) : "refused, " + done.error().cause;
   });
-  if (!receipt) {
+  if (!done) {
     // Whatever its kind, the caller must learn that nothing was sent. Only a bug leaves that open.
-    const bool is_bug = receipt.error().kind == ErrorKind::internal;
+    const bool is_bug = done.error().kind == ErrorKind::internal;
     refuse(record_of(Phase::refused, call.who, plan),
-           receipt.error().as(is_bug ? ErrorKind::internal : ErrorKind::refused));
+           done.error().as(is_bug ? ErrorKind::internal : ErrorKind::refused));
   }
-  PlanView view = view_of(plan, context_.clock, PlanStatus::done);
-  view.result = *receipt;
-  return view;
+  return *done;
 }
 
 void Gate::abandon(const Call& call) {

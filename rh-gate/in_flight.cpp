@@ -19,8 +19,15 @@ constexpr std::string_view kPrefix = "target-";
 struct Note {
   std::int64_t log_size = 0;
   audit::Record record;
+  std::string armed;
 };
-RH_FIELDS(Note, log_size, record)
+RH_FIELDS(Note, log_size, record, armed)
+
+// Whether nothing more will be recorded of its plan.
+bool is_last_word(const audit::Record& record) {
+  return !record.step || record.phase == audit::Phase::stopped ||
+         (record.phase == audit::Phase::executed && record.steps == *record.step);
+}
 
 void empty_note(const Fd& file) {
   if (ftruncate(file.get(), 0) != 0)
@@ -36,11 +43,17 @@ void close_orphan(const Log& log, const Fd& file) {
   const Result<Note> note = json::parse_as<Note>(bytes ? *bytes : "");
   const Text id = note ? note->record.plan_id.value_or(Text()) : Text();
   const auto phase = id ? log.last_phase(*id, note->log_size) : std::nullopt;
-  if (phase.value_or(audit::Phase::dispatched) == audit::Phase::dispatched) {
-    audit::Record record = id ? note->record : record_of(audit::Phase::unknown, the_gate());
+  audit::Record record = id ? note->record : record_of(audit::Phase::unknown, the_gate());
+  if (id && !record.body) record.body.emplace();  // it was null, which reads back as missing
+  record.phase = phase.value_or(audit::Phase::dispatched);
+  if (record.phase == audit::Phase::dispatched) {
     record.phase = audit::Phase::unknown;
-    if (id && !record.body) record.body.emplace();  // it was null, which reads back as missing
     record.cause = "the gate ended before it recorded the outcome";
+    log.append(record).or_throw();
+  }
+  if (!is_last_word(record)) {
+    record.phase = audit::Phase::stopped;
+    record.cause = "the gate ended; " + note->armed;
     log.append(record).or_throw();
   }
   empty_note(file);
@@ -55,10 +68,11 @@ InFlight::InFlight(const Context& context, const std::string& target) : log_(con
   close_orphan(log_, file_);
 }
 
-void InFlight::begin(const audit::Record& dispatched) {
-  if (outcome_due_) fail(ErrorKind::refused, "so it is not tried again");
+void InFlight::begin(const audit::Record& dispatched, const std::string& armed) {
+  if (outcome_due_)
+    fail(ErrorKind::refused, "the last outcome is not in the audit log, so nothing more is sent");
   empty_note(file_);
-  const json::Value note = json::encode(Note{log_.size(), dispatched});
+  const json::Value note = json::encode(Note{log_.size(), dispatched, armed});
   const bool noted = write_all(file_.get(), note.dump()) && fsync(file_.get()) == 0;
   const Status recorded =
       noted ? log_.append(dispatched)
@@ -74,9 +88,13 @@ void InFlight::begin(const audit::Record& dispatched) {
 Status InFlight::end(const audit::Record& outcome) {
   Status recorded = log_.append(outcome);
   outcome_due_ = !recorded;
-  if (recorded)
-    std::ignore = ftruncate(file_.get(), 0);  // a note that stays is harmless: the log has the end
+  // A note that stays is harmless: the log has the end.
+  if (recorded && is_last_word(outcome)) std::ignore = ftruncate(file_.get(), 0);
   return recorded;
+}
+
+Status InFlight::stop(const audit::Record& stopped) {
+  return outcome_due_ ? Status(kOk) : end(stopped);  // the next gate records both, in their order
 }
 
 void InFlight::close_orphans(const Context& context) {

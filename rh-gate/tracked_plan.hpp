@@ -1,4 +1,4 @@
-// What the gate knows of one write, and the two forms in which it tells others: a record and a view.
+// What the gate knows of one plan, and the two forms in which it tells others: a record and a view.
 #pragma once
 
 #include "common/calls/gate_calls.hpp"
@@ -15,10 +15,12 @@ struct Identity {
 };
 Identity the_gate();  // for the records that no caller causes
 
-// The reader's answer, and the plan that the grammar has admitted from it.
-struct Preparation {
+// One write: the reader's answer, what the grammar has admitted from it, and what then became of it.
+struct Step {
   plan::Prepared answer;
   plan::CheckedPlan plan;
+  std::optional<plan::Receipt> receipt;
+  std::optional<plan::ReadBack> read_back;
 };
 
 struct TrackedPlan {
@@ -28,7 +30,8 @@ struct TrackedPlan {
   // Filled in as planning gets that far.
   const targets::Target* target = nullptr;
   policy::Verdict verdict;
-  std::optional<Preparation> prepared;
+  std::vector<Step> steps;
+  std::vector<std::string> warnings;
   std::string id, token;
 
   State state = State::ended;
@@ -39,6 +42,7 @@ struct TrackedPlan {
 
 audit::Record record_of(audit::Phase phase, const Identity& who);
 audit::Record record_of(audit::Phase phase, const Identity& who, const TrackedPlan& plan);
+audit::Record record_of_step(audit::Phase phase, const TrackedPlan& plan, std::size_t index);
 // Of a prepared plan. It holds no token.
 calls::PlanView view_of(const TrackedPlan& plan, const Clock& clock,
                         std::optional<calls::PlanStatus> status = std::nullopt);

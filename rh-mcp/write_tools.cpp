@@ -20,7 +20,7 @@ std::vector<Parameter> parameters_of(WriteClass write_class) {
   if (actions.size() > 1)
     parameters.push_back({std::string(offer.action.name), std::string(offer.action.help), Type::string, true,
                           plan::action_names(write_class)});
-  if (std::ranges::any_of(actions, plan::takes_image))
+  if (!offer.image.name.empty())
     parameters.push_back(
         {std::string(offer.image.name), std::string(offer.image.help), Type::string, actions.size() == 1});
   if (std::ranges::any_of(actions, plan::sets_boot_device)) {
@@ -28,7 +28,13 @@ std::vector<Parameter> parameters_of(WriteClass write_class) {
     parameters.push_back({.name = "mode",
                           .description = "Normally leave it out; IPMI needs it.",
                           .choices = choices_of<BootMode>()});
+    parameters.push_back(
+        {.name = "then",
+         .description = "Boot the host this way once the override reads back, in the same plan.",
+         .choices = writes::then_choices()});
   }
+  if (write_class == WriteClass::boot || write_class == WriteClass::virtual_media)
+    parameters.push_back({"slot", "Normally leave it out. The id of a slot from get_virtual_media."});
   parameters.push_back({"reason", "Why, in a sentence, for the audit log and any approver."});
   parameters.push_back(
       {"confirm_token", "Leave it out to get the plan. Then the plan's token, once the human has said yes."});
@@ -41,6 +47,9 @@ plan::Operation operation_of(WriteClass write_class, const Value& arguments) {
   plan::Operation operation{arguments["target"].text_or(), plan::parse_action(write_class, action).or_throw(),
                             arguments["persistent"].is_true(), arguments["mode"].as<BootMode>(),
                             arguments[offer.image.name].text_or()};
+  operation.slot = arguments["slot"].text_or();
+  if (const auto then = arguments["then"].text())
+    operation.then = plan::parse_action(WriteClass::power, *then).or_throw();
   operation.vet();
   return operation;
 }

@@ -1,6 +1,6 @@
 #include "rh-mcp/writer.hpp"
 
-#include "common/client/settle.hpp"
+#include "common/client/steps.hpp"
 #include "rh-mcp/limits.hpp"
 #include "rh-mcp/wording.hpp"
 
@@ -30,6 +30,11 @@ constexpr std::chrono::seconds kReadBackWait{10};
 constexpr std::string_view kRefused =
     "This call sent nothing. Tell the human, and do not work around a refusal.";
 constexpr std::string_view kNotSent = "This call sent nothing.";
+constexpr std::string_view kStopped =
+    "The plan was begun, and is not known to have finished. Do not repeat it, and do not send its other "
+    "steps by "
+    "themselves. Check with get_boot_config, get_virtual_media and get_power_state, and tell the human what "
+    "stays armed.";
 
 ToolResult not_sent(const Error& cause) {
   return ToolResult::failed(for_model(cause), cause.kind == ErrorKind::refused ? kRefused : kNotSent);
@@ -95,14 +100,15 @@ Value Writer::schema() {
 
 ToolResult Writer::run(const plan::Operation& operation, const std::string& reason, const std::string& token,
                        Call& call) {
-  const WriteClass write_class = plan::class_of(operation.action).value();
-  const bool is_on = backend_.allow.contains(write_class);
-  if (is_on && !token.empty()) return confirm(operation, token, call);
+  std::optional<WriteClass> off;
+  for (const plan::Operation& step : operation.steps()) {
+    if (!backend_.allow.contains(plan::class_of(step.action).value())) off = plan::class_of(step.action);
+  }
+  if (!off && !token.empty()) return confirm(operation, token, call);
   const Result<PlanView> view =
       gate_.ask({.call = calls::GateCall::plan, .operation = operation, .reason = reason}, call.deadline());
   // The gate has audited the attempt. Its own words would name the flag that turns the class on.
-  if (!is_on)
-    return not_sent(error(ErrorKind::refused, "{} writes are off on this server", name_of(write_class)));
+  if (off) return not_sent(error(ErrorKind::refused, "{} writes are off on this server", name_of(*off)));
   return view ? waiting(*view, view->confirm_token) : not_sent(view.error());
 }
 
@@ -130,16 +136,22 @@ ToolResult Writer::confirm(const plan::Operation& operation, const std::string& 
   return view->status == PlanStatus::done ? sent(operation, *view, call) : waiting(*view, token);
 }
 
-ToolResult Writer::sent(const plan::Operation& operation, const PlanView& view, const Call& call) const {
-  client::Settled settled = client::Watch(backend_.reader, operation, view)
-                                .settle(*view.result, call.deadline().at_most(kReadBackWait));
-  if (const auto& problem = view.result->problem; problem && settled.outcome == client::Outcome::refused)
-    settled.message = for_model(problem->as(ErrorKind::refused)).message();
+ToolResult Writer::sent(const plan::Operation& operation, PlanView view, const Call& call) const {
+  const Deadline deadline = call.deadline().at_most(kReadBackWait);
+  plan::Receipt& result = view.result.value();
+  if (result.problem && result.delivery == plan::Delivery::not_sent)
+    result.message = for_model(result.problem->as(ErrorKind::refused)).message();
+  const client::Settled settled =
+      client::settle_plan(backend_.reader, operation, view, deadline, [&](const plan::Receipt& last) {
+        return client::Watch(backend_.reader, operation, view, view.steps.size() - 1).settle(last, deadline);
+      });
   const bool taken =
       settled.outcome == client::Outcome::accepted || settled.outcome == client::Outcome::observed;
   WriteBody body = facts_of(view);
   body.result = static_cast<const client::Ending&>(settled);
-  body.next = next_after(settled, writes::offer_of(plan::class_of(operation.action).value()).check_with);
+  const bool stopped = !taken && view.steps.size() > 1 && !client::sent_nothing(view);
+  body.next = stopped ? std::string(kStopped)
+                      : next_after(settled, writes::offer_for(operation.steps().back()).check_with);
   if (taken) return ToolResult::done(json::encode(body));
   // "done" must never be read as success by mistake.
   return {

@@ -19,7 +19,7 @@ class Writer {
 
  private:
   ToolResult confirm(const plan::Operation& operation, const std::string& token, Call& call);
-  [[nodiscard]] ToolResult sent(const plan::Operation& operation, const client::PlanView& view,
+  [[nodiscard]] ToolResult sent(const plan::Operation& operation, client::PlanView view,
                                 const Call& call) const;
 
   Backend backend_;

@@ -51,9 +51,10 @@ class Driver : boost::noncopyable {
   virtual Text clock_fault(const Call& call) = 0;
   virtual plan::Updates updates(const Call& call) = 0;
   // Fails as `unsupported`, with the choices, when this protocol cannot do it here: that lets the other one
-  // be tried. Fails as `refused` when no protocol should, as with two hosts and no `system:`.
-  virtual plan::Prepared prepare(const Call& call, const plan::Operation& operation) = 0;
-  virtual writes::Observation observe(const Call& call, WriteClass write_class,
+  // be tried. Fails as `refused` when no protocol should, as with two hosts and no `system:`. A step that
+  // another is to follow is `unsupported` where it could not be read back.
+  virtual plan::Prepared prepare(const Call& call, const plan::StepRequest& request) = 0;
+  virtual writes::Observation observe(const Call& call, plan::Action action,
                                       const std::string& path_of_plan) = 0;
 
   // Called every few seconds, perhaps during a read: closes what has long been idle. It must not wait long.
@@ -62,6 +63,13 @@ class Driver : boost::noncopyable {
  private:
   virtual AnyRead::Found read_any(const Call& call, const AnyRead::Query& query) = 0;
 };
+
+// For a driver's prepare(), where the BMC does not show `what` a step changes.
+inline void refuse_unless_last(const plan::StepRequest& request, std::string_view what) {
+  if (request.is_last()) return;
+  fail(error(ErrorKind::unsupported, "this BMC does not show {}, so no step can safely follow that one", what)
+           .advise(Remedy::by_caller, "make each write by itself, and check it at the machine's console"));
+}
 
 // In ipmi/. It sends nothing yet. The target has an IPMI address, and it and the secrets outlive the driver.
 std::unique_ptr<Driver> make_ipmi_driver(const targets::Target& target, secret::Secret password,

@@ -6,6 +6,7 @@
 #include "rh-read/clean.hpp"
 #include "rh-read/doctor.hpp"
 #include "rh-read/redfish/vendor_notes.hpp"
+#include "rh-read/steps.hpp"
 
 namespace rh::reader {
 namespace {
@@ -96,6 +97,8 @@ Value Reader::answer(wire::Call& call) {
       break;
     case ReaderCall::prepare:
       return cleaned(json::encode(prepare(call)));
+    case ReaderCall::read_back:
+      return cleaned(json::encode(read_back(call)));
     case ReaderCall::observe:
       return cleaned(json::encode(observe(call, request)));
     case ReaderCall::capture:
@@ -180,7 +183,8 @@ void Reader::read(wire::Call& caller, const Request& request) {
 }
 
 plan::Prepared Reader::prepare(wire::Call& caller) {
-  const plan::Operation operation = json::decode<plan::PrepareRequest>(caller.request()).operation;
+  const auto request = json::decode<plan::StepRequest>(caller.request());
+  const plan::Operation operation = request.step();
   const Target& target = *fleet_.find(operation.target).or_throw();
   TargetReader& reader = reader_of(target);
   std::mutex noting;
@@ -196,8 +200,9 @@ plan::Prepared Reader::prepare(wire::Call& caller) {
   const Duration started = uptime();
   const Attempt outcome =
       reader.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via, call,
-                 [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, operation); });
+                 [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, request); });
   throw_if_failed(outcome);
+  check_as_step(request, prepared);
   prepared.fallback_reason = outcome.fallback_reason;
   if (outcome.via == Protocol::ipmi && target.redfish && plan::endangers_update(operation.action)) {
     plan::Updates updates = prepared.firmware_updates();
@@ -209,6 +214,14 @@ plan::Prepared Reader::prepare(wire::Call& caller) {
   for (const Error& warning : reader.secret_warnings()) notices.push_back(warning.message());
   prepared.warnings.insert(prepared.warnings.begin(), notices.begin(), notices.end());
   return prepared;
+}
+
+plan::ReadBack Reader::read_back(wire::Call& caller) {
+  const auto request = json::decode<plan::StepRequest>(caller.request());
+  const Target& target = *fleet_.find(request.operation.target).or_throw();
+  Call call = call_for(caller, target, caller.deadline(kNoBudget));
+  call.notice = [](const std::string& /*text*/) {};  // the gate takes no events
+  return reader::read_back(reader_of(target), request, call);
 }
 
 calls::CaptureSummary Reader::capture(wire::Call& caller, const Request& request) {
@@ -227,13 +240,12 @@ calls::CaptureSummary Reader::capture(wire::Call& caller, const Request& request
 
 writes::Observation Reader::observe(wire::Call& caller, const Request& request) {
   const Target& target = *fleet_.find(request.target).or_throw();
-  const std::optional<WriteClass> write_class = request.action ? class_of(*request.action) : std::nullopt;
-  json::expect(write_class.has_value(), json::key<&Request::action>, "that of a write");
+  json::expect(request.action && class_of(*request.action), json::key<&Request::action>, "that of a write");
   json::expect_at_most(kLongestPath, json::key<&Request::path>, request.path);
   writes::Observation seen;
   throw_if_failed(reader_of(target).run(
       request.via.value_or(Protocol::redfish), call_for(caller, target, caller.deadline(kNoBudget)),
-      [&](Driver& driver, const Call& own) { seen = driver.observe(own, *write_class, request.path); }));
+      [&](Driver& driver, const Call& own) { seen = driver.observe(own, *request.action, request.path); }));
   return seen;
 }
 

@@ -26,6 +26,7 @@ class Reader : boost::noncopyable {
 
   void read(wire::Call& caller, const Request& request);
   plan::Prepared prepare(wire::Call& caller);
+  plan::ReadBack read_back(wire::Call& caller);
   writes::Observation observe(wire::Call& caller, const Request& request);
   calls::CaptureSummary capture(wire::Call& caller, const Request& request);
   ReadOfOne read_for(const Request& request);

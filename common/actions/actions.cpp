@@ -27,6 +27,10 @@ bool sets_boot_device(Action action) {
   return spec_of(action).takes == Takes::boot_options;
 }
 
+bool boots_host(Action action) {
+  return action == Action::on || spec_of(action).proof == Proof::new_boot;
+}
+
 bool endangers_update(Action action) {
   return class_of(action) && kClasses.at(static_cast<std::size_t>(*class_of(action))).endangers_update;
 }

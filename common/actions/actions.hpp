@@ -7,14 +7,14 @@
 
 namespace rh {
 
-BOOST_DEFINE_ENUM_CLASS(WriteClass, power, boot, bmc_reset, firmware, virtual_media)
+BOOST_DEFINE_ENUM_CLASS(WriteClass, power, boot, bmc_reset, firmware, virtual_media, identify)
 using ClassSet = std::set<WriteClass>;
 
 namespace plan {
 
 // `check_login` changes nothing: the worker only logs in with the control account.
 BOOST_DEFINE_ENUM_CLASS(Action, on, off, force_off, restart, force_restart, cycle, nmi, pxe, cd, hdd, usb,
-                        bios, none, reset, update, insert, eject, check_login)
+                        bios, none, reset, update, insert, eject, light_on, light_off, check_login)
 
 struct ClassSpec {
   WriteClass write_class;
@@ -32,11 +32,12 @@ inline constexpr std::array kClasses{
               .whole_bmc = true},
     ClassSpec{
         .write_class = WriteClass::firmware, .name = "firmware", .endangers_update = true, .whole_bmc = true},
-    ClassSpec{.write_class = WriteClass::virtual_media, .name = "virtual-media"}};
+    ClassSpec{.write_class = WriteClass::virtual_media, .name = "virtual-media"},
+    ClassSpec{.write_class = WriteClass::identify, .name = "identify"}};
 
 // The grammar and the body of a Redfish request. Paths are below /redfish/v1/, with spaces between them. A
-// step is a choice of words (a|b), any one word (*), or the id that the target's `system:` or `manager:`
-// sets, and any id when it sets none.
+// step is a choice of words (a|b), or the id that the target's `system:` or `manager:` or
+// the operation's slot sets, and any id when that sets none.
 struct RedfishForm {
   std::string_view post_to;
   std::string_view or_patch;                  // where there is no POST, or the reader chose `by_patch`
@@ -47,13 +48,18 @@ inline json::Value reset_body(const RequestInputs& in) {
   return in.choices.variant.empty() ? json::Object{} : json::Object{{"ResetType", in.choices.variant}};
 }
 
+// The only apply time is OnReset: Immediate lets a BMC restart the host, which a boot write must not do.
 inline json::Value boot_body(const RequestInputs& in, std::string_view enabled) {
+  const RequestChoices& choices = in.choices;
+  const bool uefi = choices.mode == BootMode::uefi;
   json::Value boot = json::Object{};
-  if (!in.choices.variant.empty()) boot.set("BootSourceOverrideTarget", in.choices.variant);
+  if (!choices.variant.empty())
+    boot.set("BootSourceOverrideTarget", (uefi && choices.mode_in_device ? "Uefi" : "") + choices.variant);
   boot.set("BootSourceOverrideEnabled", enabled);
-  if (in.choices.mode)
-    boot.set("BootSourceOverrideMode", in.choices.mode == BootMode::uefi ? "UEFI" : "Legacy");
-  return json::Object{{"Boot", boot}};
+  if (choices.mode && !choices.mode_in_device) boot.set("BootSourceOverrideMode", uefi ? "UEFI" : "Legacy");
+  json::Value body = json::Object{{"Boot", boot}};
+  if (choices.apply_on_reset) body.set("@Redfish.SettingsApplyTime", json::Object{{"ApplyTime", "OnReset"}});
+  return body;
 }
 
 inline json::Value update_body(const RequestInputs& in) {
@@ -64,19 +70,30 @@ inline json::Value update_body(const RequestInputs& in) {
 
 inline json::Value insert_body(const RequestInputs& in) {
   json::Value body = json::Object{{"Image", in.image}};
-  if (in.choices.by_patch || in.choices.send_inserted) body.set("Inserted", true);
-  if (in.choices.by_patch || in.choices.send_write_protected) body.set("WriteProtected", true);
+  if (in.choices.send_inserted) body.set("Inserted", true);
+  if (in.choices.send_write_protected) body.set("WriteProtected", true);
   if (in.choices.send_protocol) body.set("TransferProtocolType", in.image_protocol);
+  if (in.choices.transfer_method) body.set("TransferMethod", in.choices.transfer_method);
   return body;
 }
 
 inline json::Value eject_body(const RequestInputs& in) {
-  return in.choices.by_patch ? json::Object{{"Image", nullptr}, {"Inserted", false}} : json::Object{};
+  json::Value body = json::Object{};
+  if (in.choices.by_patch) body.set("Image", nullptr);
+  if (in.choices.send_inserted) body.set("Inserted", false);
+  return body;
+}
+
+template <bool Lit>
+json::Value light_body(const RequestInputs& in) {
+  if (in.choices.variant.empty()) return json::Object{{"LocationIndicatorActive", Lit}};
+  return json::Object{{"IndicatorLED", in.choices.variant}};
 }
 
 inline constexpr std::string_view kBootSettings = "Systems/{system} Systems/{system}/Settings|Pending|SD";
 inline constexpr std::string_view kSlots =
-    "Systems/{system}/VirtualMedia|VM1/* Managers/{manager}/VirtualMedia|VM1/*";
+    "Systems/{system}/VirtualMedia|VM1/{slot} Managers/{manager}/VirtualMedia|VM1/{slot}";
+inline constexpr std::string_view kLights = "Systems/{system} Chassis/{system}";
 
 inline constexpr RedfishForm kResetHost{"Systems/{system}/Actions/ComputerSystem.Reset|Reset", "",
                                         reset_body};
@@ -89,13 +106,15 @@ inline constexpr RedfishForm kClearBoot{"", kBootSettings,
 inline constexpr RedfishForm kUpdate{"UpdateService/Actions/UpdateService.SimpleUpdate|SimpleUpdate", "",
                                      update_body};
 inline constexpr RedfishForm kInsert{
-    "Systems/{system}/VirtualMedia|VM1/*/Actions/VirtualMedia.InsertMedia|InsertMedia "
-    "Managers/{manager}/VirtualMedia|VM1/*/Actions/VirtualMedia.InsertMedia|InsertMedia",
+    "Systems/{system}/VirtualMedia|VM1/{slot}/Actions/VirtualMedia.InsertMedia|InsertMedia "
+    "Managers/{manager}/VirtualMedia|VM1/{slot}/Actions/VirtualMedia.InsertMedia|InsertMedia",
     kSlots, insert_body};
 inline constexpr RedfishForm kEject{
-    "Systems/{system}/VirtualMedia|VM1/*/Actions/VirtualMedia.EjectMedia|EjectMedia "
-    "Managers/{manager}/VirtualMedia|VM1/*/Actions/VirtualMedia.EjectMedia|EjectMedia",
+    "Systems/{system}/VirtualMedia|VM1/{slot}/Actions/VirtualMedia.EjectMedia|EjectMedia "
+    "Managers/{manager}/VirtualMedia|VM1/{slot}/Actions/VirtualMedia.EjectMedia|EjectMedia",
     kSlots, eject_body};
+inline constexpr RedfishForm kLightOn{"", kLights, light_body<true>};
+inline constexpr RedfishForm kLightOff{"", kLights, light_body<false>};
 inline constexpr RedfishForm kListSystems{"Systems", "", nullptr};
 
 template <std::uint8_t Control>
@@ -104,16 +123,24 @@ IpmiRequest chassis_control(const RequestInputs& /*in*/) {
 }
 
 // Device 0 clears the override. Parameter 3 keeps the BMC from dropping one after 60 seconds.
-template <std::uint8_t Device>
+template <std::uint8_t Device, std::uint8_t OwnForUefi = Device>
 IpmiRequest boot_device(const RequestInputs& in) {
   constexpr std::uint8_t kValid = 0x80, kPersistent = 0x40, kUefi = 0x20;
   const auto set_option = [](std::vector<std::uint8_t> data) {
     return IpmiCommand{"Set System Boot Options", 0x00, 0x08, std::move(data)};
   };
   if (Device == 0) return {set_option({0x05, 0, 0, 0, 0, 0})};
-  const auto flags = static_cast<std::uint8_t>(kValid | (in.persistent ? kPersistent : 0) |
-                                               (in.choices.mode == BootMode::uefi ? kUefi : 0));
-  return {.write = set_option({0x05, flags, Device, 0, 0, 0}), .prelude = set_option({0x03, 0x08})};
+  const bool uefi = in.choices.mode == BootMode::uefi;
+  const auto flags =
+      static_cast<std::uint8_t>(kValid | (in.persistent ? kPersistent : 0) | (uefi ? kUefi : 0));
+  const std::uint8_t device = uefi && in.choices.mode_in_device ? OwnForUefi : Device;
+  return {.write = set_option({0x05, flags, device, 0, 0, 0}), .prelude = set_option({0x03, 0x08})};
+}
+
+// The first byte is for how many seconds; a second one of 1 means until it is switched off.
+template <std::uint8_t... Data>
+IpmiRequest chassis_identify(const RequestInputs& /*in*/) {
+  return {{"Chassis Identify", 0x00, 0x04, {Data...}}};
 }
 
 inline IpmiRequest cold_reset(const RequestInputs& /*in*/) {
@@ -174,7 +201,7 @@ inline constexpr auto kActions = std::to_array<ActionSpec>({
   {Action::cd, WriteClass::boot, "cd", Takes::boot_options, Impact::none, Proof::boot_override,
    kSetBoot, "Cd|UsbCd|CD/DVD", boot_device<0x14>},
   {Action::hdd, WriteClass::boot, "hdd", Takes::boot_options, Impact::none, Proof::boot_override,
-   kSetBoot, "Hdd", boot_device<0x08>},
+   kSetBoot, "Hdd", boot_device<0x08, 0x24>},
   {Action::usb, WriteClass::boot, "usb", Takes::boot_options, Impact::none, Proof::boot_override,
    kSetBoot, "Usb|UsbKey|UsbHdd", boot_device<0x3C>},
   {Action::bios, WriteClass::boot, "bios", Takes::boot_options, Impact::none, Proof::boot_override,
@@ -189,6 +216,10 @@ inline constexpr auto kActions = std::to_array<ActionSpec>({
    kInsert, "", nullptr},
   {Action::eject, WriteClass::virtual_media, "eject", Takes::nothing, Impact::none, Proof::empty_slot,
    kEject, "", nullptr},
+  {Action::light_on, WriteClass::identify, "identify.on", Takes::nothing, Impact::none, Proof::state_on,
+   kLightOn, "Lit|Blinking|", chassis_identify<0, 1>},
+  {Action::light_off, WriteClass::identify, "identify.off", Takes::nothing, Impact::none, Proof::state_off,
+   kLightOff, "Off|", chassis_identify<0>},
   {Action::check_login, std::nullopt, "check-login", Takes::nothing, Impact::none, Proof::none,
    kListSystems, "", device_id},
 });
@@ -218,6 +249,7 @@ std::string_view word_of(Action action);            // within its class, as user
 std::vector<std::string> variants_of(Action action);
 bool takes_image(Action action);
 bool sets_boot_device(Action action);
+bool boots_host(Action action);
 bool endangers_update(Action action);
 bool concerns_whole_bmc(Action action);
 

@@ -6,8 +6,10 @@
 
 namespace rh::plan {
 
+BOOST_DEFINE_ENUM_CLASS(TransferMethod, Stream, Upload)
+
 // The few choices that a BMC leaves open. They come from the reader, so the grammar distrusts them all. Over
-// IPMI only `via` and `mode` are set.
+// IPMI only `via`, `mode` and `mode_in_device` are set.
 struct RequestChoices {
   Protocol via = Protocol::redfish;
   std::string path;     // the action's target, or the resource to patch
@@ -15,16 +17,19 @@ struct RequestChoices {
   // Boot: the mode to send. The caller's if given; else the current one for a BMC that would reset it.
   // The gate fills it in for IPMI.
   std::optional<BootMode> mode;
-  bool by_patch = false;       // virtual media on a slot with no actions
-  bool send_protocol = false;  // the BMC requires TransferProtocol or TransferProtocolType
-  bool send_inserted = false;  // InsertMedia requires Inserted, and WriteProtected
+  bool mode_in_device = false;  // the BMC has a boot device of its own for UEFI
+  bool apply_on_reset = false;  // a Settings resource is to be told when to apply the override
+  bool by_patch = false;        // virtual media on a slot with no actions
+  bool send_protocol = false;   // TransferProtocol or TransferProtocolType
+  bool send_inserted = false;
   bool send_write_protected = false;
+  std::optional<TransferMethod> transfer_method;
   std::string login_path;  // where to open a session, for a target with session_auth; empty means Basic
 
   bool operator==(const RequestChoices&) const = default;
 };
-RH_FIELDS(RequestChoices, via, path, variant, mode, by_patch, send_protocol, send_inserted,
-          send_write_protected, login_path)
+RH_FIELDS(RequestChoices, via, path, variant, mode, mode_in_device, apply_on_reset, by_patch, send_protocol,
+          send_inserted, send_write_protected, transfer_method, login_path)
 
 // All that a request is made from.
 struct RequestInputs {

@@ -7,19 +7,19 @@
 namespace rh::audit {
 
 BOOST_DEFINE_ENUM_CLASS(Phase, started, refused, planned, token_rejected, approved, denied, dispatched,
-                        executed, failed, unknown)
+                        executed, failed, unknown, stopped)
 constexpr auto names_of(Phase /*tag*/) {
   return name_list("started", "refused", "planned", "token-rejected", "approved", "denied", "dispatched",
-                   "executed", "failed", "unknown");
+                   "executed", "failed", "unknown", "stopped");
 }
 
 struct Arguments {
   SparseOptional<Protocol> via;
   Sparse<bool> persistent;
   SparseOptional<BootMode> mode;
-  Sparse<std::string> image, despite_task;
+  Sparse<std::string> image, despite_task, slot, then;
 };
-RH_FIELDS(Arguments, via, persistent, mode, image, despite_task)
+RH_FIELDS(Arguments, via, persistent, mode, image, despite_task, slot, then)
 
 struct Operation {
   std::string target;
@@ -44,6 +44,8 @@ struct Record {
   SparseOptional<Operation> op;
   Sparse<std::string> summary, method, path;
   SparseOptional<json::Value> body;
+  Sparse<std::vector<std::string>> requests;  // of a plan of several steps: all of them, as they were shown
+  SparseOptional<std::size_t> step, steps;  // of one step of such a plan: its number, from 1, and their count
   SparseOptional<Text> plan_id, grant;
   Sparse<std::string> reason, requester;
   Sparse<bool> dry_run;
@@ -51,8 +53,8 @@ struct Record {
   Sparse<std::string> version, cause;
   SparseOptional<Digests> digests;  // of a start, like `version`
 };
-RH_FIELDS(Record, time, actor, phase, uid, user, op, summary, method, path, body, plan_id, grant, reason,
-          requester, dry_run, result, version, cause, digests)
+RH_FIELDS(Record, time, actor, phase, uid, user, op, summary, method, path, body, requests, step, steps,
+          plan_id, grant, reason, requester, dry_run, result, version, cause, digests)
 
 }  // namespace rh::audit
 

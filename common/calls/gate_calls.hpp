@@ -33,7 +33,18 @@ RH_FIELDS(ListedTarget, name, redfish, ipmi, tags, allow, writes)
 // `planned` is a dry run.
 BOOST_DEFINE_ENUM_CLASS(PlanStatus, planned, confirmation_required, approval_required, denied, done)
 
-// A plan as the gate shows it.
+struct StepView {
+  std::optional<WriteClass> write_class;
+  std::string action;
+  Via via = Via::redfish;
+  std::string method, path;
+  json::Value body;
+  SparseOptional<plan::Receipt> result;      // once it was tried
+  SparseOptional<plan::ReadBack> read_back;  // if another was to follow it
+};
+RH_FIELDS(StepView, write_class, action, via, method, path, body, result, read_back)
+
+// A plan as the gate shows it. Its `via` and its request are those of the step that `action` names.
 struct PlanView {
   PlanStatus status = PlanStatus::planned;
   std::string id, target, action;
@@ -50,15 +61,18 @@ struct PlanView {
   json::Value body;
   Sparse<std::string> fallback_reason;
   Sparse<std::string> confirm_token;     // only in the answer to `plan`
-  SparseOptional<plan::Receipt> result;  // when done
+  SparseOptional<plan::Receipt> result;  // when done: that of the last step that was tried
+  std::vector<StepView> steps;
+  Sparse<bool> may_leave_no_evidence;  // it restarts a host whose BMC shows no sign of that
 
   void vet() const {
     json::expect(status != PlanStatus::done || result, "a finished plan's result", "there");
+    json::expect(!steps.empty(), "a plan's steps", "there");
   }
 };
 RH_FIELDS(PlanView, status, id, target, action, via, lines, expires, requester, age_seconds, reason,
           approvers, warnings, wait_timeout_ms, summary, method, path, body, fallback_reason, confirm_token,
-          result)
+          result, steps, may_leave_no_evidence)
 
 struct PendingPlans {
   std::vector<PlanView> plans;  // those that the caller asked for or may approve
@@ -67,3 +81,6 @@ struct PendingPlans {
 RH_FIELDS(PendingPlans, plans, doubt)
 
 }  // namespace rh::calls
+
+template <>
+inline constexpr std::string_view rh::json::key<& rh::calls::StepView::write_class> = "class";

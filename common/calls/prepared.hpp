@@ -1,15 +1,23 @@
-// The one call that the gate makes to the reader: how would this BMC take this operation, by fresh reads?
+// The two calls that the gate makes to the reader: how would this BMC take this step of an operation, by
+// fresh reads? And does a step that was sent read back as asked?
 #pragma once
 
 #include "common/plan/plan.hpp"
+#include "common/plan/receipt.hpp"
 
 namespace rh::plan {
 
-struct PrepareRequest {
-  std::string call = "prepare";
-  Operation operation;  // with its target's exact name, and an image's credentials masked
+struct StepRequest {
+  std::string call = "prepare";  // or read_back
+  Operation operation;           // the whole, with its target's exact name and an image's credentials masked
+  std::size_t index = 0;
+  std::optional<RequestChoices> sent;  // for read_back
+
+  [[nodiscard]] Operation step() const { return operation.steps().at(index); }
+  [[nodiscard]] bool is_last() const { return index + 1 == operation.steps().size(); }
+  void vet() const { json::expect(index < operation.steps().size(), "index", "that of a step"); }
 };
-RH_FIELDS(PrepareRequest, call, operation)
+RH_FIELDS(StepRequest, call, operation, index, sent)
 
 struct Update {
   std::string id;
@@ -42,13 +50,14 @@ struct Prepared {
   std::string fallback_reason;
   std::optional<Fingerprint> pin;  // local mode: the certificate that was remembered on first use
   std::vector<std::string> warnings;
+  bool shows_restarts = false;  // for a power action: the BMC has a reset time or a boot stage
 
   void set_firmware_updates(const Updates& seen);  // only for an action that endangers them
   [[nodiscard]] Updates firmware_updates() const;  // anything but a list of updates counts as unread
   void vet();                                      // every text comes out printable and short
 };
 RH_FIELDS(Prepared, choices, etag, model, state, updates, tasks_hidden, tasks_unread, fallback_reason, pin,
-          warnings)
+          warnings, shows_restarts)
 
 }  // namespace rh::plan
 

@@ -1,4 +1,4 @@
-// The requests and answers of rh-read, but for the reads' own structs and `prepare`.
+// The requests and answers of rh-read, but for the reads' own structs and those of the gate.
 #pragma once
 
 #include "common/actions/actions.hpp"
@@ -6,7 +6,7 @@
 
 namespace rh::calls {
 
-BOOST_DEFINE_ENUM_CLASS(ReaderCall, read, prepare, observe, capture, files, vendors)
+BOOST_DEFINE_ENUM_CLASS(ReaderCall, read, prepare, read_back, observe, capture, files, vendors)
 
 // docs/protocol.md says which call takes which fields.
 struct ReaderRequest {

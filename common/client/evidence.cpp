@@ -3,61 +3,30 @@
 #include <algorithm>
 #include <map>
 
-#include "common/base/time.hpp"
-#include "common/plan/image_url.hpp"
-
 namespace rh::client {
 namespace {
 
 using plan::Proof;
+using readings::BootProgress;
+using readings::BootStage;
 
-// Redfish's BootProgressTypes, in the order of a boot.
-constexpr auto kBootStages = name_list(
-    "None", "PrimaryProcessorInitializationStarted", "BusInitializationStarted",
-    "MemoryInitializationStarted", "SecondaryProcessorInitializationStarted", "PCIResourceConfigStarted",
-    "SystemHardwareInitializationComplete", "SetupEntered", "OSBootStarted", "OSRunning");
-// Firmware orders the stages before this one as it likes.
-constexpr std::ptrdiff_t kHardwareReady = 6;
 constexpr int kLooksThatMeanGone = 2;  // in a row
 
-bool says(const Text& value, std::string_view word) {
-  return text::iequals(value.value_or(""), word);
-}
-
-bool is_later(const Text& after, const Text& before) {
-  const auto first = parse_time(before.value_or(""));
-  const auto second = parse_time(after.value_or(""));
-  return first && second && second->time > first->time;
-}
-
-std::optional<std::ptrdiff_t> boot_stage(const Observation& seen) {
-  const auto* found = std::ranges::find(kBootStages, seen.boot_progress.value_or(""));
-  return found == kBootStages.end() ? std::nullopt : std::optional(found - kBootStages.begin());
+bool is_later(std::optional<Time> after, std::optional<Time> before) {
+  return before && after > before;
 }
 
 // A boot that merely goes on is no restart: it must fall back, or reach a late stage a second time.
 bool boot_began_again(const Observation& before, const Observation& after) {
-  const auto from = boot_stage(before);
-  const auto to = boot_stage(after);
-  if (!from || !to || *from < kHardwareReady) return false;
-  return *to < *from || (*to == *from && is_later(after.boot_progress_time, before.boot_progress_time));
-}
-
-// BMCs show an image with or without its server, login and query.
-std::string file_name(std::string_view url) {
-  url = url.substr(0, url.find('?'));
-  return plan::unescaped(std::string(url.substr(url.rfind('/') + 1)));
-}
-
-bool boot_is_set(const plan::Operation& operation, const Observation& seen) {
-  if (!says(seen.override_target, word_of(operation.action))) return false;
-  // Over IPMI some BMCs read back the device alone.
-  return !sets_boot_device(operation.action) || !seen.persistent ||
-         (seen.persistent == operation.persistent && (!operation.mode || seen.boot_mode == operation.mode));
-}
-
-writes::Offer offer_for(const plan::Operation& operation) {
-  return writes::offer_of(class_of(operation.action).value());
+  if (!after.boot_progress || before.boot_progress < BootProgress::SystemHardwareInitializationComplete)
+    return false;
+  // Leaving the set-up screen can lead back to the end of the POST, in the same boot.
+  if (before.boot_progress == BootProgress::SetupEntered &&
+      stage_of(after.boot_progress) == BootStage::post_done)
+    return false;
+  return after.boot_progress < before.boot_progress ||
+         (after.boot_progress == before.boot_progress &&
+          is_later(after.boot_progress_time, before.boot_progress_time));
 }
 
 bool means_gone(ErrorKind kind) {
@@ -76,45 +45,13 @@ std::map<std::string, std::vector<std::string>> versions_by_name(const readings:
 
 }  // namespace
 
-bool is_goal(const plan::Operation& operation, const Observation& seen) {
-  switch (const Proof proof = spec_of(operation.action).proof) {
-    case Proof::state_on:
-    case Proof::state_off:
-      return says(seen.*offer_for(operation).on_or_off, proof == Proof::state_on ? "On" : "Off");
-    case Proof::boot_override:
-      return boot_is_set(operation, seen);
-    case Proof::empty_slot:
-      return seen.inserted == false;
-    case Proof::full_slot:
-      return seen.inserted == true && seen.image && file_name(*seen.image) == file_name(operation.image);
-    case Proof::none:
-    case Proof::new_boot:
-    case Proof::bmc_restart:
-    case Proof::task:
-      break;
-  }
-  return false;
-}
-
-bool contradicts(const plan::Operation& operation, const Observation& seen) {
-  const Proof proof = spec_of(operation.action).proof;
-  if (is_goal(operation, seen) || offer_for(operation).takes_time) return false;
-  if (proof == Proof::state_on || proof == Proof::state_off)
-    return (seen.*offer_for(operation).on_or_off).has_value();
-  if (proof == Proof::empty_slot) return seen.inserted == true;
-  if (proof == Proof::full_slot) return seen.inserted == false || seen.image;
-  if (proof != Proof::boot_override || !seen.override_target) return false;
-  plan::Operation as_far_as_shown = operation;
-  if (!seen.boot_mode) as_far_as_shown.mode.reset();
-  return !boot_is_set(as_far_as_shown, seen);
-}
-
-Evidence::Evidence(plan::Operation operation, const std::optional<Observation>& baseline)
+Evidence::Evidence(plan::Operation operation, const std::optional<Observation>& baseline, Until until)
     : operation_(std::move(operation)),
+      until_(until),
       has_baseline_(baseline),
       baseline_(baseline.value_or(Observation{})),
       progress_(baseline_),
-      went_down_(says(baseline_.power_state, "Off")) {}
+      went_down_(baseline_.power_state == "Off") {}
 
 std::optional<std::string> Evidence::take(const Result<Observation>& observation) {
   const Proof proof = spec_of(operation_.action).proof;
@@ -128,32 +65,49 @@ std::optional<std::string> Evidence::take(const Result<Observation>& observation
   failed_looks_ = 0;
   const Observation& seen = *observation;
   if (proof == Proof::bmc_restart) return bmc_restarted(seen);
+  if (until_ == Until::booted) return host_booted(seen);
   if (proof == Proof::new_boot) return host_restarted(seen);
-  const bool filled_with_unnamed_image = proof == Proof::full_slot && baseline_.inserted == false &&
-                                         seen.inserted == true && seen.image.value_or("").empty();
-  if (filled_with_unnamed_image || is_goal(operation_, seen)) return offer_for(operation_).describe(seen);
+  if (is_goal(operation_, seen) || (baseline_.inserted == false && holds_unnamed_image(operation_, seen)))
+    return writes::offer_for(operation_).describe(seen);
   return std::nullopt;
 }
 
 std::optional<std::string> Evidence::host_restarted(const Observation& seen) {
   const Text& power = seen.power_state;
   // PoweringOff is only an intention: a host may ignore it and read On again.
-  went_down_ =
-      went_down_ || says(power, "Off") || (says(power, "PoweringOn") && says(baseline_.power_state, "On"));
+  went_down_ = went_down_ || power == "Off" || (power == "PoweringOn" && baseline_.power_state == "On");
   booted_again_ = booted_again_ || boot_began_again(progress_, seen);
-  if (boot_stage(seen)) progress_ = seen;
-  if (!says(power, "On")) return std::nullopt;
+  if (seen.boot_progress) progress_ = seen;
+  if (power != "On") return std::nullopt;
   if (went_down_) return "the host was off and is On again";
-  if (is_later(seen.last_reset_time, baseline_.last_reset_time))
-    return "the host was reset at " + seen.last_reset_time.value_or("");
+  if (is_later(seen.last_reset, baseline_.last_reset))
+    return "the host was reset at " + format_time(seen.last_reset.value());
   if (booted_again_) return "the host began a new boot";
   return std::nullopt;
 }
 
+// A BMC can go on showing the last boot's stage for a while, so the stage counts only once it has moved.
+std::optional<std::string> Evidence::host_booted(const Observation& seen) {
+  const bool was_on = baseline_.power_state == "On";
+  const Observation before = progress_;
+  // `on` starts a new boot only in a host that is off. One that is on already is in the boot that is meant.
+  const bool same_boot = operation_.action == plan::Action::on && was_on;
+  const bool is_on =
+      host_restarted(seen) || (seen.power_state == "On" && operation_.action == plan::Action::on);
+  const bool moved = seen.boot_progress && (seen.boot_progress != before.boot_progress ||
+                                            is_later(seen.boot_progress_time, before.boot_progress_time));
+  stage_is_new_ = stage_is_new_ || same_boot || (is_on && moved);
+  const bool shows_os = was_on && stage_of(baseline_.boot_progress) == BootStage::os_running;
+  const std::optional<BootStage> stage = stage_of(seen.boot_progress);
+  if (!is_on || !stage_is_new_ || stage < (shows_os ? BootStage::os_running : BootStage::post_done))
+    return std::nullopt;
+  return fmt::format("{}, and its boot stage is {}",
+                     same_boot ? "the host was on already" : "the host has booted", name_of(stage.value()));
+}
+
 std::optional<std::string> Evidence::bmc_restarted(const Observation& seen) const {
-  const Text& before = baseline_.last_reset_time;
-  if (is_later(seen.last_reset_time, before))
-    return "the BMC was reset at " + seen.last_reset_time.value_or("");
+  if (is_later(seen.last_reset, baseline_.last_reset))
+    return "the BMC was reset at " + format_time(seen.last_reset.value());
   if (went_down_) return "the BMC was gone and is back";
   return std::nullopt;
 }

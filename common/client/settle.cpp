@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/writes/pace.hpp"
+
 namespace rh::client {
 namespace {
 
@@ -9,27 +11,14 @@ using namespace std::chrono_literals;
 using plan::Delivery;
 using plan::Proof;
 using readings::TaskPhase;
+using writes::Pace;
 
-constexpr Duration kFirstPause = 200ms;
-constexpr Duration kLongestStatePause = 1s;  // a power cycle is off for only a few seconds
 constexpr Duration kLongestTaskPause = 5s;
 constexpr Duration kTaskMayBeMissing = 20s;
 constexpr Duration kMayLag = 10s;  // for a BMC to show an override or an image that it has accepted
+constexpr Duration kWaitWithoutEvidence = 2min;
 constexpr Duration kReaderMayBeGone = 5s;
 constexpr std::size_t kLongestTaskText = 600;
-
-// Quick at first, then gentle on the BMC.
-class Pace {
- public:
-  explicit Pace(Duration longest) : longest_(longest) {}
-  bool pause(const Deadline& deadline) {
-    return deadline.sleep(std::exchange(next_, std::min(next_ * 3 / 2, longest_)));
-  }
-
- private:
-  Duration next_ = kFirstPause;
-  Duration longest_;
-};
 
 // A reader that is restarted is waited for, but not one that stays away.
 class ReaderWatch {
@@ -52,11 +41,12 @@ class ReaderWatch {
   std::optional<Deadline> gone_;
 };
 
-// Asking again would not help, and could lock the account.
-bool is_final(ErrorKind kind) {
-  return kind == ErrorKind::auth || kind == ErrorKind::forbidden || kind == ErrorKind::certificate ||
-         kind == ErrorKind::config || kind == ErrorKind::usage || kind == ErrorKind::unknown_target ||
-         kind == ErrorKind::unsupported;
+// Asking again would not help. A BMC that is starting may reject a good password for a while, and it is the
+// reader that decides when to offer it again.
+bool is_final(ErrorKind kind, bool bmc_may_restart) {
+  return (kind == ErrorKind::auth && !bmc_may_restart) || kind == ErrorKind::forbidden ||
+         kind == ErrorKind::certificate || kind == ErrorKind::config || kind == ErrorKind::usage ||
+         kind == ErrorKind::unknown_target || kind == ErrorKind::unsupported;
 }
 
 // A control account that does not work must show, even on a write that had nothing to do.
@@ -78,8 +68,9 @@ Settled from_receipt(const plan::Receipt& receipt, Proof proof) {
   // A task's last segment is its id; a monitor has none, so its path serves.
   const std::size_t tasks = receipt.task_uri.rfind("/Tasks/");
   const std::string id = tasks == std::string::npos ? "" : receipt.task_uri.substr(tasks + 7);
+  const bool has_query = receipt.task_uri.find('?') != std::string::npos;
   settled.task_id =
-      id.empty() || id.find('/') < id.size() - 1 ? receipt.task_uri : id.substr(0, id.find('/'));
+      id.empty() || has_query || id.find('/') < id.size() - 1 ? receipt.task_uri : id.substr(0, id.find('/'));
   if (proof == Proof::task && settled.outcome == Outcome::accepted && receipt.task_uri.empty())
     settled.message += ", but the BMC named no task, so it cannot be tracked";
   return settled;
@@ -94,8 +85,16 @@ Result<readings::Task> read_task(const wire::DaemonClient& reader, const std::st
 std::string describe_task(const readings::Task& task) {
   std::string words = "the task is " + task.state.value_or("in an unknown state");
   if (task.percent) words += fmt::format(", {:.0f}%", *task.percent);
-  if (!task.messages.empty()) words += ": " + task.messages.back();
+  // The last message of a failed task is often a stock one, and the cause stands before it.
+  readings::Words latest(task.messages.rbegin(), task.messages.rend());
+  if (task.phase != TaskPhase::failed && !latest.empty()) latest.resize(1);
+  if (!latest.empty()) words += ": " + text::join(latest, " ");
   return text::printable(words, kLongestTaskText);
+}
+
+std::string describe_stage(const Observation& seen) {
+  const auto stage = seen.power_state == "On" ? stage_of(seen.boot_progress) : std::nullopt;
+  return stage ? fmt::format(", and the boot stage reads {}", name_of(*stage)) : "";
 }
 
 Settled concluded(Settled settled, Outcome outcome, std::string message) {
@@ -106,14 +105,21 @@ Settled concluded(Settled settled, Outcome outcome, std::string message) {
 
 }  // namespace
 
-Watch::Watch(const wire::DaemonClient& reader, plan::Operation operation, const PlanView& plan)
+Watch::Watch(const wire::DaemonClient& reader, const plan::Operation& whole, const PlanView& plan,
+             std::size_t step, Until until)
     : reader_(reader),
-      operation_(std::move(operation)),
+      operation_(whole.steps().at(step)),
+      until_(until),
       proof_(spec_of(operation_.action).proof),
-      via_(plan.via == calls::Via::redfish ? Protocol::redfish : Protocol::ipmi),
-      path_(plan.path),
-      wait_timeout_(plan.wait_timeout_ms) {
+      via_(plan.steps.at(step).via == calls::Via::redfish ? Protocol::redfish : Protocol::ipmi),
+      path_(plan.steps.at(step).path),
+      wait_timeout_(plan.wait_timeout_ms),
+      may_leave_no_evidence_(plan.may_leave_no_evidence) {
   operation_.target = plan.target;
+}
+
+Duration Watch::longest_wait() const {
+  return may_leave_no_evidence_ ? std::min(wait_timeout_, kWaitWithoutEvidence) : wait_timeout_;
 }
 
 Result<Observation> Watch::observe(Deadline deadline) const {
@@ -128,7 +134,7 @@ Result<Observation> Watch::observe(Deadline deadline) const {
 // The last observation: the first that does not contradict the write, if one comes in time.
 Observation Watch::await_effect(Observation seen, Deadline deadline) const {
   const Deadline lag = deadline.at_most(std::min(kMayLag, wait_timeout_));
-  for (Pace pace(kLongestStatePause); contradicts(operation_, seen) && pace.pause(lag);) {
+  for (Pace pace; contradicts(operation_, seen) && pace.pause(lag);) {
     if (Result<Observation> next = observe(deadline)) seen = std::move(*next);
   }
   return seen;
@@ -163,16 +169,27 @@ Settled Watch::settle(const plan::Receipt& receipt, Deadline deadline) const {
   return settled;
 }
 
-Baseline Watch::baseline(Deadline deadline) const {
-  if (proof_ == Proof::task) return {.firmware = firmware(deadline)};
+Result<Baseline> Watch::baseline(Deadline deadline) const {
+  if (proof_ == Proof::task) return Baseline{.firmware = firmware(deadline)};
   const auto seen = observe(deadline);
-  return {.state = seen ? std::optional(*seen) : std::nullopt};
+  if (until_ == Until::booted && !seen) return seen.error().within("the boot stage could not be read");
+  if (until_ == Until::booted && !seen->has_boot_progress) {
+    return error(ErrorKind::unsupported, "{} shows no boot stage over {}, so its boot cannot be followed",
+                 operation_.target, via_ == Protocol::ipmi ? "IPMI" : "Redfish")
+        .advise(Remedy::by_caller, "wait only for the write's own effect");
+  }
+  return Baseline{.state = seen ? std::optional(*seen) : std::nullopt};
 }
 
 Settled Watch::wait(const plan::Receipt& receipt, const Baseline& baseline, Deadline deadline,
                     const OnProgress& on_progress) const {
-  if (receipt.delivery == Delivery::not_sent || receipt.delivery == Delivery::rejected)
-    return settle(receipt, deadline);
+  if (receipt.delivery == Delivery::not_sent || receipt.delivery == Delivery::rejected) {
+    Settled settled = settle(receipt, deadline);
+    // A host that is on already may still be booting.
+    if (settled.outcome != Outcome::observed || until_ != Until::booted) return settled;
+    settled.outcome = Outcome::accepted;
+    return wait_for_state(std::move(settled), receipt, baseline, deadline, on_progress);
+  }
   Settled settled = from_receipt(receipt, proof_);
   if (proof_ == Proof::none) {
     settled.message += ", but a BMC shows no effect of it";
@@ -185,15 +202,17 @@ Settled Watch::wait(const plan::Receipt& receipt, const Baseline& baseline, Dead
 Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, const Baseline& baseline,
                               Deadline deadline, const OnProgress& on_progress) const {
   const auto describe = writes::offer_of(class_of(operation_.action).value()).describe;
-  Evidence evidence(operation_, baseline.state);
-  Pace pace(kLongestStatePause);
+  Evidence evidence(operation_, baseline.state, until_);
+  Pace pace;
   ReaderWatch reader;
   do {
     const auto seen = observe(deadline);
     if (!seen && deadline.over()) break;
     settled.state = seen ? describe(*seen) : seen.error().message();
+    if (seen && until_ == Until::booted) settled.state += describe_stage(*seen);
     if (const auto proof = evidence.take(seen)) return concluded(settled, Outcome::observed, *proof);
-    if (!reader.is_back_in_time(seen) || (!seen && is_final(seen.error().kind))) break;
+    if (!reader.is_back_in_time(seen) || (!seen && is_final(seen.error().kind, proof_ == Proof::bmc_restart)))
+      break;
     if (seen && !receipt.task_uri.empty()) {
       const auto task = read_task(reader_, operation_.target, receipt.task_uri, deadline);
       if (task && task->phase == TaskPhase::failed)
@@ -201,7 +220,12 @@ Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, con
     }
     if (on_progress) on_progress(settled.state);
   } while (pace.pause(deadline));
-  settled.message += ", but its effect was not seen";
+  settled.message += until_ == Until::booted ? ", but the host was not seen to finish a new boot"
+                                             : ", but its effect was not seen";
+  if (may_leave_no_evidence_)
+    settled.message +=
+        "; this BMC shows no sign of a restart, so the host may well have restarted, and should not be "
+        "restarted again for this reason";
   return reader.conclude(std::move(settled));
 }
 
@@ -237,7 +261,9 @@ Settled follow_task(const wire::DaemonClient& reader, const std::string& target,
     if (phase == TaskPhase::failed) return concluded(settled, Outcome::failed, "the task failed");
     if (phase == TaskPhase::staged)
       return concluded(settled, Outcome::staged, "staged until a restart, which is left to you");
-    if (!reader_watch.is_back_in_time(task) || (!task && is_final(task.error().kind))) break;
+    if (!reader_watch.is_back_in_time(task) ||
+        (!task && is_final(task.error().kind, settled.task.has_value())))
+      break;
     if (phase != TaskPhase::unknown && (task || task.error().kind != ErrorKind::not_found)) {
       missing.reset();
     } else if (!missing) {

@@ -14,7 +14,8 @@ namespace rh::launch {
 inline constexpr std::array kFlags{
     Flag{"config", "FILE", "use this targets.yaml, in local mode"},
     Flag{"socket-dir", "DIR", "use the daemons whose sockets are in DIR, in system mode"},
-    Flag{"allow", "CLASSES", "turn on writes: power, boot, bmc-reset, firmware, virtual-media or all"},
+    Flag{"allow", "CLASSES",
+         "turn on writes: power, boot, bmc-reset, firmware, virtual-media, identify or all"},
     Flag{"policy", "FILE", "local mode: decide writes by this policy.yaml"},
     Flag{"audit-log", "FILE", "local mode: write the audit log here, or 'off'"},
     Flag{"token-lifetime", "TIME", "local mode: let a plan's token expire sooner than after 2m"},

@@ -12,16 +12,19 @@ using targets::Target;
 constexpr std::size_t kLongestPath = 512;
 constexpr std::size_t kLongestEtag = 256;
 
-bool step_fits(const std::string& step, const std::string& pattern, const Target& target) {
+bool step_fits(const std::string& step, const std::string& pattern, const Target& target,
+               std::string_view slot) {
   if (pattern == "{system}" && target.system) return text::iequals(step, *target.system);
   if (pattern == "{manager}" && target.manager) return text::iequals(step, *target.manager);
-  if (pattern == "*" || pattern.starts_with('{')) return !step.empty() && step.find(';') == std::string::npos;
+  if (pattern == "{slot}" && !slot.empty()) return text::iequals(step, slot);
+  if (pattern.starts_with('{')) return !step.empty() && step.find(';') == std::string::npos;
   const std::vector<std::string> words = text::split(pattern, '|');
   return std::any_of(words.begin(), words.end(),
                      [&](const std::string& word) { return text::iequals(word, step); });
 }
 
-bool path_fits(std::string_view path, std::string_view patterns, const Target& target = {}) {
+bool path_fits(std::string_view path, std::string_view patterns, const Target& target = {},
+               std::string_view slot = "") {
   if (path.size() > kLongestPath || !is_plain_path(path)) return false;
   if (path.ends_with('/')) path.remove_suffix(1);
   const std::vector<std::string> steps = text::split(path, '/');
@@ -29,7 +32,7 @@ bool path_fits(std::string_view path, std::string_view patterns, const Target& t
     const std::vector<std::string> wanted = text::split("/redfish/v1/" + pattern, '/');
     return std::equal(
         steps.begin(), steps.end(), wanted.begin(), wanted.end(),
-        [&](const std::string& step, const std::string& one) { return step_fits(step, one, target); });
+        [&](const std::string& step, const std::string& one) { return step_fits(step, one, target, slot); });
   });
 }
 
@@ -57,7 +60,7 @@ Status check_redfish(const Plan& plan, const Target& target, Mode mode) {
   if (!target.redfish) return misfit(plan, "protocol", "redfish");
   if (mode == Mode::system && target.unverified()) return unverified(target);
   const RedfishForm& form = spec_of(action).redfish;
-  if (!path_fits(choices.path, is_patch(plan) ? form.or_patch : form.post_to, target))
+  if (!path_fits(choices.path, is_patch(plan) ? form.or_patch : form.post_to, target, plan.operation.slot))
     return misfit(plan, "path", choices.path);
   if (std::ranges::count(variants_of(action), choices.variant) == 0)
     return misfit(plan, "variant", choices.variant);
@@ -73,8 +76,9 @@ Status check_redfish(const Plan& plan, const Target& target, Mode mode) {
 
 Status check_ipmi(const Plan& plan, const Target& target, Mode mode) {
   const Operation& operation = plan.operation;
-  if (!target.ipmi || plan.choices != RequestChoices{.via = Protocol::ipmi, .mode = plan.choices.mode})
-    return misfit(plan, "protocol", "ipmi");
+  const RequestChoices open{
+      .via = Protocol::ipmi, .mode = plan.choices.mode, .mode_in_device = plan.choices.mode_in_device};
+  if (!target.ipmi || plan.choices != open) return misfit(plan, "protocol", "ipmi");
   if (spec_of(operation.action).ipmi == nullptr)
     return error(ErrorKind::unsupported, "IPMI has no command for {}", operation.text())
         .advise("it needs Redfish");
@@ -101,7 +105,7 @@ bool is_patch(const Plan& plan) {
 }
 
 bool is_session_path(std::string_view path) {
-  return path_fits(path, "SessionService/Sessions/* Sessions/*");
+  return path_fits(path, "SessionService/Sessions/{id} Sessions/{id}");
 }
 
 Status check_target(std::optional<WriteClass> write_class, const Target& target, Mode mode) {
@@ -121,6 +125,7 @@ Status check_target(std::optional<WriteClass> write_class, const Target& target,
 
 Result<CheckedPlan> check(Plan plan, const Target& target, Mode mode) {
   const Operation& operation = plan.operation;
+  if (operation.steps().size() > 1) return error(ErrorKind::refused, "a signed plan is one step");
   if (Status open = check_target(class_of(operation.action), target, mode); !open) return open.error();
   if (const auto image = ImageUrl::parse(operation.image); takes_image(operation.action) && !image)
     return image.error();

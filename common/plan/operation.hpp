@@ -13,16 +13,22 @@ struct Operation {
   Action action = Action::check_login;
   bool persistent = false;       // boot
   std::optional<BootMode> mode;  // boot
-  std::string image;             // update and insert; may hold credentials
+  std::string image;             // update and insert, or boot to insert it first; may hold credentials
   std::string despite_task;      // ids, with commas between
   std::optional<Protocol> via;   // forced by the caller
+  std::string slot;              // the id of the slot for virtual media; the reader chooses when it is empty
+  std::optional<Action> then;    // boot: the power action that follows
 
+  // The writes that it is made of, in their order. Each is an operation whose one step is itself.
+  [[nodiscard]] std::vector<Operation> steps() const;
+  // What stays in force for the next boot after its first `held` steps, and may after those up to `tried`.
+  [[nodiscard]] std::string armed_after(std::size_t held, std::size_t tried) const;
   [[nodiscard]] bool is_despite(std::string_view task_id) const;
   // "power force-off db-01", as in a plan's first line, with an image's credentials masked.
   [[nodiscard]] std::string text() const;
   void vet() const;  // fails on a field that is too long, or does not fit the action
   bool operator==(const Operation&) const = default;
 };
-RH_FIELDS(Operation, target, action, persistent, mode, image, despite_task, via)
+RH_FIELDS(Operation, target, action, persistent, mode, image, despite_task, via, slot, then)
 
 }  // namespace rh::plan

@@ -1,4 +1,4 @@
-// How a write ended, as the worker saw it.
+// How a write ended, as the worker and then the reader saw it.
 #pragma once
 
 #include <optional>
@@ -24,6 +24,11 @@ struct Receipt {
   static Receipt of(Delivery delivery, const Error& problem) {
     return {.delivery = delivery, .message = problem.message(), .problem = problem};
   }
+  // A rejection with a status of success has rejected only a part.
+  [[nodiscard]] bool may_stand() const {
+    return delivery != Delivery::not_sent &&
+           (delivery != Delivery::rejected || status.value_or(0) / 100 == 2);
+  }
   void add(const std::string& remark) {
     message += "; " + remark;
     if (problem) problem->cause += "; " + remark;
@@ -36,5 +41,18 @@ struct Receipt {
   }
 };
 RH_FIELDS(Receipt, delivery, message, status, task_uri, problem)
+
+// How a step read back, once the BMC had accepted it.
+struct ReadBack {
+  enum class Verdict { unknown, otherwise, as_asked };
+  Verdict verdict = Verdict::unknown;
+  std::string state;  // what was last read, or why nothing was
+
+  void vet() { state = text::printable(text::mask_url_secrets(state), 400); }
+};
+constexpr auto names_of(ReadBack::Verdict /*tag*/) {
+  return name_list("unknown", "otherwise", "as-asked");
+}
+RH_FIELDS(ReadBack, verdict, state)
 
 }  // namespace rh::plan

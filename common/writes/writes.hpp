@@ -3,21 +3,40 @@
 #pragma once
 
 #include "common/actions/actions.hpp"
+#include "common/readings/boot_progress.hpp"
 #include "common/readings/values.hpp"
 
 namespace rh::writes {
 
 // What shows whether a write took effect. The reader fills in only the fields that its class needs.
 struct Observation {
-  Text power_state, last_reset_time, boot_progress, boot_progress_time;
+  Text power_state;
+  std::optional<Time> last_reset;
+  bool has_boot_progress = false;  // the BMC has a field for it, whatever that holds now
+  std::optional<readings::BootProgress> boot_progress;
+  std::optional<Time> boot_progress_time;
   Text override_target;  // pxe, cd, hdd, usb, bios, none, or the BMC's own word
   readings::MaybeBool persistent;
   std::optional<BootMode> boot_mode;
   readings::MaybeBool inserted;
   Text image;
+  Text light;  // On or Off
 };
-RH_FIELDS(Observation, power_state, last_reset_time, boot_progress, boot_progress_time, override_target,
-          persistent, boot_mode, inserted, image)
+RH_FIELDS(Observation, power_state, last_reset, has_boot_progress, boot_progress, boot_progress_time,
+          override_target, persistent, boot_mode, inserted, image, light)
+
+// The power actions that may follow a boot override.
+inline std::vector<std::string> then_choices() {
+  std::vector<std::string> words;
+  for (const plan::Action action : plan::actions_of(WriteClass::power)) {
+    if (boots_host(action)) words.emplace_back(word_of(action));
+  }
+  return words;
+}
+
+inline Text on_or_off(readings::MaybeBool on) {
+  return on ? Text(*on ? "On" : "Off") : std::nullopt;
+}
 
 struct Offer {
   struct Argument {
@@ -57,7 +76,7 @@ inline Offer offer_of(WriteClass write_class) {
   switch (write_class) {
     case WriteClass::power:
       return {.command = "power",
-              .summary = "Show or change the power state; off and restart are graceful",
+              .summary = "Show the power state and boot stage, or change it; off and restart are graceful",
               .examples = {"power tag:db", "--allow power power db-01 restart --dry-run",
                            "--allow power power db-01 off --yes db-01 --wait"},
               .tool = "power_action",
@@ -77,13 +96,16 @@ inline Offer offer_of(WriteClass write_class) {
       return {
           .command = "boot",
           .summary = "Show the boot order, or override the boot device",
-          .examples = {"boot db-01", "--allow boot boot db-01 --override pxe"},
-          .action_flag = {"override", "boot from this device; the host is not restarted"},
+          .examples = {"boot db-01", "--allow boot boot db-01 --override pxe",
+                       "--allow boot,power boot db-01 --override pxe --then restart --wait --until booted"},
+          .action_flag = {"override", "boot from this device; only --then restarts the host"},
           .tool = "set_boot_override",
           .title = "Set the boot device",
           .description =
-              "Choose what one machine boots from next, as for a reinstall. It does not restart the machine.",
+              "Choose what one machine boots from next, as for a reinstall. It restarts the machine only if "
+              "`then` says so.",
           .action = {"boot_target", "The device; bios is the set-up screen, and none clears the override."},
+          .image = {"image", "An image to insert first, at a URL that the BMC can reach."},
           .check_with = "get_boot_config",
           .describe = describe_boot};
     case WriteClass::bmc_reset:
@@ -122,6 +144,22 @@ inline Offer offer_of(WriteClass write_class) {
               .image = {"image", "For insert: the image's URL, which the BMC must be able to reach."},
               .check_with = "get_virtual_media",
               .describe = describe_slot};
+    case WriteClass::identify:
+      return {
+          .command = "identify",
+          .summary = "Switch the locator light on or off",
+          .examples = {"--allow identify identify db-01 on"},
+          .tool = "set_identify_light",
+          .title = "Switch the locator light",
+          .description =
+              "Switch the locator light of one machine on or off, so that a person can find it in its rack.",
+          .action = {"action", "on lasts until it is switched off."},
+          .check_with = "get_inventory",
+          .describe =
+              [](const Observation& seen) {
+                return "the light is " + text::lower(seen.light.value_or("in an unknown state"));
+              },
+          .on_or_off = &Observation::light};
   }
   fail(ErrorKind::internal, "no such class of write");
 }

@@ -57,7 +57,17 @@ std::string cold_reset(const Context& context) {
 
 std::string chassis_status(const Context& context) {
   const Power power = context.controller.bmc.machine().state().power;
-  return done(octets(power == Power::on || power == Power::powering_off, 0, 0));
+  return done(
+      octets(power == Power::on || power == Power::powering_off, 0, 0x40 | context.controller.light << 4));
+}
+
+// A light that is on for some seconds stays on here.
+std::string chassis_identify(const Context& context) {
+  const std::string& data = context.message.data;
+  if (data.size() > 2) return octets(kBadLength);
+  const bool for_a_while = data.empty() || peek(data, 0) != 0;
+  context.controller.light = (peek(data, 1) & 1) != 0 ? 2 : static_cast<unsigned>(for_a_while);
+  return done();
 }
 
 std::string chassis_control(const Context& context) {
@@ -189,6 +199,7 @@ std::string unknown(const Context& /*context*/) {
 constexpr std::array kCommands{
     Command{"Get Chassis Status", 0x00, 0x01, Level::user, false, chassis_status},
     Command{"Chassis Control", 0x00, 0x02, Level::oper, true, chassis_control},
+    Command{"Chassis Identify", 0x00, 0x04, Level::oper, true, chassis_identify},
     Command{"Set System Boot Options", 0x00, 0x08, Level::oper, true, set_boot_options},
     Command{"Get System Boot Options", 0x00, 0x09, Level::oper, false, get_boot_options},
     Command{"Get Sensor Reading Factors", 0x04, 0x23, Level::user, false,

@@ -17,6 +17,7 @@ struct Controller {
   Sessions sessions;
   Reservation sdr, sel;
   bool boot_timer_off = false;
+  unsigned light = 0;  // 0 is off, 1 on for a while, 2 on until it is switched off
   std::optional<Duration> boot_expires;
 };
 

@@ -76,11 +76,14 @@ class Filter {
 Row row_of(const audit::Record& record) {
   const audit::Operation op = record.op.value_or(audit::Operation{.target = "-", .action = "-"});
   const Phase phase = record.phase;
-  const bool went_wrong = phase == Phase::failed || phase == Phase::unknown;
+  const bool went_wrong = phase == Phase::failed || phase == Phase::unknown || phase == Phase::stopped;
   const bool turned_down =
       phase == Phase::refused || phase == Phase::denied || phase == Phase::token_rejected;
   const Colour calm = turned_down ? Colour::yellow : Colour::none;
   std::vector<std::string> details{record.cause, record.result ? record.result->message : ""};
+  if (record.step)
+    details.insert(details.begin(), fmt::format("step {} of {}", *record.step, record.steps.value_or(0)));
+  if (op.args && !op.args->then.empty()) details.insert(details.begin(), "then " + op.args->then);
   if (record.dry_run) details.emplace_back("dry run");
   if (phase == Phase::planned && op.args) details.push_back(op.args->image);
   if (phase == Phase::planned && !record.reason.empty())

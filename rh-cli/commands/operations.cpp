@@ -57,6 +57,21 @@ Action action_given(Call& call) {
   return action;
 }
 
+// A variable that came out empty must not quietly drop a step, or choose another slot.
+std::string value_given(const Call& call, const std::string& flag) {
+  std::string value(text::trim(call.options.get(flag).value_or("")));
+  if (call.options.has(flag) && value.empty()) call.reject(fmt::format("--{} is empty", flag));
+  return value;
+}
+
+std::optional<Action> then_given(const Call& call) {
+  const std::string word = text::lower(value_given(call, "then"));
+  if (word.empty()) return std::nullopt;
+  if (std::ranges::count(writes::then_choices(), word) == 0)
+    Call::reject_choice("then", word, writes::then_choices());
+  return plan::parse_action(WriteClass::power, word).or_throw();
+}
+
 // `power db-01 reboot` reads two targets, which is not what its author meant.
 Exit read_state(Call& call) {
   const client::Reading reading = fetch(call, call.command->name);
@@ -92,9 +107,11 @@ Exit run_write_or_read(Call& call) {
                             action,
                             call.options.has("persistent"),
                             call.choice<BootMode>("mode"),
-                            takes_image(action) ? call.words.back() : "",
+                            takes_image(action) ? call.words.back() : value_given(call, "image"),
                             call.options.get("despite-task").value_or(""),
-                            call.choice<Protocol>("via")};
+                            call.choice<Protocol>("via"),
+                            value_given(call, "slot"),
+                            then_given(call)};
   const launch::Setup& setup = call.setup();
   if (operation.target.empty() && setup.one_off) operation.target = setup.fleet().all().at(0).name;
   if (operation.target.empty()) operation.target = "all";  // as for a read, and the gate refuses it

@@ -113,8 +113,10 @@ void print_explanation(const Call& call, const ReviewedFiles& files, const polic
                  {applies ? conditions_text(grant, gap) : *gap, applies ? Colour::none : Colour::dim}});
   }
   const bool needs_approval = !verdict.approvals.empty();
+  std::vector<std::string> granting;
+  for (const Grant* grant : verdict.granted_by) granting.push_back("'" + grant->name + "'");
   const std::string reason =
-      verdict.refusal ? verdict.refusal->message() : "granted by " + verdict.granted_by;
+      verdict.refusal ? verdict.refusal->message() : "granted by " + text::join(granting);
   if (call.json()) {
     return print_json(json::printable(json::Object{{"user", user},
                                                    {"target", target.name},

@@ -1,5 +1,6 @@
 #include "rh-cli/commands/write.hpp"
 
+#include "common/client/steps.hpp"
 #include "rh-cli/commands/read.hpp"
 #include "rh-cli/shell/confirm.hpp"
 #include "rh-cli/shell/interrupt.hpp"
@@ -35,12 +36,37 @@ Exit exit_of_unsent(const Error& problem) {
   }
 }
 
+// A task's id is the BMC's text, and is offered for pasting into a shell.
+std::string shell_word(const std::string& word) {
+  const bool is_plain = std::ranges::all_of(word, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("/._-").find(static_cast<char>(letter)) != std::string_view::npos;
+  });
+  return is_plain ? word : "'" + text::replace_all(word, "'", R"('\'')") + "'";
+}
+
+client::Until until_given(const Call& call, const plan::Operation& operation) {
+  const auto word = call.options.get("until");
+  if (!word) return client::Until::effect;
+  if (!text::iequals(text::trim(*word), name_of(client::Until::booted)))
+    Call::reject_choice("until", *word, {"booted"});
+  if (!call.options.has("wait")) fail(error(ErrorKind::usage, "--until goes with --wait").advise("add that"));
+  if (!boots_host(operation.steps().back().action))
+    fail(error(ErrorKind::usage, "--until booted needs a write that boots the host")
+             .advise("that is one of {}, alone or after --then", text::join(writes::then_choices())));
+  if (operation.action == plan::Action::bios)
+    fail(error(ErrorKind::usage, "a host in its set-up screen does not finish booting")
+             .advise("leave --until out"));
+  return client::Until::booted;
+}
+
 class Write {
  public:
   Write(Call& call, plan::Operation operation)
       : call_(call),
         operation_(std::move(operation)),
         waits_(wants_wait(call)),
+        until_(until_given(call, operation_)),
         wait_timeout_(call.duration("wait-timeout")),
         daemons_(call.daemons(launch::Need::writes)),
         gate_(daemons_.gate(), client::FrontEnd::cli, call.setup().allow) {}
@@ -48,19 +74,23 @@ class Write {
   Exit run() {
     plan_ = make_plan();
     for (const std::string& warning : plan_.warnings) say(Label::warn, warning);
+    const client::Watch watch(daemons_.reader(), operation_, plan_, plan_.steps.size() - 1, until_);
+    if (until_ == client::Until::booted) {  // before anyone is asked to confirm or approve it
+      if (const auto shown = watch.baseline(until_interrupted()); !shown) return abandon(shown.error());
+    }
     if (call_.options.has("dry-run")) return report_dry_run();
 
     if (plan_.status == PlanStatus::approval_required && call_.setup().mode == Mode::local)
       return abandon(
           error(ErrorKind::refused, "in local mode nobody else can approve it").advise("ask on the bastion"));
 
-    const client::Watch watch(daemons_.reader(), operation_, plan_);
     Status cleared = confirm_name(call_, plan_.lines, plan_.target);
     if (cleared && plan_.status == PlanStatus::approval_required) cleared = await_approval();
     if (!cleared) return abandon(cleared.error());
 
     std::optional<Progress> progress(std::in_place, "sending");
-    const client::Baseline baseline = waits_ ? watch.baseline(until_interrupted()) : client::Baseline{};
+    const auto baseline = waits_ ? watch.baseline(until_interrupted()) : client::Baseline{};
+    if (!baseline) return progress.reset(), abandon(baseline.error());
     const auto sent =
         gate_.confirm(operation_, plan_.confirm_token, plan_, until_interrupted(client::kGateWait));
     progress.reset();
@@ -70,10 +100,13 @@ class Write {
       return abandon(
           error(ErrorKind::refused, "the plan is not approved").advise(Remedy::by_caller, "ask again"));
     const plan::Receipt& receipt = *sent->result;
-    if (receipt.delivery == plan::Delivery::not_sent)
+    if (client::sent_nothing(*sent))
       return refuse({ErrorKind::refused, plan_.target + ": " + receipt.message});
     // From here on the write may stand, so no failure may pass for a refusal.
-    const auto settled = attempt([&] { return settle(watch, receipt, baseline); });
+    const auto settled = attempt([&] {
+      return client::settle_plan(daemons_.reader(), operation_, *sent, until_interrupted(),
+                                 [&](const plan::Receipt& last) { return settle(watch, last, *baseline); });
+    });
     return report(settled ? *settled : Settled{{Outcome::unknown, settled.error().message()}}, receipt);
   }
 
@@ -107,12 +140,11 @@ class Write {
   }
 
   Settled settle(const client::Watch& watch, const plan::Receipt& receipt, const client::Baseline& baseline) {
-    if (waits_ && receipt.delivery != plan::Delivery::rejected && !interrupted())
+    if (waits_ && receipt.may_stand() && !interrupted())
       say(Label::wait, plan_.target + ": " + receipt.message);
     Progress progress("reading the state");
     if (!waits_) return watch.settle(receipt, until_interrupted());
-    return watch.wait(receipt, baseline,
-                      until_interrupted(wait_timeout_.value_or(Duration(plan_.wait_timeout_ms))),
+    return watch.wait(receipt, baseline, until_interrupted(wait_timeout_.value_or(watch.longest_wait())),
                       [&](const std::string& words) { progress.set(plan_.target + ": " + words); });
   }
 
@@ -120,10 +152,22 @@ class Write {
     json::Value object =
         result_object(plan_.target, outcome).set("via", plan_.via).set("plan", text::join(plan_.lines, "\n"));
     if (!plan_.fallback_reason.empty()) object.set("fallback_reason", json::encode(plan_.fallback_reason));
-    return object.set("plan_id", plan_.id)
+    object.set("plan_id", plan_.id)
         .set("method", plan_.method)
         .set("path", plan_.path)
         .set("body", plan_.body);
+    if (plan_.steps.size() > 1) object.set("steps", steps_json(outcome, {}));
+    return object;
+  }
+
+  // Each step's request, with its own ending if it has one.
+  [[nodiscard]] json::Value steps_json(Outcome of_all, const std::vector<client::StepEnding>& endings) const {
+    json::Array steps;
+    for (const calls::StepView& step : plan_.steps) {
+      const Outcome outcome = endings.empty() ? of_all : endings.at(steps.size()).outcome;
+      steps.push_back(json::encode(step).set("outcome", outcome));
+    }
+    return steps;
   }
 
   Exit report_dry_run() {
@@ -149,18 +193,22 @@ class Write {
     if (outcome == Outcome::observed || (outcome == Outcome::accepted && !waits_)) return Exit::done;
     if (interrupted()) return Exit::interrupted;
     if (outcome == Outcome::rejected) return Exit::rejected;
+    if (outcome == Outcome::refused) return Exit::refused;  // a later step
     if (settled.reader_lost) return Exit::unknown;
     const bool looked = waits_ || outcome == Outcome::failed;
     return receipt.delivery == plan::Delivery::accepted && looked ? Exit::not_seen : Exit::unknown;
   }
 
   [[nodiscard]] std::string next_step(const Settled& settled, Exit exit) const {
+    if (exit == Exit::interrupted && !settled.steps.empty() &&
+        settled.steps.front().outcome == Outcome::unknown)
+      return "a confirmed plan goes on to its end without you; `rackhands audit show` tells how it ended";
     if (settled.outcome == Outcome::unknown)
       return "the write may have taken effect, and was not sent again; check the machine before you repeat "
              "it";
     if (exit == Exit::interrupted && settled.outcome == Outcome::accepted)
       return "only the waiting was stopped: the write stands";
-    if (exit == Exit::not_seen && settled.outcome == Outcome::accepted)
+    if (exit == Exit::not_seen && settled.outcome == Outcome::accepted && !plan_.may_leave_no_evidence)
       return "the write stands, and may still take effect";
     if (settled.outcome == Outcome::failed && !waits_)
       return "the BMC may only be slow, or may have stored something else; read it again before you rely on "
@@ -175,6 +223,8 @@ class Write {
       json::Value object = result(settled.outcome);
       const json::Value details = json::encode(static_cast<const client::Ending&>(settled));
       for (const auto& [key, value] : details.members()) object.set(key, value);
+      if (!settled.steps.empty()) object.set("steps", steps_json(settled.outcome, settled.steps));
+      if (exit == Exit::refused) object.set("error_kind", ErrorKind::refused);
       if (receipt.status) object.set("status", receipt.status);
       if (exit != Exit::done) object.set("error", settled.message);
       print_json(object);
@@ -187,9 +237,11 @@ class Write {
     const bool state_says_more = settled.state != settled.message && (exit != Exit::done || !waits_);
     if (!call_.json() && !settled.state.empty() && state_says_more)
       say(Label::note, plan_.target + ": " + settled.state);
+    if (!settled.armed.empty())
+      say(exit == Exit::done ? Label::note : Label::warn, plan_.target + ": " + settled.armed);
     if (!settled.task_id.empty() && settled.outcome == Outcome::accepted)
-      say(Label::note,
-          fmt::format("follow it with: rackhands task {} {} --wait", plan_.target, settled.task_id));
+      say(Label::note, fmt::format("follow it with: rackhands task {} {} --wait", plan_.target,
+                                   shell_word(settled.task_id)));
     if (const std::string step = next_step(settled, exit); !step.empty()) say(Label::note, step);
     return exit;
   }
@@ -197,6 +249,7 @@ class Write {
   Call& call_;
   plan::Operation operation_;
   bool waits_;
+  client::Until until_;
   std::optional<Duration> wait_timeout_;
   const launch::Daemons& daemons_;
   client::Gate gate_;
@@ -242,6 +295,8 @@ Label label_of(Outcome outcome, bool waited) {
       return Label::staged;
     case Outcome::rejected:
       return Label::rejected;
+    case Outcome::refused:
+      return Label::refused;
     case Outcome::failed:
       return Label::failed;
     case Outcome::observed:

@@ -17,6 +17,13 @@ bool host_is_off(View status) {
   return !status.empty() && (status[0] & 1) == 0;
 }
 
+readings::MaybeBool light_is_on(View status) {
+  constexpr Byte kShown = 0x40, kState = 0x30;
+  const std::uint32_t byte = number_at(status, 2);
+  if ((byte & kShown) == 0 || (byte & kState) == kState) return std::nullopt;
+  return (byte & kState) != 0;
+}
+
 std::vector<readings::Problem> chassis_faults(View status, const std::vector<readings::Problem>& known) {
   struct Fault {
     std::size_t byte;
@@ -50,7 +57,11 @@ std::vector<readings::Problem> chassis_faults(View status, const std::vector<rea
   return problems;
 }
 
-BootFlags::BootFlags(View reply)
+bool BootFlags::depends_on_vendor(View reply) {
+  return (number_at(reply, 3) >> 2 & 0x0F) == 9;
+}
+
+BootFlags::BootFlags(View reply, Vendor vendor)
     : valid((number_at(reply, 2) & 0x80) != 0 && (number_at(reply, 1) & 0x80) == 0),
       persistent((number_at(reply, 2) & 0x40) != 0),
       mode((number_at(reply, 2) & 0x20) != 0 ? BootMode::uefi : BootMode::legacy) {
@@ -58,7 +69,8 @@ BootFlags::BootFlags(View reply)
       {0, {"None", "none"}},          {1, {"Pxe", "pxe"}},      {2, {"Hdd", "hdd"}},
       {3, {"Hdd", "hdd, safe mode"}}, {4, {"Diags", "diags"}},  {5, {"Cd", "cd"}},
       {6, {"BiosSetup", "bios"}},     {8, {"Cd", "remote cd"}}, {15, {"Usb", "usb"}}};
-  const std::uint32_t device = number_at(reply, 3) >> 2 & 0x0F;
+  const bool is_uefi_disk = vendor == Vendor::supermicro && depends_on_vendor(reply);
+  const std::uint32_t device = is_uefi_disk ? 2 : number_at(reply, 3) >> 2 & 0x0F;
   const auto found = devices.find(device);
   target = found != devices.end() ? found->second.first : fmt::format("device {}", device);
   word = found != devices.end() ? found->second.second : target;

@@ -24,6 +24,17 @@ Answer fetch_boot_flags(Client& client) {
   return client.fetch(kBootOptions, {5, 0, 0});
 }
 
+Vendor vendor_for(const targets::Target& target, View device, const Fru& fru) {
+  return target.vendor.value_or(vendor_of(device, fru));
+}
+
+BootFlags boot_flags_in(const Answer& answer, Client& client, const targets::Target& target) {
+  const View reply = client.require(answer, BootFlags::kReplyBytes);
+  if (!BootFlags::depends_on_vendor(reply)) return {reply, Vendor::generic};
+  const Answer device = client.fetch(kDeviceId);
+  return {reply, vendor_for(target, device.data, read_fru(client))};
+}
+
 std::string describe(const BootFlags& flags) {
   if (!flags.in_force()) return "no override";
   return fmt::format("{} {}, {}", flags.word, flags.persistent ? "persistent" : "once", name_of(flags.mode));
@@ -86,7 +97,8 @@ class IpmiDriver : public Driver {
     return SelClock::from(client.require(time, 4), offset.data, now()).fault;
   }
 
-  plan::Prepared prepare(const Call& call, const plan::Operation& operation) override {
+  plan::Prepared prepare(const Call& call, const plan::StepRequest& request) override {
+    const plan::Operation operation = request.step();
     refuse_what_ipmi_lacks(operation.action);
     const bool boot = plan::class_of(operation.action) == WriteClass::boot;
     const auto turn = wait_for_turn(call);
@@ -103,8 +115,13 @@ class IpmiDriver : public Driver {
     if (boot) {
       const Answer flags = fetch_boot_flags(client);
       if (!flags.code) fail(client.why_not(flags));
-      prepared.state =
-          flags.has(BootFlags::kReplyBytes) ? describe(BootFlags(flags.data)) : "an unknown override";
+      const Vendor vendor = vendor_for(target_, device.data, fru);
+      const bool is_shown = flags.has(BootFlags::kReplyBytes);
+      if (!is_shown) refuse_unless_last(request, "its boot override to the read account over IPMI");
+      prepared.state = is_shown ? describe(BootFlags(flags.data, vendor)) : "an unknown override";
+      prepared.choices.mode_in_device = vendor == Vendor::supermicro;
+    } else if (plan::class_of(operation.action) == WriteClass::identify) {
+      prepared.state = writes::on_or_off(light_is_on(status.data)).value_or("in an unknown state");
     } else if (status.has(1) || plan::class_of(operation.action) == WriteClass::power) {
       prepared.state = power_state_of(client.require(status, 1));
     } else {
@@ -113,8 +130,8 @@ class IpmiDriver : public Driver {
     return prepared;
   }
 
-  writes::Observation observe(const Call& call, WriteClass write_class,
-                              const std::string& /*path*/) override {
+  writes::Observation observe(const Call& call, Action action, const std::string& /*path*/) override {
+    const WriteClass write_class = plan::class_of(action).value();
     const auto turn = wait_for_turn(call);
     Client client(log_in(call, write_class == WriteClass::boot ? Privilege::oper : Privilege::user,
                          write_class == WriteClass::bmc_reset ? kResetTimeout : target_.timeout),
@@ -124,6 +141,8 @@ class IpmiDriver : public Driver {
         return {.power_state = power_state_of(client.require(client.fetch(kChassisStatus), 1))};
       case WriteClass::boot:
         return observe_override(client);
+      case WriteClass::identify:
+        return {.light = writes::on_or_off(light_is_on(client.require(client.fetch(kChassisStatus), 1)))};
       case WriteClass::bmc_reset:
       case WriteClass::firmware:
       case WriteClass::virtual_media:
@@ -133,11 +152,11 @@ class IpmiDriver : public Driver {
   }
 
  private:
-  static writes::Observation observe_override(Client& client) {
+  writes::Observation observe_override(Client& client) const {
     const Answer answer = fetch_boot_flags(client);
     if (answer.code == rmcp::kPrivilegeTooLow) fail(ErrorKind::forbidden, "{}", kOverrideHidden);
     // Some BMCs read the device back without the bits beside it.
-    const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
+    const BootFlags flags = boot_flags_in(answer, client, target_);
     if (!flags.valid) return {.override_target = flags.word};
     return {.override_target = flags.word, .persistent = flags.persistent, .boot_mode = flags.mode};
   }
@@ -187,12 +206,13 @@ readings::Inventory read(Bmc& bmc, const Query<readings::Inventory>& /*query*/) 
   client.ask(kDeviceId, {}, device);
   client.ask(kChassisStatus, {}, status);
   Fru fru = read_fru(client);
-  readings::Inventory out{.vendor = bmc.target.vendor.value_or(vendor_of(device.data, fru)),
+  readings::Inventory out{.vendor = vendor_for(bmc.target, device.data, fru),
                           .manufacturer = fru.manufacturer,
                           .model = fru.model,
                           .serial = fru.serial,
                           .sku = fru.part_number,
                           .bmc_firmware = firmware_version(client.require(device, kDeviceIdBytes)),
+                          .identify = light_is_on(status.data),
                           .notes = std::move(fru.notes)};
   if (out.vendor == Vendor::dell) out.service_tag = fru.product.serial;
   if (status.has(1)) {
@@ -228,7 +248,7 @@ readings::Boot read(Bmc& bmc, const Query<readings::Boot>& /*query*/) {
     out.notes.emplace_back(kOverrideHidden);
     return out;
   }
-  const BootFlags flags(client.require(answer, BootFlags::kReplyBytes));
+  const BootFlags flags = boot_flags_in(answer, client, bmc.target);
   out.override_target = flags.target;
   out.override_enabled = "Disabled";
   if (!flags.in_force()) return out;

@@ -42,6 +42,11 @@ bool OfferedAction::needs(std::string_view parameter) const {
   return flag_of(described(parameter)["Required"]) == true;
 }
 
+bool OfferedAction::wants(std::string_view parameter) const {
+  const auto values = allowed(parameter);
+  return flag_of(described(parameter)["Required"]).value_or(values && !values->empty());
+}
+
 void OfferedAction::check_needs_only(std::initializer_list<std::string_view> parameters) const {
   for (const Value& one : info_["Parameters"].items()) {
     const std::string name = one["Name"].text_or();

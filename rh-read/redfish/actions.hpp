@@ -17,6 +17,8 @@ class OfferedAction {
   [[nodiscard]] std::optional<std::vector<std::string>> allowed(std::string_view parameter) const;
   [[nodiscard]] bool takes(std::string_view parameter) const;
   [[nodiscard]] bool needs(std::string_view parameter) const;
+  // It is required, or has a list of values and is not called optional. Many BMCs fail without such a one.
+  [[nodiscard]] bool wants(std::string_view parameter) const;
   // Fails as `unsupported` when the BMC requires any other parameter.
   void check_needs_only(std::initializer_list<std::string_view> parameters) const;
   // Fails as `unsupported` when the BMC lists its protocols, and the image's is not among them.
@@ -39,11 +41,18 @@ std::optional<std::string> variant_among(plan::Action action,
 // The resource, from a request of its own, so that the ETag is its own too.
 Resource fetch_to_patch(ResourceTree& tree, const std::string& path, plan::Prepared& prepared);
 
-void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
+void prepare_boot(ResourceTree& tree, const Resource& host, const plan::StepRequest& request,
                   plan::Prepared& prepared);
-void prepare_media(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
+void prepare_media(ResourceTree& tree, const Resource& host, const plan::StepRequest& request,
                    plan::Prepared& prepared);
-void observe_boot(const Resource& resource, writes::Observation& seen);
-void observe_media(const Resource& slot, writes::Observation& seen);
+void prepare_light(ResourceTree& tree, const Resource& host, plan::Action action, plan::Prepared& prepared);
+writes::Observation observe_boot(ResourceTree& tree, plan::Action action, const std::string& patched);
+writes::Observation observe_media(const Resource& slot);
+writes::Observation observe_power(ResourceTree& tree, const Resource& system);
+std::optional<Time> last_reset_of(const Resource& resource);
+
+Resource manager_to_reset(ResourceTree& tree);
+Resource manager_despite_error(const Resource& manager);
+void expect_one_manager(ResourceTree& tree);
 
 }  // namespace rh::redfish

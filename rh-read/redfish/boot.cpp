@@ -12,13 +12,38 @@ using plan::Action;
 constexpr std::string_view kTarget = "BootSourceOverrideTarget";
 constexpr std::string_view kEnabled = "BootSourceOverrideEnabled";
 constexpr std::string_view kMode = "BootSourceOverrideMode";
+constexpr std::string_view kUefi = "Uefi";
 
-// The resource that takes a boot override: the system's Settings, if they hold one.
-Resource override_holder(ResourceTree& tree, const Resource& host) {
+// It has no body where there is none, or where the link leads nowhere.
+Resource settings_of(ResourceTree& tree, const Resource& host) {
   Resource settings = tree.get(host["@Redfish.Settings"]["SettingsObject"]);
   if (settings.pending) not_yet();
   if (settings.error && settings.error->kind != ErrorKind::not_found) fail(*settings.error);
-  return settings["Boot"].has(kTarget) ? settings : host;
+  return settings;
+}
+
+// AMI's firmware, which many makers ship, takes an override only in the Settings that it links to, and makes
+// that resource at the first write. It calls it SD.
+bool is_made_by_writing(ResourceTree& tree, const Resource& settings) {
+  const Value& root = tree.root();
+  return !settings && settings.error &&
+         (last_step(settings.path) == "SD" || is_word(root["Vendor"], "AMI") || root["Oem"].has("Ami"));
+}
+
+bool offers_on_reset(const Resource& host, const Resource& settings) {
+  const std::vector<std::string> times = host["@Redfish.Settings"]["SupportedApplyTimes"].texts();
+  return times.empty() ? is_word(settings["@Redfish.SettingsApplyTime"]["ApplyTime"], "OnReset")
+                       : std::ranges::count(times, "OnReset") > 0;
+}
+
+// Chooses what to patch: the system's Settings if they take an override. Returns what shows the override now.
+Resource choose_override_holder(ResourceTree& tree, const Resource& host, plan::Prepared& prepared) {
+  const Resource settings = settings_of(tree, host);
+  const bool unborn = is_made_by_writing(tree, settings);
+  if (!unborn && !settings["Boot"].has(kTarget)) return fetch_to_patch(tree, host.path, prepared);
+  prepared.choices.apply_on_reset = offers_on_reset(host, settings);
+  prepared.choices.path = settings.path;
+  return unborn ? host : fetch_to_patch(tree, settings.path, prepared);
 }
 
 std::optional<std::vector<std::string>> allowed_values(const Resource& holder, const Resource& host,
@@ -46,6 +71,24 @@ std::string state_in(const Value& boot) {
       overrides(boot) ? fmt::format("override {} {}", boot[kTarget].text_or(), boot[kEnabled].text_or())
                       : "no override";
   return mode ? fmt::format("{}, mode {}", what, *mode) : what;
+}
+
+// The targets that have a twin for UEFI, such as UsbCd for UefiUsbCd.
+std::vector<std::string> with_uefi_twin(const std::optional<std::vector<std::string>>& targets) {
+  std::vector<std::string> found;
+  for (const std::string& target : targets.value_or(std::vector<std::string>{})) {
+    if (target.starts_with(kUefi)) found.push_back(target.substr(kUefi.size()));
+  }
+  return found;
+}
+
+std::optional<std::string> target_for(Action action, const std::optional<std::vector<std::string>>& targets,
+                                      const Profile& profile, const Resource& host) {
+  if (action == Action::none && profile.clears_without_target) return std::nullopt;
+  if (action == Action::cd && profile.virtual_cd != nullptr && targets &&
+      std::ranges::count(*targets, profile.virtual_cd(*host)) > 0)
+    return std::string(profile.virtual_cd(*host));
+  return variant_among(action, targets);
 }
 
 std::vector<std::string> names_in_order(ResourceTree& tree, const Value& boot) {
@@ -86,22 +129,24 @@ readings::Boot read(ResourceTree& tree, const Query<readings::Boot>& /*query*/) 
   return found;
 }
 
-void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
+void prepare_boot(ResourceTree& tree, const Resource& host, const plan::StepRequest& request,
                   plan::Prepared& prepared) {
+  const plan::Operation operation = request.step();
   const Profile& profile = profile_of(tree);
-  const Resource holder = fetch_to_patch(tree, override_holder(tree, host).path, prepared);
+  const Resource holder = choose_override_holder(tree, host, prepared);
   const Value& boot = holder["Boot"];
-  const auto targets = allowed_values(holder, host, kTarget);
+  auto targets = allowed_values(holder, host, kTarget);
   if (!boot.has(kTarget) && !targets)
     fail(ErrorKind::unsupported, "this BMC offers no boot override over Redfish");
+  if (!boot.has(kTarget) || !boot.has(kEnabled)) reader::refuse_unless_last(request, "its boot override");
 
-  std::optional<std::string> variant = variant_among(operation.action, targets);
-  if (operation.action == Action::cd && targets && std::ranges::count(*targets, profile.virtual_cd) > 0 &&
-      !profile.virtual_cd.empty()) {
-    variant = profile.virtual_cd;
-  }
+  plan::RequestChoices& choices = prepared.choices;
+  choices.mode_in_device =
+      operation.mode && !boot.has(kMode) && variant_among(operation.action, with_uefi_twin(targets));
+  if (choices.mode_in_device && operation.mode == BootMode::uefi) targets = with_uefi_twin(targets);
+  const std::optional<std::string> variant = target_for(operation.action, targets, profile, host);
   if (!variant && operation.action != Action::none) not_offered(operation.action, targets.value());
-  prepared.choices.variant = variant.value_or("");
+  choices.variant = variant.value_or("");
 
   const auto lacks = [&](std::string_view key, std::string_view word) {
     const auto allowed = allowed_values(holder, host, key);
@@ -111,29 +156,46 @@ void prepare_boot(ResourceTree& tree, const Resource& host, const plan::Operatio
     fail(ErrorKind::unsupported, "this BMC offers no {} boot override over Redfish, only a {} one",
          operation.persistent ? "persistent" : "one-time", operation.persistent ? "one-time" : "persistent");
   }
-  if (operation.mode &&
+  if (operation.mode && !choices.mode_in_device &&
       (!boot.has(kMode) || lacks(kMode, operation.mode == BootMode::uefi ? "UEFI" : "Legacy"))) {
     fail(error(ErrorKind::unsupported, "this BMC does not offer the boot mode {} over Redfish",
                name_of(*operation.mode))
              .advise("leave the mode out"));
   }
-  prepared.choices.mode =
-      operation.mode || !profile.resets_boot_mode ? operation.mode : boot[kMode].as<BootMode>();
+  choices.mode = operation.mode || !profile.resets_boot_mode ? operation.mode : boot[kMode].as<BootMode>();
   prepared.state = state_in(boot);
 }
 
-void observe_boot(const Resource& resource, writes::Observation& seen) {
-  const Value& boot = resource["Boot"];
-  seen.boot_mode = boot[kMode].as<BootMode>();
-  if (!boot.has(kTarget) || hides_override(boot)) return;
-  seen.persistent = overrides(boot) && is_word(boot[kEnabled], "Continuous");
-  seen.override_target = overrides(boot) ? text_of(boot[kTarget]) : "None";
-  for (const Action action : plan::actions_of(WriteClass::boot)) {
-    if (variant_among(action, std::vector{seen.override_target.value_or("None")})) {
-      seen.override_target = name_of(action);
-      return;
-    }
+// An override may show in the system or in its Settings, whichever of them was patched. One in the Settings
+// wins at the next boot.
+writes::Observation observe_boot(ResourceTree& tree, Action action, const std::string& patched) {
+  const std::string systems = fmt::format("{}Systems/", kRootPath);
+  const Resource host = tree.get(patched.substr(0, patched.find('/', systems.size()))).need(patched);
+  const Resource settings = settings_of(tree, host);
+  const bool clears_settings =
+      action == Action::none && settings.path == key_of(patched) && settings["Boot"].is_object();
+  const Value& boot = (clears_settings || overrides(settings["Boot"]) ? settings : host)["Boot"];
+
+  writes::Observation seen{.boot_mode =
+                               first_of(boot[kMode].as<BootMode>(), host["Boot"][kMode].as<BootMode>())};
+  if (is_word(boot[kEnabled], "Disabled") || is_word(boot[kTarget], "None")) {
+    seen.override_target = name_of(Action::none);
+    seen.persistent = false;
+    return seen;
   }
+  seen.override_target = text_of(boot[kTarget]);
+  if (!seen.override_target) return seen;
+  if (text_of(boot[kEnabled])) seen.persistent = is_word(boot[kEnabled], "Continuous");
+  const bool is_twin = seen.override_target->starts_with(kUefi);
+  const std::vector device{seen.override_target->substr(is_twin ? kUefi.size() : 0)};
+  for (const Action one : plan::actions_of(WriteClass::boot)) {
+    if (!variant_among(one, device)) continue;
+    seen.override_target = name_of(one);
+    if (is_twin ||
+        (!seen.boot_mode && variant_among(one, with_uefi_twin(allowed_values(settings, host, kTarget)))))
+      seen.boot_mode = is_twin ? BootMode::uefi : BootMode::legacy;
+  }
+  return seen;
 }
 
 }  // namespace rh::redfish

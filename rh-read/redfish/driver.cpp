@@ -22,13 +22,13 @@ class RedfishDriver final : public reader::Driver {
     return run(call, "", [asked_at = now()](ResourceTree& tree) { return read_clock_fault(tree, asked_at); });
   }
 
-  plan::Prepared prepare(const Call& call, const plan::Operation& operation) override {
-    return run(call, fmt::format("prepare {}", name_of(operation.action)),
-               [&](ResourceTree& tree) { return redfish::prepare(tree, operation); });
+  plan::Prepared prepare(const Call& call, const plan::StepRequest& request) override {
+    return run(call, fmt::format("prepare {}", name_of(request.step().action)),
+               [&](ResourceTree& tree) { return redfish::prepare(tree, request); });
   }
 
-  writes::Observation observe(const Call& call, WriteClass write_class, const std::string& path) override {
-    return run(call, "", [&](ResourceTree& tree) { return redfish::observe(tree, write_class, path); });
+  writes::Observation observe(const Call& call, plan::Action action, const std::string& path) override {
+    return run(call, "", [&](ResourceTree& tree) { return redfish::observe(tree, action, path); });
   }
 
   void tidy() override {

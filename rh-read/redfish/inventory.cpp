@@ -1,4 +1,4 @@
-
+#include "rh-read/redfish/light.hpp"
 #include "rh-read/redfish/machine.hpp"
 #include "rh-read/redfish/reads.hpp"
 #include "rh-read/redfish/vendor.hpp"
@@ -6,28 +6,13 @@
 namespace rh::redfish {
 namespace {
 
-// A system may also link to boards inside the machine, whose serials are their own.
-std::optional<Resource> chassis_around(ResourceTree& tree, const Resource& host,
-                                       std::vector<Resource> chassis, std::size_t systems) {
-  const bool only_pair = chassis.size() == 1 && systems == 1;
-  std::erase_if(chassis, [&](const Resource& one) {
-    const bool is_a_part =
-        is_a_board(one) || is_any_of(one["ChassisType"].text_or(), {"Zone", "Rack", "Row"});
-    return is_a_part || !(only_pair || belongs_to(tree, one, host)) ||
-           one["Links"]["ComputerSystems"].items().size() > 1;
-  });
-  if (chassis.size() > 1)
-    std::erase_if(chassis, [](const Resource& one) { return is_word(one["ChassisType"], "Enclosure"); });
-  return chassis.size() == 1 ? std::optional(chassis.front()) : std::nullopt;
-}
-
 void fill_from_chassis(ResourceTree& tree, const Resource& host, readings::Inventory& inventory) {
-  if (inventory.manufacturer && inventory.model && inventory.serial) return;
+  if (inventory.manufacturer && inventory.model && inventory.serial && has_light(host)) return;
   const Listing all = chassis_of(tree);
   all.note_gap("chassis", inventory.notes);
-  if (!all.gaps.empty()) return;  // the unread one may be the machine's own
-  const std::optional<Resource> chassis = chassis_around(tree, host, all.members, inventory.systems.size());
+  const std::optional<Resource> chassis = chassis_around(tree, host, all);
   if (!chassis) return;
+  if (!has_light(host)) inventory.identify = is_lit(tree, *chassis);
   std::vector<std::string> taken;
   const auto fill = [&](Text& field, std::string_view key, const char* name) {
     if (field) return;
@@ -75,6 +60,7 @@ readings::Inventory read(ResourceTree& tree, const Query<readings::Inventory>& /
       .cpu_model = identity_of(host["ProcessorSummary"]["Model"]),
       .memory_gib = number_of(host["MemorySummary"]["TotalSystemMemoryGiB"]),
       .hostname = identity_of(host["HostName"]),
+      .identify = is_lit(tree, host),
       .system = last_step(host.path),
       .systems = ids_of(systems_of(tree).members),
       .notes = std::move(notes)};
@@ -85,19 +71,6 @@ readings::Inventory read(ResourceTree& tree, const Query<readings::Inventory>& /
   inventory.account = read_account(tree, inventory.notes);
   fill_from_chassis(tree, host, inventory);
   return inventory;
-}
-
-readings::Power read(ResourceTree& tree, const Query<readings::Power>& /*query*/) {
-  readings::Notes unused;
-  readings::Power power{.power_state = power_state_of(*host_to_read(tree, unused))};
-  const Listing systems = systems_of(tree);
-  systems.note_gap("systems", power.notes);
-  for (const Resource& system : systems.members)
-    power.systems.push_back({last_step(system.path), power_state_of(*system)});
-  for (const Resource& host : hosts_in(systems, tree.target())) {
-    if (power_state_of(*host) != power.power_state) power.power_state = "Mixed";
-  }
-  return power;
 }
 
 }  // namespace rh::redfish

@@ -19,13 +19,6 @@ bool links_to(ResourceTree& tree, const Value& links, const Resource& resource) 
          });
 }
 
-Listing all_systems(ResourceTree& tree) {
-  Listing systems = tree.members(tree.root()["Systems"], {"Status", "PowerState"});
-  if (systems.pending) not_yet();
-  std::ranges::stable_partition(systems.members, can_be_reset);
-  return systems;
-}
-
 [[noreturn]] void no_such(std::string_view key, const std::string& id, const Listing& listing) {
   if (!listing.gaps.empty()) fail(listing.gaps.front());
   fail(error(ErrorKind::config, "this BMC has no {} '{}'", key, id)
@@ -47,6 +40,13 @@ std::vector<std::string> ids_of(const std::vector<Resource>& resources) {
   ids.reserve(resources.size());
   for (const Resource& resource : resources) ids.push_back(last_step(resource.path));
   return ids;
+}
+
+Listing all_systems(ResourceTree& tree) {
+  Listing systems = tree.members(tree.root()["Systems"], {"Status", "PowerState"});
+  if (systems.pending) not_yet();
+  std::ranges::stable_partition(systems.members, can_be_reset);
+  return systems;
 }
 
 Listing systems_of(ResourceTree& tree) {
@@ -133,6 +133,22 @@ Listing chassis_of(ResourceTree& tree) {
   return chassis;
 }
 
+// A system may also link to boards inside the machine, whose serials and lights are their own.
+std::optional<Resource> chassis_around(ResourceTree& tree, const Resource& host, const Listing& all) {
+  if (!all.gaps.empty()) return std::nullopt;  // the unread one may be the machine's own
+  std::vector<Resource> chassis = all.members;
+  const bool only_pair = chassis.size() == 1 && systems_of(tree).members.size() == 1;
+  std::erase_if(chassis, [&](const Resource& one) {
+    const bool is_a_part =
+        is_a_board(one) || is_any_of(one["ChassisType"].text_or(), {"Zone", "Rack", "Row"});
+    return is_a_part || !(only_pair || belongs_to(tree, one, host)) ||
+           one["Links"]["ComputerSystems"].items().size() > 1;
+  });
+  if (chassis.size() > 1)
+    std::erase_if(chassis, [](const Resource& one) { return is_word(one["ChassisType"], "Enclosure"); });
+  return chassis.size() == 1 ? std::optional(chassis.front()) : std::nullopt;
+}
+
 Listing managers_of(ResourceTree& tree, const Resource& host) {
   const std::optional<std::string>& id = tree.target().manager;
   const Value& linked = host["Links"]["ManagedBy"];
@@ -146,7 +162,7 @@ Listing managers_of(ResourceTree& tree, const Resource& host) {
     managers.gaps.clear();
   }
   prefer(managers.members, [&](const Resource& manager) {
-    return links_to(tree, manager["Links"]["ManagerForServers"], host);
+    return host && links_to(tree, manager["Links"]["ManagerForServers"], host);
   });
   prefer(managers.members, [](const Resource& manager) { return is_word(manager["ManagerType"], "BMC"); });
   prefer(managers.members,

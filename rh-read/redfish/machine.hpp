@@ -7,7 +7,8 @@ namespace rh::redfish {
 
 // Each of these ends the run until what it needs has come.
 
-// All, hosts first. With `system:`, that one first and no other host.
+Listing all_systems(ResourceTree& tree);  // hosts first
+// The same. With `system:`, that one first and no other host.
 Listing systems_of(ResourceTree& tree);
 // Those that can be reset, as opposed to a GPU board; where none can, all.
 std::vector<Resource> hosts_in(const Listing& systems, const targets::Target& target);
@@ -21,7 +22,9 @@ Listing chassis_of(ResourceTree& tree);
 bool belongs_to(ResourceTree& tree, const Resource& chassis, const Resource& system);
 // Whether a chassis is a part inside a machine, and not its box or its rack.
 bool is_a_board(const Resource& chassis);
-// The managers that may be this host's BMC: one, unless the BMC leaves it open.
+// The host's own box, if it is clear which of the chassis that is.
+std::optional<Resource> chassis_around(ResourceTree& tree, const Resource& host, const Listing& all);
+// The managers that may be this host's BMC: one, unless the BMC leaves it open. The host may be empty.
 Listing managers_of(ResourceTree& tree, const Resource& host);
 
 // The systems and chassis of a target.

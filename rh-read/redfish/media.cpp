@@ -95,6 +95,35 @@ Resource slot_to_fill(std::vector<Resource> slots, const std::string& image, con
   return slots.front();
 }
 
+Resource slot_named(const std::vector<Resource>& slots, const std::string& id, bool to_fill) {
+  const auto slot = std::ranges::find_if(
+      slots, [&](const Resource& one) { return text::iequals(last_step(one.path), id); });
+  if (slot == slots.end())
+    fail(error(ErrorKind::refused, "this BMC has no slot '{}'", id)
+             .advise(Remedy::by_caller, "it has: {}", text::join(ids_of(slots))));
+  if (to_fill && is_full(*slot))
+    fail(error(ErrorKind::refused, "that slot is not free ({})", describe(*slot))
+             .advise(Remedy::by_caller, "eject first"));
+  return *slot;
+}
+
+// Stream leaves the image where it is, and needs no room on the BMC.
+plan::TransferMethod method_among(const std::vector<std::string>& offered) {
+  const auto offers = [&](std::string_view word) { return std::ranges::count(offered, word) > 0; };
+  return offers("Upload") && !offers("Stream") ? plan::TransferMethod::Upload : plan::TransferMethod::Stream;
+}
+
+void prepare_insert(const OfferedAction& action, const std::string& image, plan::RequestChoices& choices) {
+  action.check_needs_only({"Image", "Inserted", "WriteProtected", "TransferProtocolType", "TransferMethod"});
+  action.check_protocol("TransferProtocolType", image);
+  choices.send_protocol = action.wants("TransferProtocolType");
+  choices.send_inserted = action.needs("Inserted");
+  choices.send_write_protected = action.needs("WriteProtected");
+  if (action.wants("TransferMethod"))
+    choices.transfer_method =
+        method_among(action.allowed("TransferMethod").value_or(std::vector<std::string>{}));
+}
+
 Resource slot_to_empty(std::vector<Resource> slots, const Profile& profile) {
   prefer(slots, is_full);
   prefer(slots, takes_discs);
@@ -112,17 +141,23 @@ readings::VirtualMedia read(ResourceTree& tree, const Query<readings::VirtualMed
   return found;
 }
 
-void prepare_media(ResourceTree& tree, const Resource& host, const plan::Operation& operation,
+void prepare_media(ResourceTree& tree, const Resource& host, const plan::StepRequest& request,
                    plan::Prepared& prepared) {
+  const plan::Operation operation = request.step();
+  const Profile& profile = profile_of(tree);
   const Listing slots = slots_of(tree, host);
   const bool insert = operation.action == plan::Action::insert;
   const Result<Resource> chosen = attempt([&] {
-    return insert ? slot_to_fill(slots.members, operation.image, profile_of(tree))
-                  : slot_to_empty(slots.members, profile_of(tree));
+    if (!operation.slot.empty()) return slot_named(slots.members, operation.slot, insert);
+    return insert ? slot_to_fill(slots.members, operation.image, profile)
+                  : slot_to_empty(slots.members, profile);
   });
   // The slot that is wanted may be the one that could not be read.
-  if (const auto doubt = doubt_in(slots); doubt && (!chosen || (!insert && !is_full(*chosen)))) fail(*doubt);
+  const bool may_be_another = !chosen || (!insert && operation.slot.empty() && !is_full(*chosen));
+  if (const auto doubt = doubt_in(slots); doubt && may_be_another) fail(*doubt);
   const Resource& slot = chosen.or_throw();
+  if (!(*slot).has("Inserted") && !(*slot).has("Image"))
+    reader::refuse_unless_last(request, "what its slot holds");
   prepared.state = describe(slot);
   slots.note_gap("slots", prepared.warnings);
   for (const Resource& other : slots.members) {
@@ -132,25 +167,22 @@ void prepare_media(ResourceTree& tree, const Resource& host, const plan::Operati
   plan::RequestChoices& choices = prepared.choices;
   if (!has_action(slot, kInsert) && !has_action(slot, kEject)) {
     choices.by_patch = true;
+    choices.send_inserted = profile.takes_image_alone == nullptr || !profile.takes_image_alone(tree.root());
+    choices.send_write_protected = choices.send_inserted;
     fetch_to_patch(tree, slot.path, prepared);
     return;
   }
   if (!insert && !is_full(slot) && !has_action(slot, kEject))
-    fail(ErrorKind::refused, "there is nothing to eject: every slot is empty");
+    fail(ErrorKind::refused, "there is nothing to eject: {} is empty",
+         operation.slot.empty() ? "every slot" : "that slot");
   const OfferedAction action(tree, slot, insert ? kInsert : kEject, insert ? "insertion of media" : "eject");
   choices.path = action.path();
-  if (!insert) return;
-  action.check_needs_only({"Image", "Inserted", "WriteProtected", "TransferProtocolType"});
-  action.check_protocol("TransferProtocolType", operation.image);
-  choices.send_protocol = action.needs("TransferProtocolType");
-  choices.send_inserted = action.needs("Inserted");
-  choices.send_write_protected = action.needs("WriteProtected");
+  if (insert) prepare_insert(action, operation.image, choices);
 }
 
-void observe_media(const Resource& slot, writes::Observation& seen) {
+writes::Observation observe_media(const Resource& slot) {
   const readings::Slot now = slot_from(slot);
-  seen.inserted = now.inserted;
-  seen.image = now.image;
+  return {.inserted = now.inserted, .image = now.image};
 }
 
 }  // namespace rh::redfish

@@ -16,7 +16,7 @@ RH_FOR_EACH_READ(RH_OVER_REDFISH)
 readings::Account read_account(ResourceTree& tree, readings::Notes& notes);
 plan::Updates read_updates(ResourceTree& tree);
 Text read_clock_fault(ResourceTree& tree, Time asked_at);
-plan::Prepared prepare(ResourceTree& tree, const plan::Operation& operation);
-writes::Observation observe(ResourceTree& tree, WriteClass write_class, const std::string& path);
+plan::Prepared prepare(ResourceTree& tree, const plan::StepRequest& request);
+writes::Observation observe(ResourceTree& tree, plan::Action action, const std::string& path);
 
 }  // namespace rh::redfish

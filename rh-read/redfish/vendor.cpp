@@ -36,7 +36,7 @@ const Profile& profile_of(ResourceTree& tree) {
   });
   if (&marked != &generic || root.has("Vendor")) return marked;
 
-  const Listing systems = systems_of(tree);
+  const Listing systems = all_systems(tree);
   const std::string maker = systems.members.empty() ? "" : systems.members.front()["Manufacturer"].text_or();
   return first([&](const Profile& one) {
     return !one.manufacturer.empty() && text::icontains(maker, one.manufacturer);

@@ -41,8 +41,13 @@ std::vector<calls::VendorHabit> differences(const Profile& profile) {
       "tells a running job from a staged or failed one by the vendor's fields");
   add(profile.update_under_way != nullptr, "power",
       "also sees a firmware update that is no task, and does not interrupt it");
-  add(!profile.virtual_cd.empty(), "boot",
-      fmt::format("sends {} for cd, where it is offered", profile.virtual_cd));
+  add(profile.boot_progress != nullptr, "power", "takes the boot stage from the vendor's own field");
+  add(profile.check_write != nullptr, "power", "refuses restart on firmware that makes it a hard reset");
+  add(profile.check_write != nullptr, "boot", "refuses to boot an image by cd, which is the physical drive");
+  add(profile.virtual_cd != nullptr, "boot", "sends UsbCd for cd where it is offered, but on an Arm server");
+  add(profile.clears_without_target, "boot", "clears an override without naming the target None");
+  add(profile.lit_is_at_rest, "identify", "makes the light blink, as Lit is how it rests");
+  add(profile.takes_image_alone != nullptr, "vmedia", "sends only the image to the oldest firmware");
   add(profile.resets_boot_mode, "boot",
       "sends the current boot mode with an override, as the BMC would reset it");
   add(!profile.network_slots.empty(), "vmedia",

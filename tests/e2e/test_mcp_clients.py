@@ -39,9 +39,9 @@ def test_an_official_client_calls_every_tool_and_writes_once_in_each_class(mock,
     seen = json.loads(node(rack, FOLDER / "tour.js", package, revision, printed_config(rack)).stdout)
     asks = revision >= "2025-06-18"
     assert seen["tools"] == [*READ_TOOLS, *WRITE_TOOLS.values()] and set(seen["called"]) == set(seen["tools"])
-    assert seen["revision"] == revision and seen["questions"] == (6 if asks else 0)
-    assert [len(bmc.writes()) for bmc in bmcs] == [0, 1, 1, 1, 1, 1]
-    assert rack.phases() == ["planned", "dispatched", "executed", "token-rejected"] * 5 + ["planned", "refused"] * asks
+    assert seen["revision"] == revision and seen["questions"] == (7 if asks else 0)
+    assert [len(bmc.writes()) for bmc in bmcs] == [0, 1, 1, 1, 1, 1, 1]
+    assert rack.phases() == ["planned", "dispatched", "executed", "token-rejected"] * 6 + ["planned", "refused"] * asks
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])

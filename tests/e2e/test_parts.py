@@ -110,5 +110,5 @@ def test_csv_finds_a_part_number_in_a_fleet(mock, rack):
 def test_only_dells_sku_is_a_service_tag(mock, rack, name, tag):
     rack.add("a", mock(name))
     assert rack.run("--json", "inventory", "a").data["service_tag"] == tag
-    assert rack.run("--format", "csv", "inventory", "a").out.splitlines()[0].endswith(",error,service_tag")
+    assert rack.run("--format", "csv", "inventory", "a").out.splitlines()[0].endswith(",error,service_tag,identify")
     assert "HEALTH" not in rack.run("inventory", "a").out

@@ -2,13 +2,15 @@
 
 import pytest
 from rig import captures
-from rig.reader import DELL_MANAGER, DELL_SYSTEM, ROOT, link
+from rig.reader import DELL_MANAGER, DELL_SYSTEM, ROOT, collection, link
 
 ISO, FIRMWARE = "https://images.example.net/a.iso", "http://images.example.net/f.bin"
 WRITES = {
     "off": ("power", "off"), "restart": ("power", "restart"), "cycle": ("power", "cycle"),
     "cd": ("boot", "--override", "cd"), "reset": ("bmc-reset",), "update": ("firmware-update", FIRMWARE),
     "insert": ("vmedia", "insert", ISO), "eject": ("vmedia", "eject"),
+    "none": ("boot", "--override", "none"), "uefi": ("boot", "--override", "cd", "--mode", "uefi"),
+    "light": ("identify", "on"), "dark": ("identify", "off"),
 }
 
 
@@ -19,9 +21,19 @@ def power(system, lacks=()):
         for action, word in types.items()}
 
 
-def boot(path, target="Cd", **more):
-    return {"cd": ("PATCH", f"Systems/{path}",
-                   {"Boot": {"BootSourceOverrideTarget": target, "BootSourceOverrideEnabled": "Once", **more}})}
+def override(path, target, enabled="Once", mode=None):
+    fields = {"Target": target, "Enabled": enabled, "Mode": mode}
+    return "PATCH", f"Systems/{path}", {"Boot": {f"BootSourceOverride{k}": v for k, v in fields.items() if v}}
+
+
+def boot(path, target="Cd", kept_mode=None):
+    return {"cd": override(path, target, mode=kept_mode), "uefi": override(path, target, mode="UEFI"),
+            "none": override(path, "None", "Disabled", kept_mode)}
+
+
+def light(system, lit=True):
+    key, dark = ("LocationIndicatorActive", False) if lit is True else ("IndicatorLED", "Off")
+    return {"light": ("PATCH", f"Systems/{system}", {key: lit}), "dark": ("PATCH", f"Systems/{system}", {key: dark})}
 
 
 def reset(manager, word="GracefulRestart"):
@@ -44,29 +56,39 @@ def patched_media(slot):
 
 NO_MEDIA = {"insert": "no virtual media", "eject": "no virtual media"}
 NO_UPDATE = {"update": "no firmware update"}
-DELL = (power("System.Embedded.1") | boot("System.Embedded.1") | reset("iDRAC.Embedded.1") | update()
-        | media("Systems/System.Embedded.1/VirtualMedia/1"))
-ILO = power("1", ["cycle"]) | boot("1") | reset("1") | update() | media("Managers/1/VirtualMedia/2")
+NO_BOOT = dict.fromkeys(["cd", "uefi", "none"], "no boot override")
+NO_LIGHT = dict.fromkeys(["light", "dark"], "no locator light")
+DELL = (power("System.Embedded.1") | boot("System.Embedded.1") | reset("iDRAC.Embedded.1")
+        | update(TransferProtocol="HTTP") | media("Systems/System.Embedded.1/VirtualMedia/1"))
+ILO = (power("1", ["cycle"]) | boot("1") | {"none": override("1", None, "Disabled")} | reset("1")
+       | update(TransferProtocol="HTTP") | media("Managers/1/VirtualMedia/2"))
 PLANS = {
-    "cray-ex425": (dict.fromkeys(["off", "restart", "cycle"], "it offers: on, force-off") | {"cd": "no boot override"}
+    "cray-ex425": (dict.fromkeys(["off", "restart", "cycle"], "it offers: on, force-off") | NO_BOOT | NO_LIGHT
                    | reset("BMC", "ForceRestart") | update("SimpleUpdate", TransferProtocol="HTTP") | NO_MEDIA),
-    "dell-r750-fw6": DELL,
-    "dell-r750-fw7": DELL,
+    "dell-r750-fw6": DELL | light("System.Embedded.1", "Blinking"),
+    "dell-r750-fw7": DELL | light("System.Embedded.1"),
     "dmtf-rackmount1": (power("437XR1138R2", ["cycle"]) | boot("437XR1138R2") | reset("BMC") | update("SimpleUpdate")
-                        | patched_media("Systems/437XR1138R2/VirtualMedia/CD1") | {"insert": "eject first"}),
+                        | patched_media("Systems/437XR1138R2/VirtualMedia/CD1") | {"insert": "eject first"}
+                        | light("437XR1138R2", "Lit")),
     "gigabyte-h262": (power("Self", ["restart", "cycle"]) | boot("Self") | reset("Self", "ForceRestart")
-                      | update("SimpleUpdate", TransferProtocol="HTTP") | media("Managers/Self/VirtualMedia/CD1")),
-    "hpe-dl380a-ilo6": ILO,
-    "hpe-dl385-ilo5": ILO,
+                      | update("SimpleUpdate", TransferProtocol="HTTP") | media("Managers/Self/VirtualMedia/CD1")
+                      | light("Self", "Lit")),
+    "hpe-dl380a-ilo6": ILO | light("1"),
+    "hpe-dl385-ilo5": ILO | light("1", "Lit"),
     "lenovo-sr670v2-fw2": (power("1", ["cycle"]) | boot("1") | reset("1") | update()
-                           | patched_media("Systems/1/VirtualMedia/EXT1")),
+                           | patched_media("Systems/1/VirtualMedia/EXT1") | light("1", "Lit")),
     "nvidia-gb200": (power("System_0") | boot("System_0/Settings") | reset("BMC_0") | NO_UPDATE
-                     | media("Managers/BMC_0/VirtualMedia/USB2")),
-    "openbmc-stock": power("system") | boot("system") | reset("bmc") | NO_UPDATE | NO_MEDIA,
-    "supermicro-821ge": (power("1") | boot("1", "UsbCd", BootSourceOverrideMode="UEFI") | reset("1") | update()
+                     | media("Managers/BMC_0/VirtualMedia/USB2") | light("System_0")),
+    "openbmc-stock": power("system") | boot("system") | reset("bmc") | NO_UPDATE | NO_MEDIA | light("system"),
+    "supermicro-821ge": (power("1") | boot("1", "UsbCd", "UEFI") | reset("1") | update() | light("1")
                          | media("Managers/1/VirtualMedia/VirtualMedia1") | {"eject": "nothing to eject"}),
-    "supermicro-x10sdv": power("1", ["cycle"]) | boot("1", "UsbCd") | reset("1", None) | NO_UPDATE | NO_MEDIA,
+    "supermicro-x10sdv": (power("1", ["cycle"]) | boot("1", "UsbCd") | {"uefi": override("1", "UefiUsbCd")}
+                          | reset("1", None) | NO_UPDATE | NO_MEDIA | light("1", "Lit")),
 }
+# A plan of three steps is the same three requests, but for these refusals.
+NO_REINSTALL = {"cray-ex425": "no virtual media", "dell-r750-fw6": "physical drive", "dell-r750-fw7": "physical drive",
+                "dmtf-rackmount1": "eject first", "openbmc-stock": "no virtual media",
+                "supermicro-x10sdv": "no virtual media"}
 
 
 def dry_run(rack, command, *words):
@@ -90,6 +112,21 @@ def test_every_class_on_every_capture(mock, rack, name):
     for write, words in WRITES.items():
         check(dry_run(rack, *words), PLANS[name][write])
     assert {request.method for request in bmc.requests()} == {"GET"}
+
+
+@pytest.mark.parametrize("name", captures.NAMES)
+def test_a_plan_of_three_steps_on_every_capture(mock, rack, name):
+    bmc = rack.add("a", mock(name), allow="all", system="Node1" if name == "cray-ex425" else None)
+    words = ("--allow", "all", "--json", "boot", "a", "--override", "cd", "--image", ISO, "--then", "force-restart")
+    result = rack.run(*words, "--yes", "a")
+    if name in NO_REINSTALL:
+        assert result.code == 3 and NO_REINSTALL[name] in result.json["error"] and not bmc.writes(), result
+        return
+    restart = ("POST", PLANS[name]["off"][1], {"ResetType": "ForceRestart"})
+    expected = [PLANS[name]["insert"], PLANS[name]["cd"], restart]
+    shown = [(step["method"], step["path"], step["body"]) for step in result.json["steps"]]
+    assert result.code == 0 and shown == [(one.method, one.path, one.body) for one in bmc.writes()], result
+    assert [(method, path.removeprefix(f"{ROOT}/").rstrip("/"), body) for method, path, body in shown] == expected
 
 
 def test_two_hosts_need_system(mock, rack):
@@ -174,6 +211,7 @@ def test_two_managers_need_manager(mock, rack):
     bmc = rack.add("a", mock(patch={DELL_SYSTEM: {"Links": {"ManagedBy": [link(other), link(DELL_MANAGER)]}}}),
                    allow="all")
     bmc.put(other, bmc.get(DELL_MANAGER) | link(other))
+    bmc.put(f"{ROOT}/Managers", collection(f"{ROOT}/Managers", [other, DELL_MANAGER]))
     check(dry_run(rack, "bmc-reset"), "set its `manager:`")
 
 

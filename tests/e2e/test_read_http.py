@@ -33,7 +33,7 @@ def test_each_failure_is_one_clear_entry_and_the_rest_still_answer(mock, rack):
                 "no-ca": ("config", "ca_file"), "no-password": ("config", "NOT_SET"),
                 "hangs-up": ("unreachable", "check that"), "goood": ("unknown_target", "did you mean 'good'")}
     entries = {entry["target"]: entry for entry in result.json}
-    assert result.code == 2 and entries.pop("good")["data"] == {"power_state": "On"}
+    assert result.code == 2 and entries.pop("good")["data"]["power_state"] == "On"
     for name, (kind, advice) in expected.items():
         assert entries[name]["error_kind"] == kind and advice in entries[name]["error"], entries[name]
     assert changed.requests() == [] and "not-the-password" not in result.out + result.err

@@ -46,10 +46,10 @@ def test_a_mistake_does_not_compile(tmp_path, code, complaint):
 
 
 @pytest.mark.parametrize("edits, complaint", [
-    ({r"eject,\s+check_login\)": "eject, check_login, nap)"}, "each action needs its row"),
+    ({r"light_off,\s+check_login\)": "light_off, check_login, nap)"}, "each action needs its row"),
     ({r"\(Action, on, off,": "(Action, off, on,"}, "each action needs its row"),
-    ({r"virtual_media\)": "virtual_media, nap)"}, "each class needs its row"),
-    ({r"virtual_media\)": "virtual_media, nap)", r'"virtual-media"\}': '"virtual-media"}, ClassSpec{WriteClass::nap}'},
+    ({r"identify\)": "identify, nap)"}, "each class needs its row"),
+    ({r"identify\)": "identify, nap)", r'"identify"\}': '"identify"}, ClassSpec{WriteClass::nap}'},
      "not handled in switch"),
     ({'"GracefulShutdown"': '"GracefulShutdown|ForceOff"'}, "never become a forced one"),
 ], ids=["no row", "rows out of order", "no class row", "no words for a class", "graceful as forced"])

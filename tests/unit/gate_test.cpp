@@ -24,7 +24,7 @@ struct World : Clock, Reader, Actor, Log {
 
   [[nodiscard]] Time now() const override { return Time(std::chrono::floor<std::chrono::seconds>(elapsed)); }
   [[nodiscard]] Duration uptime() const override { return elapsed; }
-  [[nodiscard]] plan::Prepared prepare(const plan::PrepareRequest& request,
+  [[nodiscard]] plan::Prepared prepare(const plan::StepRequest& request,
                                        Deadline /*deadline*/) const override {
     run(in_reader);
     const bool login = request.operation.action == plan::Action::check_login;
@@ -33,6 +33,10 @@ struct World : Clock, Reader, Actor, Log {
                     .variant = variants_of(request.operation.action)[0]}};
     prepared.set_firmware_updates({.sight = plan::Updates::Sight::whole});
     return prepared;
+  }
+  [[nodiscard]] plan::ReadBack read_back(const plan::StepRequest& /*request*/,
+                                         Deadline /*deadline*/) const override {
+    return {};
   }
   [[nodiscard]] plan::Receipt send(const plan::CheckedPlan& /*plan*/, const targets::Target& /*target*/,
                                    const std::optional<Fingerprint>& /*pin*/) const override {

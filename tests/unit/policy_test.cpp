@@ -35,6 +35,7 @@ struct ModelQuestion {
   Words tags, target_allows, enabled;
   std::string target, write_class, action, image;
   bool persistent;
+  std::string then;
 };
 
 // Nothing for a refusal; else the grants whose conditions apply.
@@ -135,14 +136,22 @@ Caller caller_of(const ModelQuestion& q) {
   return caller;
 }
 
+plan::Operation operation_of(const ModelQuestion& q) {
+  const WriteClass write_class = parse_enum<WriteClass>(q.write_class).value();
+  return {.target = q.target,
+          .action = plan::parse_action(write_class, q.action).or_throw(),
+          .persistent = q.persistent,
+          .image = q.image,
+          .then = q.then.empty() ? std::nullopt : parse_enum<plan::Action>(q.then)};
+}
+
 Answer real_answer(const Policy& policy, const ModelQuestion& q) {
   const targets::Target target{.name = q.target, .tags = q.tags, .allow = parse_classes(q.target_allows)};
   const Caller caller = caller_of(q);
-  const plan::Operation operation{q.target, parse_enum<plan::Action>(q.action).value(), q.persistent,
-                                  std::nullopt, q.image};
+  const plan::Operation operation = operation_of(q);
   const Verdict verdict = decide(policy, {caller, target, operation, parse_classes(q.enabled), Mode::local});
   EXPECT_EQ(verdict.allowed(), !verdict.grants.empty());
-  EXPECT_FALSE((verdict.refusal ? verdict.refusal->cause : verdict.granted_by).empty());
+  EXPECT_FALSE(verdict.refusal ? verdict.refusal->cause.empty() : verdict.granted_by.empty());
   if (!verdict.allowed()) return std::nullopt;
   const ClassSet usable = usable_classes(policy, caller, target, parse_classes(q.enabled), Mode::local);
   EXPECT_TRUE(usable.contains(plan::class_of(operation.action).value()));
@@ -214,6 +223,31 @@ class Dice {
 // Whether `harsher` is refused, or keeps every condition that `milder` has.
 bool keeps_conditions(const Answer& harsher, const Answer& milder) {
   return !harsher || (milder && std::ranges::includes(*harsher, *milder));
+}
+
+TEST(Policy, APlanOfSeveralStepsNeedsEachPermittedAndKeepsEveryCondition) {
+  Dice dice;
+  int permitted = 0;
+  for (int round = 0; round < 300; ++round) {
+    const ModelPolicy model = dice.policy(8);
+    const Policy policy = parse(model);
+    for (int i = 0; i < 20; ++i) {
+      ModelQuestion whole = dice.question("boot");
+      ModelQuestion insert = whole, power = whole;
+      insert.write_class = "virtual-media", insert.action = "insert", insert.image = kImages[i % 2];
+      power.write_class = "power", power.action = Words{"on", "restart", "force-restart", "cycle"}[i / 2 % 4];
+      insert.persistent = power.persistent = false;
+      Answer expected = std::set<std::string>{};
+      for (const ModelQuestion& step : {insert, whole, power}) {
+        Answer own = Model(model, step).answer();
+        own&& expected ? expected->merge(*own) : expected.reset();
+      }
+      whole.image = insert.image, whole.then = power.action;
+      ASSERT_EQ(real_answer(policy, whole), expected);
+      permitted += expected ? 1 : 0;
+    }
+  }
+  EXPECT_GT(permitted, 500);
 }
 
 TEST(Policy, AgreesWithANaiveModelAndAFurtherGrantLiftsNothing) {

@@ -27,13 +27,15 @@ struct Inventory {
   Text cpu_model;
   Number memory_gib;
   Text hostname;
-  Text system;    // the id of the system described
-  Words systems;  // the ids of all that this BMC has
+  MaybeBool identify;  // whether the locator light is on
+  Text system;         // the id of the system described
+  Words systems;       // the ids of all that this BMC has
   Account account;
   Notes notes;
 };
 RH_FIELDS(Inventory, vendor, manufacturer, model, serial, sku, service_tag, bios, bmc, bmc_firmware,
-          power_state, health, cpu_count, cpu_model, memory_gib, hostname, system, systems, account, notes)
+          power_state, health, cpu_count, cpu_model, memory_gib, hostname, identify, system, systems, account,
+          notes)
 
 inline void add_metrics(Metrics& out, const Inventory& found) {
   using I = Inventory;
@@ -66,6 +68,7 @@ inline void declare(Declaration<Inventory>& read) {
       column<&I::bios>("BIOS"), column<&I::bmc>("BMC").alone(), column<&I::bmc_firmware>("BMC FIRMWARE"),
       column<&I::cpu_count>("CPUS").alone(), column<&I::cpu_model>("CPU MODEL").alone(),
       column<&I::memory_gib>("MEMORY", memory).alone(), column<&I::power_state>("POWER"),
+      column<&I::identify>("LOCATOR LIGHT").alone().added(),
       column<&I::health>("SYSTEM SAYS"), column<&I::account, &Account::user>("ACCOUNT").alone(),
       column<&I::account, &Account::role>("ROLE").alone(),
       column<&I::account, &Account::privileges>("PRIVILEGES").alone(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/readings/boot_progress.hpp"
 #include "common/readings/read.hpp"
 
 namespace rh::readings {
@@ -7,8 +8,10 @@ namespace rh::readings {
 struct HostPower {
   std::string id;
   Text power_state;
+  std::optional<BootStage> boot_stage;
+  std::optional<Time> last_reset;
 };
-RH_FIELDS(HostPower, id, power_state)
+RH_FIELDS(HostPower, id, power_state, boot_stage, last_reset)
 
 struct Power {
   static constexpr std::string_view kName = "power";
@@ -16,6 +19,9 @@ struct Power {
   using Filters = NoFilters;
 
   Text power_state;  // On, Off, PoweringOn, PoweringOff or Paused; Mixed when several hosts differ
+  // Of the one host. With several, these are null and each of `systems` has its own.
+  std::optional<BootStage> boot_stage;
+  std::optional<Time> last_reset;
   Sparse<std::vector<HostPower>> systems;  // only where the BMC has several
   Notes notes;
 
@@ -23,7 +29,7 @@ struct Power {
     if (systems.size() == 1) systems.clear();
   }
 };
-RH_FIELDS(Power, power_state, systems, notes)
+RH_FIELDS(Power, power_state, boot_stage, last_reset, systems, notes)
 
 inline Cell power_cell(const Power& power) {
   Words hosts;
@@ -39,11 +45,15 @@ inline void add_metrics(Metrics& out, const Power& power) {
 
 inline void declare(Declaration<Power>& read) {
   read.place = 40;
-  read.tool = {"get_power_state", "Power state",
-               "Whether machines are powered on or off. The quickest read; use it to check the effect of a "
-               "power action.",
-               json::key<&Power::power_state>};
-  read.rows<Power>(std::identity(), {}, {column<&Power::power_state>("POWER", power_cell)});
+  read.tool = {
+      "get_power_state", "Power state",
+      "Whether machines are on or off, how far they have booted, and when they were last reset. The quickest "
+      "read; use it to check the effect of a power action.",
+      json::key<&Power::power_state>};
+  read.rows<Power>(
+      std::identity(), {},
+      {column<&Power::power_state>("POWER", power_cell), column<&Power::boot_stage>("BOOT STAGE").added(),
+       column<&Power::last_reset>("LAST RESET").added()});
 }
 
 }  // namespace rh::readings

@@ -25,7 +25,7 @@ READ_COMMANDS = {  # in the order of the tools' list
 }
 READ_TOOLS = [*READ_COMMANDS, "get_task"]
 WRITE_TOOLS = {"power": "power_action", "boot": "set_boot_override", "bmc-reset": "reset_bmc",
-               "firmware": "update_firmware", "virtual-media": "virtual_media"}
+               "firmware": "update_firmware", "virtual-media": "virtual_media", "identify": "set_identify_light"}
 
 
 def body_of(response):

@@ -1,0 +1,1 @@
+rh_library(writes rh_plan)

@@ -1,0 +1,60 @@
+#include "rh-read/steps.hpp"
+
+#include "common/writes/goal.hpp"
+#include "common/writes/pace.hpp"
+
+namespace rh::reader {
+namespace {
+
+using plan::Action;
+using Verdict = plan::ReadBack::Verdict;
+
+// Stricter than for a write that stands alone: a device without the word that it is in force, and for how
+// many boots, may be left over from an earlier override.
+Verdict judge(const plan::Operation& asked, const writes::Observation& seen) {
+  const bool is_whole = !sets_boot_device(asked.action) || seen.persistent.has_value();
+  if ((is_goal(asked, seen) && is_whole) || holds_unnamed_image(asked, seen)) return Verdict::as_asked;
+  return contradicts(asked, seen) ? Verdict::otherwise : Verdict::unknown;
+}
+
+}  // namespace
+
+void check_as_step(const plan::StepRequest& request, plan::Prepared& prepared) {
+  const plan::Operation& whole = request.operation;
+  const Action action = request.step().action;
+  if (action == whole.then && prepared.state == (action == Action::on ? "On" : "Off")) {
+    fail(error(ErrorKind::refused, "{} is {}, so `{}` would not boot it, and the override would stay armed",
+               whole.target, prepared.state, word_of(action))
+             .advise(Remedy::by_caller, "follow the override with {}",
+                     action == Action::on ? "a restart" : "`on`"));
+  }
+  if (action == Action::insert && whole.action != action && whole.action != Action::cd &&
+      whole.action != Action::usb)
+    prepared.warnings.push_back(fmt::format(
+        "the override is {}, so the host will not boot this image; cd would", word_of(whole.action)));
+}
+
+plan::ReadBack read_back(TargetReader& reader, const plan::StepRequest& request, const Call& call) {
+  json::expect(request.sent && !request.is_last(), "a step to read back",
+               "one that was sent and is followed");
+  plan::Operation asked = request.step();
+  if (sets_boot_device(asked.action)) asked.mode = request.sent.value().mode;
+  const Deadline patience = call.deadline.at_most(reader.target().wait_timeout);
+  plan::ReadBack last;
+  writes::Pace pace;
+  do {
+    writes::Observation seen;
+    const Attempt look = reader.run(request.sent.value().via, call, [&](Driver& driver, const Call& own) {
+      seen = driver.observe(own, asked.action, request.sent.value().path);
+    });
+    if (!look.error) {
+      last = {judge(asked, seen), writes::offer_for(asked).describe(seen)};
+      if (last.verdict == Verdict::unknown) last.state += ", and the BMC does not show that it is in force";
+    } else if (!call.deadline.over() || last.state.empty()) {
+      last = {Verdict::unknown, "the state could not be read: " + look.error->cause};
+    }
+  } while (last.verdict != Verdict::as_asked && pace.pause(patience));
+  return last;
+}
+
+}  // namespace rh::reader

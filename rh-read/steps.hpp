@@ -1,0 +1,13 @@
+// What the reader adds for a plan of several steps, whichever protocol each step takes.
+#pragma once
+
+#include "rh-read/target_reader.hpp"
+
+namespace rh::reader {
+
+// Fails where the plan would end with the override armed and no boot, and warns where it looks mistaken.
+void check_as_step(const plan::StepRequest& request, plan::Prepared& prepared);
+// Looks until the step that was sent reads as asked, or the time is over.
+plan::ReadBack read_back(TargetReader& reader, const plan::StepRequest& request, const Call& call);
+
+}  // namespace rh::reader
