@@ -14,10 +14,22 @@ constexpr auto kRefusals = name_list("PropertyNot", "PropertyUnknown", "Property
                                      "PropertyValueType", "PropertyValueFormat", "ActionNotSupported",
                                      "ActionParameter", "InsufficientPrivilege", "InvalidOperation");
 
+// The starts of sentences that say nothing.
+constexpr auto kFillers =
+    name_list("A general error has occurred. See", "See ExtendedInfo", "See @Message.ExtendedInfo",
+              "GeneralError.", "ExtendedInfo.", "None.", "No response action");
+// More than a receipt holds. No text is cut here, as half a secret could not be blanked.
+constexpr std::size_t kEnoughWords = 4096;
+
+// Those of the Base registry are the same on every BMC.
+enum class Wording { own, stock_with_arguments, stock };
+
 struct Message {
   std::string key;  // the last part of its id
   std::string text;
-  bool critical;
+  bool critical = false;
+  std::string resolution;
+  Wording wording = Wording::own;
 };
 
 json::Value body_of(const https::Response& response) {
@@ -25,35 +37,78 @@ json::Value body_of(const https::Response& response) {
   return body ? std::move(*body) : json::Value();
 }
 
-// Messages stand at the top, under `error`, beside a property or under a vendor's key.
-void collect_details(const json::Value& object, std::vector<Message>& messages) {
-  for (const auto& [name, value] : object.members()) {
-    if (!name.ends_with("ExtendedInfo")) {
-      collect_details(value, messages);
-      continue;
-    }
-    for (const json::Value& info : value.is_array() ? value.items() : json::Array{value}) {
-      const std::string id = info["MessageId"].text_or(info["MessageID"].text_or());
-      const std::string key = id.substr(id.rfind('.') + 1);
-      messages.push_back(
-          {key, info["Message"].text_or(key),
-           info["Severity"].text() == "Critical" || info["MessageSeverity"].text() == "Critical"});
-    }
-  }
+void add_once(std::string& words, const std::string& more) {
+  if (words.size() > kEnoughWords || words.find(more) != std::string::npos) return;
+  if (!words.empty()) words += words.ends_with('.') ? " " : "; ";
+  words += more;
 }
 
-std::vector<Message> messages_of(const json::Value& body) {
+Message message_from(const json::Value& info) {
+  const std::string id = info["MessageId"].text_or(info["MessageID"].text_or());
+  Message message{
+      .key = id.substr(id.rfind('.') + 1),
+      .text = info["Message"].text_or(info["message"].text_or()),
+      .critical = info["Severity"].text() == "Critical" || info["MessageSeverity"].text() == "Critical",
+      .resolution = info["Resolution"].text_or()};
+  if (message.text.empty()) message.text = message.key;
+  const json::Array& arguments = info["MessageArgs"].items();
+  for (const json::Value& argument : arguments) add_once(message.text, argument.text_or(argument.dump()));
+  if (id.starts_with("Base.") && message.key != "GeneralError")
+    message.wording = arguments.empty() ? Wording::stock : Wording::stock_with_arguments;
+  return message;
+}
+
+// Messages stand at the top, under `error`, beside a property or under a vendor's key. Those in an
+// ExtendedInfo always count.
+void collect(const json::Value& value, bool counts, std::vector<Message>& messages) {
+  for (const json::Value& item : value.items()) collect(item, counts, messages);
+  for (const auto& [name, member] : value.members())
+    collect(member, counts || name.ends_with("ExtendedInfo"), messages);
+  if (!counts || !value.is_object()) return;
+  Message message = message_from(value);
+  if (message.critical || !message.text.empty() || !message.resolution.empty())
+    messages.push_back(std::move(message));
+}
+
+std::vector<Message> messages_of(const https::Response& response) {
+  const json::Value body = body_of(response);
   std::vector<Message> messages;
-  collect_details(body, messages);
+  collect(body, false, messages);
   if (messages.empty() && body.has("error")) {
     const std::string code = body["error"]["code"].text_or();
     const std::string key = code.substr(code.rfind('.') + 1);
     messages.push_back({key, body["error"]["message"].text_or(body["error"].text_or(key)),
                         key != "Success" && key != "NoOperation"});
+    if (key == "Success") return messages;
   }
-  std::stable_partition(messages.begin(), messages.end(),
-                        [](const Message& one) { return one.key != "GeneralError"; });
+  // The other messages of a resource are about its health or its past, and not about this request.
+  const bool is_resource =
+      response.status < 300 && (body.has("@odata.id") || body.has("Id") || body.has("TaskState"));
+  collect(is_resource ? body["error"] : body, true, messages);
   return messages;
+}
+
+bool is_filler(const std::string& sentence) {
+  return std::ranges::any_of(kFillers,
+                             [&](std::string_view start) { return (sentence + ".").starts_with(start); });
+}
+
+// The most telling words come first, as a receipt is short.
+std::string words_of(const https::Response& response, const std::vector<Message>& messages) {
+  std::string words;
+  for (const Wording wording : {Wording::own, Wording::stock_with_arguments, Wording::stock}) {
+    for (const auto part : {&Message::text, &Message::resolution}) {
+      for (const Message& message : messages) {
+        if (message.wording == wording && message.key != "Success" && !is_filler(message.*part))
+          add_once(words, message.*part);
+      }
+    }
+  }
+  if (!words.empty()) return words;
+  if (!messages.empty()) return messages[0].key == "Success" ? "" : messages[0].text;
+  // Markup, broken JSON and a body that was cut may hold a secret in a form that would not be blanked.
+  const bool is_plain = !response.broken_body && text::trim(response.body).find_first_of("<{[") != 0;
+  return is_plain && response.status >= 400 ? response.body : "";
 }
 
 bool is_refusal(const Message& message) {
@@ -95,30 +150,26 @@ Login login_shown_by(const https::Response& response) {
   if (status == 500) return Login::server_error;
   if (status == 403) return Login::write_denied;
   if (status == 400)
-    return std::ranges::any_of(messages_of(body_of(response)), is_refusal) ? Login::worked
-                                                                           : Login::write_denied;
+    return std::ranges::any_of(messages_of(response), is_refusal) ? Login::worked : Login::write_denied;
   return status / 100 == 2 || status == 409 || status == 412 || status == 428 ? Login::worked
                                                                               : Login::unknown;
 }
 
 plan::Receipt receipt_for(const https::Response& response, const Origin& bmc) {
-  const std::vector<Message> messages = messages_of(body_of(response));
+  const std::vector<Message> messages = messages_of(response);
   plan::Receipt receipt{.delivery = delivery_of(response, messages), .status = response.status};
   receipt.message = fmt::format(
       "{} (HTTP {})", receipt.delivery == Delivery::unknown ? "unclear answer" : name_of(receipt.delivery),
       response.status);
-  if (response.status == 401) {
-    receipt.problem =
-        error(ErrorKind::auth, "{}: the BMC does not accept the control account's password", receipt.message)
-            .advise("correct it, and restart rackhands");
-    receipt.message = receipt.problem->message();
-  } else if (!messages.empty() && messages[0].key != "Success") {
-    receipt.message += ": " + messages[0].text;
-  } else if (response.status / 100 == 3) {
-    receipt.message += ": a redirect, which a write never follows";
-  }
+  if (response.status == 401) receipt.message += ": the BMC does not accept the control account's password";
+  if (response.status / 100 == 3) receipt.message += ": a redirect, which a write never follows";
   if (receipt.delivery == Delivery::rejected && response.status / 100 == 2)
-    receipt.message += "; a part of it may stand";
+    receipt.message += ", but a part of it may stand";
+  if (const std::string words = words_of(response, messages); !words.empty()) receipt.message += ": " + words;
+  if (response.status == 401) {
+    receipt.problem = Error{ErrorKind::auth, receipt.message}.advise("correct it, and restart rackhands");
+    receipt.message = receipt.problem->message();
+  }
   const std::string location = location_of(response, bmc);
   const bool names_task = text::icontains(location, "/task") || text::icontains(location, "/job");
   if (receipt.delivery == Delivery::accepted &&

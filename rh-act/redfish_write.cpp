@@ -3,6 +3,8 @@
 #include "rh-act/answer.hpp"
 #include "rh-act/write.hpp"
 
+#include <algorithm>
+
 namespace rh::act {
 namespace {
 
@@ -18,9 +20,12 @@ class RedfishWrite {
         sockets_(std::move(sockets)),
         auth_(https::basic_auth(job.username, job.password.reveal())) {
     secrets_ = {auth_.second.substr(auth_.second.find(' ') + 1), std::string(job.password.reveal())};
+    const std::string quoted = json::Value(job.password.reveal()).dump();  // as a login spells it
+    secrets_.push_back(quoted.substr(1, quoted.size() - 2));
     if (const auto image = plan::ImageUrl::parse(job.plan->operation.image)) {
       for (const std::string& word : image->secrets) {
-        if (word.size() >= kShortestBlankedWord) secrets_.push_back(word);
+        if (word.size() >= kShortestBlankedWord)
+          secrets_.insert(secrets_.end(), {word, plan::unescaped(word)});
       }
     }
   }
@@ -31,6 +36,8 @@ class RedfishWrite {
     WorkerResult outcome = turned_away ? *turned_away : write(request);
     if (auth_.first == kToken) outcome.login = Login::worked;
     if (plan::is_session_path(session_)) log_out();
+    // The longest go first, as one secret may be a part of another.
+    std::ranges::sort(secrets_, std::greater(), &std::string::size);
     for (const std::string& secret : secrets_) {
       plan::Receipt& receipt = outcome.receipt;
       receipt.message = text::replace_all(receipt.message, secret, "***");

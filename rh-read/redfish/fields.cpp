@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "rh-read/redfish/limits.hpp"
+
 namespace rh::redfish {
 namespace {
 
@@ -22,6 +24,42 @@ bool is_placeholder(const std::string& text) {
 void add_messages(const Value& found, std::vector<const Value*>& messages) {
   if (found.is_object()) messages.push_back(&found);
   for (const Value& message : found.items()) messages.push_back(&message);
+}
+
+bool is_filler(const std::string& sentence) {
+  constexpr auto kStarts =
+      name_list("A general error has occurred. See", "See ExtendedInfo", "See @Message.ExtendedInfo",
+                "GeneralError.", "ExtendedInfo.", "None.", "No response action");
+  return std::ranges::any_of(kStarts,
+                             [&](std::string_view start) { return (sentence + ".").starts_with(start); });
+}
+
+// Also those beside a property, or under a vendor's key.
+void add_every_message(const Value& value, std::vector<const Value*>& messages) {
+  for (const Value& item : value.items()) add_every_message(item, messages);
+  for (const json::Member& member : value.members()) add_every_message(member.second, messages);
+  if (message_text(value) || value.has("Resolution")) messages.push_back(&value);
+}
+
+// Those of the Base registry are the same on every BMC.
+enum class Wording { own, stock_with_arguments, stock };
+
+Wording wording_of(const Value& message) {
+  const bool is_wrapper = message.has("code");  // its sentence is free, whatever its code
+  if (is_wrapper || !message_id(message).starts_with("Base.") || message_key(message) == "GeneralError")
+    return Wording::own;
+  return message["MessageArgs"].items().empty() ? Wording::stock : Wording::stock_with_arguments;
+}
+
+void append_sentence(std::string& words, const std::string& more) {
+  if (!words.empty()) words += words.ends_with('.') ? " " : "; ";
+  words += more;
+}
+
+void add_if_new(readings::Words& sentences, const Text& more) {
+  if (!more || sentences.size() == limits::kSentences || is_filler(*more)) return;
+  const auto holds_it = [&](const std::string& said) { return said.find(*more) != std::string::npos; };
+  if (std::ranges::none_of(sentences, holds_it)) sentences.push_back(*more);
 }
 
 }  // namespace
@@ -177,6 +215,44 @@ std::vector<const Value*> messages_in(const Value& body) {
 Text message_text(const Value& message) {
   const std::string key = message_key(message);
   return first_of(text_of(message["Message"]), text_of(message["message"]), key.empty() ? Text() : key);
+}
+
+Text message_in_full(const Value& message) {
+  std::string words = message_text(message).value_or("");
+  const json::Array& arguments = message["MessageArgs"].items();
+  for (std::size_t i = 0; i < std::min(arguments.size(), limits::kSentences); ++i) {
+    const std::string argument = text_of(arguments[i]).value_or("");
+    if (words.find(argument) == std::string::npos) append_sentence(words, argument);
+  }
+  return words.empty() ? Text() : words;
+}
+
+Text resolution_of(const Value& message) {
+  Text resolution = text_of(message["Resolution"]);
+  return resolution && !is_filler(*resolution) ? resolution : Text();
+}
+
+readings::Words sentences_in(const Value& body) {
+  std::vector<const Value*> messages;
+  add_every_message(body, messages);
+  std::erase_if(messages, [](const Value* message) { return message_key(*message) == "Success"; });
+  readings::Words sentences;
+  add_if_new(sentences, text_of(body["error"]));
+  for (const Wording wording : {Wording::own, Wording::stock_with_arguments, Wording::stock}) {
+    for (const auto part : {message_in_full, resolution_of}) {
+      for (const Value* message : messages) {
+        if (wording_of(*message) == wording) add_if_new(sentences, part(*message));
+      }
+    }
+  }
+  return sentences;
+}
+
+std::string words_in(const Value& body) {
+  std::string words;
+  for (const std::string& sentence : sentences_in(body)) append_sentence(words, sentence);
+  const std::vector<const Value*> messages = messages_in(body);
+  return words.empty() && !messages.empty() ? message_text(*messages.front()).value_or("") : words;
 }
 
 }  // namespace rh::redfish

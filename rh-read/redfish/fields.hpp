@@ -47,5 +47,10 @@ std::string message_key(const Value& message);
 // Those in an error body or beside a resource, the most detailed first.
 std::vector<const Value*> messages_in(const Value& body);
 Text message_text(const Value& message);
+Text message_in_full(const Value& message);  // with the arguments that its sentence lacks
+Text resolution_of(const Value& message);    // nothing where it only says that there is none
+// What an error body says, wherever it stands: each sentence once, and the most telling first.
+readings::Words sentences_in(const Value& body);
+std::string words_in(const Value& body);  // the same as one text
 
 }  // namespace rh::redfish

@@ -27,6 +27,7 @@ inline constexpr std::size_t kRememberedRequests = 512;  // of each kind of read
 
 inline constexpr std::size_t kMembers = 5000;  // of a collection or an array, logs aside
 inline constexpr std::size_t kFaults = 100;    // conditions of a resource, or listed faults, traced to a part
+inline constexpr std::size_t kSentences = 20;  // of one error, and arguments of one message
 inline constexpr std::size_t kPages = 200;
 inline constexpr std::size_t kLogPages = 1000;
 

@@ -64,8 +64,22 @@ bool is_firmware_update(const Resource& task, const Messages& messages) {
          });
 }
 
-readings::Task task_from(const Resource& resource, const Profile& profile) {
+readings::Words words_of_task(const Resource& task, const Messages& messages, bool failed) {
   constexpr std::size_t kMostMessages = 50;  // the last ones
+  readings::Words words;
+  const auto add = [&](const std::string& more) {
+    const auto holds_it = [&](const std::string& said) { return said.find(more) != std::string::npos; };
+    if (!failed || std::ranges::none_of(words, holds_it)) words.push_back(more);
+  };
+  for (std::size_t i = messages.size() - std::min(messages.size(), kMostMessages); i < messages.size(); ++i) {
+    const Text resolution = failed ? resolution_of(*messages[i]) : Text();
+    if (const Text text = message_in_full(*messages[i])) add(resolution ? *text + " " + *resolution : *text);
+  }
+  if (failed) std::ranges::for_each(sentences_in(task["Oem"]), add);
+  return words;
+}
+
+readings::Task task_from(const Resource& resource, const Profile& profile) {
   const Messages messages = messages_in(*resource);
   readings::Task task{
       .id = resource.id(),
@@ -78,10 +92,8 @@ readings::Task task_from(const Resource& resource, const Profile& profile) {
   task.phase = phase_of(task.state.value_or(""), task.health, messages);
   if (const auto started = time_of(resource["StartTime"])) task.started = started->time;
   if (const auto ended = time_of(resource["EndTime"])) task.ended = ended->time;
-  for (std::size_t i = messages.size() - std::min(messages.size(), kMostMessages); i < messages.size(); ++i) {
-    if (const Text text = message_text(*messages[i])) task.messages.push_back(*text);
-  }
   if (profile.task != nullptr) profile.task(*resource, task);
+  task.messages = words_of_task(resource, messages, task.phase == TaskPhase::failed);
   return task;
 }
 
@@ -145,6 +157,7 @@ readings::Task task_at_monitor(ResourceTree& tree, const Resource& monitor) {
   if ((!empty && !has_verdict) || broke_down || reply.status / 100 == 3) monitor.need("such task");
   if (!empty && messages.empty()) return task;
   task.phase = reply.status >= 400 ? TaskPhase::failed : phase_of("Completed", Health::unknown, messages);
+  if (task.phase == TaskPhase::failed) task.messages = {words_in(reply.body)};
   return task_or_failure(with_its_job(tree, reply.body, std::move(task)));
 }
 

@@ -28,6 +28,22 @@ std::string another_path_than(const std::string& path) {
   return key_of(path.substr(0, path.find('?'))) == managers ? fmt::format("{}Systems", kRootPath) : managers;
 }
 
+// In each form in which an answer could quote them.
+std::vector<std::string> secrets_in(const https::Request& request, std::string_view password) {
+  constexpr std::size_t kShortestHidden = 6;
+  std::vector<std::string> secrets;
+  for (const auto& [name, proof] : request.headers) {
+    const std::string bare = proof.substr(proof.rfind(' ') + 1);  // without "Basic"
+    if (bare.size() >= kShortestHidden) secrets.push_back(bare);
+  }
+  if (request.body || (!request.headers.empty() && password.size() >= kShortestHidden)) {
+    const std::string quoted = Value(password).dump();
+    secrets.push_back(quoted.substr(1, quoted.size() - 2));
+    secrets.emplace_back(password);
+  }
+  return secrets;
+}
+
 [[noreturn]] void fail_for_full_sessions(const Origin& bmc) {
   fail(error(ErrorKind::auth, "{} has reached its session limit and refuses a Basic login", bmc.authority())
            .advise("close some of its sessions"));
@@ -97,19 +113,9 @@ Reply Client::get(const std::string& path, const Read& read) {
   return reply ? std::move(*reply) : Reply{.error = reply.error()};
 }
 
-Reply Client::reply_to(const https::Request& request, Result<https::Response> response) const {
+Reply Client::reply_to(const https::Request& request, const Result<https::Response>& response) const {
   if (!response) return {.error = response.error()};
-  if (response->status >= 300) {  // an error page may quote the request
-    constexpr std::size_t kShortestHidden = 6;
-    for (const https::Header& proof : request.headers) {
-      for (const std::string_view secret : {std::string_view(proof.second), password_.reveal()}) {
-        if (secret.size() >= kShortestHidden)
-          response->body = text::replace_all(response->body, secret, "***");
-      }
-    }
-    if (request.body) response->body = text::replace_all(response->body, password_.reveal(), "***");
-  }
-  return interpret(request.path, *response);
+  return interpret(request.path, *response, secrets_in(request, password_.reveal()));
 }
 
 Reply Client::fetch(const std::string& path, const std::optional<https::Header>& proof, const Read& read) {

@@ -49,7 +49,7 @@ class Client : boost::noncopyable {
   Reply try_password(const std::string& path, const Read& read);
   Reply offer_password(const std::string& path, const Read& read);
   Reply fetch(const std::string& path, const std::optional<https::Header>& proof, const Read& read);
-  [[nodiscard]] Reply reply_to(const https::Request& request, Result<https::Response> response) const;
+  [[nodiscard]] Reply reply_to(const https::Request& request, const Result<https::Response>& response) const;
   std::optional<Session> session(const Read& read, const std::string& stale_token);
   void log_in(const std::string& path, const reader::Call& call);
   void close(const Session& session);

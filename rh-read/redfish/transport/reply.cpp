@@ -10,7 +10,8 @@
 namespace rh::redfish {
 namespace {
 
-constexpr std::size_t kLongestExcerpt = 160;
+constexpr std::size_t kLongestExcerpt = 400;
+constexpr std::size_t kSearchedForALicence = 160;
 
 // Parsing takes several times a body's size, so large bodies take turns.
 Result<Value> parse(const std::string& body) {
@@ -21,15 +22,31 @@ Result<Value> parse(const std::string& body) {
   return json::parse_lenient(body, {.values = limits::kValuesPerAnswer});
 }
 
+std::string blanked(std::string text, const std::vector<std::string>& secrets) {
+  for (const std::string& secret : secrets) text = text::replace_all(text, secret, "***");
+  return text;
+}
+
+// After parsing, as JSON can spell a secret in many ways.
+void blank(Value& value, const std::vector<std::string>& secrets) {
+  if (value.is_array()) {
+    for (Value& item : value.edit_items()) blank(item, secrets);
+  } else if (value.is_object()) {
+    for (json::Member& member : value.edit_members()) blank(member.second, secrets);
+  } else if (value.text()) {
+    value = blanked(value.text_or(), secrets);
+  }
+}
+
 // The BMC's own words, as " (…)".
 std::string excerpt(const Value& body, const std::string& raw) {
-  std::string words = body.is_null() ? std::string(text::trim(raw)) : body["error"].text_or();
-  for (const Value* message : messages_in(body)) {
-    if (words.empty()) words = message_text(*message).value_or("");
-  }
+  std::string words = body.is_null() ? std::string(text::trim(raw)) : words_in(body);
   if (body.is_null() && words.starts_with('<')) return " (a web page)";
   if (words.ends_with('.')) words.pop_back();
-  return words.empty() ? "" : fmt::format(" ({})", text::printable(words, kLongestExcerpt));
+  // Masked first: half a URL no longer shows which part of it is secret.
+  return words.empty()
+             ? ""
+             : fmt::format(" ({})", text::printable(text::mask_url_secrets(words), kLongestExcerpt));
 }
 
 std::optional<Duration> retry_after(const https::Response& response) {
@@ -48,7 +65,7 @@ Error refusal(const std::string& path, int status, const Value& body, const std:
     return error(ErrorKind::forbidden, "{}: the password is right, but the BMC wants it changed first", cause)
         .advise("change it there");
   }
-  if (status < 500 && mentions_any(said + raw.substr(0, kLongestExcerpt), {"licens", "licenc"}))
+  if (status < 500 && mentions_any(said + raw.substr(0, kSearchedForALicence), {"licens", "licenc"}))
     return error(ErrorKind::forbidden, "{}: the BMC wants a licence for this", cause)
         .advise(Remedy::use_ipmi, "install one, or try --via ipmi");
   if (status == 401 || status == 403 || mentions_any(said, {"InsufficientPrivilege"}))
@@ -66,7 +83,8 @@ Error refusal(const std::string& path, int status, const Value& body, const std:
 
 }  // namespace
 
-Reply interpret(const std::string& path, const https::Response& response) {
+Reply interpret(const std::string& path, const https::Response& response,
+                const std::vector<std::string>& secrets) {
   Reply reply{.status = response.status,
               .etag = response.header("ETag").value_or(""),
               .bytes = response.body.size(),
@@ -78,12 +96,15 @@ Reply interpret(const std::string& path, const https::Response& response) {
   const bool only_an_error =
       !reply.body["error"].is_null() && !reply.body.has("Members") && !reply.body.has("Id");
   if (response.status >= 300 || only_an_error) {
-    reply.error = refusal(shown, response.status, reply.body, response.body);
+    blank(reply.body, secrets);
+    // A body that was cut may end in half a secret.
+    reply.error =
+        refusal(shown, response.status, reply.body, reply.cut ? "" : blanked(response.body, secrets));
   } else if (response.broken_body || (!body && body.error().kind == ErrorKind::limit)) {
     reply.error = body.error().within(shown);
   } else if (reply.body.members().empty()) {
     reply.error = error(ErrorKind::protocol, "{} answered HTTP {} with no Redfish resource{}", shown,
-                        response.status, excerpt({}, response.body));
+                        response.status, excerpt({}, blanked(response.body, secrets)));
   }
   reply.proves_login =
       response.status < 300 ||

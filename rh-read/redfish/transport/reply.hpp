@@ -17,7 +17,9 @@ struct Reply {
   bool proves_login = false;  // only a caller whose password was right gets this answer
 };
 
-// Parses the body, and words what is wrong with the answer.
-Reply interpret(const std::string& path, const https::Response& response);
+// Parses the body, and words what is wrong with the answer. An error may quote the request, so the
+// secrets are blanked in it.
+Reply interpret(const std::string& path, const https::Response& response,
+                const std::vector<std::string>& secrets);
 
 }  // namespace rh::redfish
