@@ -139,7 +139,7 @@ std::string link_in(const https::Response& response) {
 }
 
 std::string location_of(const https::Response& response, const Origin& bmc) {
-  const Result<std::string> path = https::path_for(link_in(response), bmc, https::SameBmc::by_host);
+  const Result<std::string> path = https::path_for(link_in(response), bmc, https::SameBmc::assumed);
   return path ? *path : "";
 }
 

@@ -35,7 +35,7 @@ class RedfishWrite {
         job_.plan->choices.login_path.empty() ? std::nullopt : log_in();
     WorkerResult outcome = turned_away ? *turned_away : write(request);
     if (auth_.first == kToken) outcome.login = Login::worked;
-    if (plan::is_session_path(session_)) log_out();
+    if (plan::is_session_path(session_.substr(0, session_.find('?')))) log_out();
     // The longest go first, as one secret may be a part of another.
     std::ranges::sort(secrets_, std::greater(), &std::string::size);
     for (const std::string& secret : secrets_) {
@@ -108,6 +108,11 @@ class RedfishWrite {
       for (const std::string& secret : {secrets_[0], secrets_[1]}) {
         if (!secret.empty() && form.find(secret) != std::string::npos) receipt.task_uri.clear();
       }
+    }
+    // Nor can one whose query repeats the token or a secret of the image.
+    const std::string query = plan::unescaped(link.substr(std::min(link.find('?'), link.size())));
+    for (const std::string& secret : secrets_) {
+      if (!secret.empty() && query.find(secret) != std::string::npos) receipt.task_uri.clear();
     }
     return {receipt, login_shown_by(response)};
   }

@@ -16,8 +16,7 @@ Result<std::string> path_for(std::string_view link, const Origin& bmc, SameBmc r
     const std::size_t path = std::min(link.find('/', slashes + 2), link.size());
     const std::string_view scheme = slashes > 0 ? "" : (bmc.tls ? "https:" : "http:");
     const auto named = Origin::parse(fmt::format("{}{}", scheme, link.substr(0, path)));
-    const bool same =
-        named == bmc || (rule == SameBmc::by_host && named && named->endpoint.host == bmc.endpoint.host);
+    const bool same = named == bmc || rule == SameBmc::assumed;
     if (path == link.size() || !same) return astray();
     link.remove_prefix(path);
   }

@@ -5,8 +5,8 @@
 
 namespace rh::https {
 
-// Behind a forwarded port, a BMC names its new task or session under a port or scheme of its own.
-enum class SameBmc { by_origin, by_host };
+// A BMC names its new task or session as it knows itself, which may be by another name, port or scheme.
+enum class SameBmc { by_origin, assumed };
 // What to request for a link, or an error for one that leads away from this BMC. Never escapes twice.
 Result<std::string> path_for(std::string_view link, const Origin& bmc, SameBmc rule = SameBmc::by_origin);
 

@@ -104,9 +104,10 @@ Followed with_its_job(ResourceTree& tree, const Value& body, readings::Task task
   if (hand_over == messages.end() || (task.phase != TaskPhase::completed && task.phase != TaskPhase::staged))
     return {std::move(task)};
   const std::vector<std::string> links = (**hand_over)["MessageArgs"].texts();
-  const Resource job = !links.empty() && links[0].find('/') != std::string::npos
-                           ? tree.get(links[0])
-                           : Resource{.error = Error{ErrorKind::not_found, "the task does not link to it"}};
+  const std::string path = links.empty() ? "" : own_path(links[0], tree.client().origin());
+  const Resource job = path.empty()
+                           ? Resource{.error = Error{ErrorKind::not_found, "the task does not link to it"}}
+                           : tree.get(path);
   readings::Task followed = task_from(job, profile_of(tree));
   if (job.error) followed.messages = {"a job has taken over, and cannot be read: " + job.error->message()};
   followed.id = task.id;
@@ -129,7 +130,9 @@ std::optional<Resource> task_behind(ResourceTree& tree, const std::string& monit
   Listing tasks = tree.members(service["Tasks"], {"TaskState"});
   if (service.pending || tasks.pending) not_yet();
   for (const Resource& task : tasks.members) {
-    if (tree.key(task["TaskMonitor"]) == monitor || monitor.starts_with(task.path + "/") ||
+    const std::string named =
+        key_of(own_path(task["TaskMonitor"].text_or(tree.key(task["TaskMonitor"])), tree.client().origin()));
+    if (named == monitor || named == without_query(monitor) || monitor.starts_with(task.path + "/") ||
         (!(*task).has("TaskMonitor") && last_step(monitor) == task.id()))
       return task;
   }
@@ -161,11 +164,12 @@ readings::Task task_at_monitor(ResourceTree& tree, const Resource& monitor) {
   return task_or_failure(with_its_job(tree, reply.body, std::move(task)));
 }
 
-readings::Task task_at(ResourceTree& tree, const std::string& path) {
+readings::Task task_at(ResourceTree& tree, const std::string& location) {
+  const std::string path = without_query(location);  // a query means something only to the BMC
   if (!plan::is_plain_path(path) || !mentions_any(path, {"task", "job"}))
     fail(ErrorKind::usage, "'{}' is not the path of a task", text::printable(path, 120));
   const Profile& profile = profile_of(tree);
-  const Resource resource = tree.get(path);
+  const Resource resource = tree.get(location);
   if (resource.pending) not_yet();
   if ((*resource).has("TaskState") || (*resource).has("JobState"))
     return task_or_failure(follow_task(tree, resource));

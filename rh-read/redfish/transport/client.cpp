@@ -1,6 +1,7 @@
 #include "rh-read/redfish/transport/client.hpp"
 
 #include "common/https/redfish.hpp"
+#include "common/plan/plan.hpp"
 #include "rh-read/redfish/fields.hpp"
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/transport/links.hpp"
@@ -25,7 +26,7 @@ Reply repeat_while_busy(const Client::Read& read, const std::function<Reply()>& 
 // Any account may read these, and the managers are the last to fail on a sick BMC.
 std::string another_path_than(const std::string& path) {
   const std::string managers = fmt::format("{}Managers", kRootPath);
-  return key_of(path.substr(0, path.find('?'))) == managers ? fmt::format("{}Systems", kRootPath) : managers;
+  return key_of(without_query(path)) == managers ? fmt::format("{}Systems", kRootPath) : managers;
 }
 
 // In each form in which an answer could quote them.
@@ -42,6 +43,15 @@ std::vector<std::string> secrets_in(const https::Request& request, std::string_v
     secrets.emplace_back(password);
   }
   return secrets;
+}
+
+// What to delete to end the session. Under another name than the target's, only a session's path is believed.
+std::string session_path(const https::Response& login, const Value& body, const Origin& bmc) {
+  for (const std::string& link : {login.header("Location").value_or(""), body["@odata.id"].text_or()}) {
+    std::string path = own_path(link, bmc);
+    if (path_for(link, bmc) || plan::is_session_path(without_query(path))) return path;
+  }
+  return "";
 }
 
 [[noreturn]] void fail_for_full_sessions(const Origin& bmc) {
@@ -262,11 +272,9 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
   if (reply.status == kUnauthorised && !full) reject();
 
   const std::string token = response.header("X-Auth-Token").value_or("");
-  const Result<std::string> location = path_for(response.header("Location").value_or(""), origin());
-  const Result<std::string> own = path_for(reply.body["@odata.id"].text_or(), origin());
   std::unique_lock lock(mutex_);
   if (reply.status < 300 && !token.empty()) {
-    session_ = {token, location ? *location : (own ? *own : "")};
+    session_ = {token, session_path(response, reply.body, origin())};
   } else if (reply.status < 300 || (!full && https::offers_no_session(response))) {
     sessions_ = Sessions::missing;
   } else if (!full) {

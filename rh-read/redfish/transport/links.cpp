@@ -2,6 +2,11 @@
 
 namespace rh::redfish {
 
+std::string own_path(std::string_view link, const Origin& bmc) {
+  const Result<std::string> path = path_for(link, bmc, https::SameBmc::assumed);
+  return path ? *path : "";
+}
+
 std::string key_of(std::string_view path) {
   std::string key(path);
   const std::size_t end = std::min(key.find('?'), key.size());
@@ -9,8 +14,12 @@ std::string key_of(std::string_view path) {
   return key;
 }
 
+std::string without_query(std::string_view path) {
+  return std::string(path.substr(0, path.find('?')));
+}
+
 std::string last_step(std::string_view path) {
-  const std::string key = key_of(path.substr(0, path.find('?')));
+  const std::string key = key_of(without_query(path));
   return key.substr(key.rfind('/') + 1);
 }
 

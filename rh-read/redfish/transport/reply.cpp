@@ -92,7 +92,7 @@ Reply interpret(const std::string& path, const https::Response& response,
               .cut = response.broken_body.has_value()};
   Result<Value> body = response.broken_body ? Result<Value>(*response.broken_body) : parse(response.body);
   if (body && body->is_object()) reply.body = std::move(*body);
-  const std::string shown = key_of(path.substr(0, path.find('?')));
+  const std::string shown = key_of(without_query(path));
   const bool only_an_error =
       !reply.body["error"].is_null() && !reply.body.has("Members") && !reply.body.has("Id");
   if (response.status >= 300 || only_an_error) {
