@@ -1,6 +1,7 @@
 #include "rh-read/redfish/transport/channel.hpp"
 
 #include "common/net/dial.hpp"
+#include "common/plan/plan.hpp"
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/transport/links.hpp"
 
@@ -15,6 +16,11 @@ bool was_cut(const Result<https::Response>& response) {
 
 bool is_redirect(int status) {
   return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
+
+// A login has the password in its body, so it goes only where sessions are made.
+bool may_take_login(const std::string& path, const std::string& first_path) {
+  return key_of(path) == key_of(first_path) || plan::is_session_path(key_of(path) + "/1");
 }
 
 }  // namespace
@@ -56,6 +62,11 @@ Result<https::Response> Channel::exchange(const https::Request& request, const r
 }
 
 https::Response Channel::send(https::Request request, const reader::Call& call, const OnResult& on_result) {
+  return follow(request, call, on_result);
+}
+
+https::Response Channel::follow(https::Request& request, const reader::Call& call,
+                                const OnResult& on_result) {
   for (int hops = 0;; ++hops) {
     https::Response response = exchange(request, call, on_result).or_throw();
     const std::optional<std::string> location = response.header("Location");
@@ -68,6 +79,7 @@ https::Response Channel::send(https::Request request, const reader::Call& call, 
                  text::printable(*location, 120))
                .advise("if that is the BMC, make it the target's address"));
     }
+    if (request.body && (response.status == 303 || !may_take_login(*path, request.path))) return response;
     request.path = *path;
     if (response.status == 303) request = {.path = *path, .headers = request.headers};
   }

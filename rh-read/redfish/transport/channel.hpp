@@ -16,8 +16,11 @@ class Channel {
   // Hears what came of each copy of a request that has left. By failing it keeps back any further copy.
   using OnResult = std::function<void(const Result<https::Response>&)>;
 
-  // Follows redirects within the BMC. Fails when there is no answer.
+  // Follows redirects within the BMC, and those of a login only to its sessions. Fails when there is no
+  // answer.
   https::Response send(https::Request request, const reader::Call& call, const OnResult& on_result = {});
+  // The same, and `request` becomes the one that was answered.
+  https::Response follow(https::Request& request, const reader::Call& call, const OnResult& on_result);
   [[nodiscard]] bool answered_since(Duration time) const { return last_answer_.load() >= time; }
   // Of whatever certificate the BMC shows. Nothing is sent to it.
   Fingerprint shown_certificate(const reader::Call& call);

@@ -262,11 +262,12 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
                             call.trace, call.notice};
   const Value account =
       json::Object{{"UserName", target_.account.username}, {"Password", password_.reveal()}};
-  const https::Request request{.method = HttpMethod::post, .path = path, .body = account.dump()};
+  https::Request request{.method = HttpMethod::post, .path = path, .body = account.dump()};
   offers_.check();
-  const https::Response response = channel_.send(request, steady, [&](const Result<https::Response>& result) {
-    if (!result || !https::says_sessions_are_full(*result)) offers_.take(reply_to(request, result));
-  });
+  const https::Response response =
+      channel_.follow(request, steady, [&](const Result<https::Response>& result) {
+        if (!result || !https::says_sessions_are_full(*result)) offers_.take(reply_to(request, result));
+      });
   const Reply reply = reply_to(request, response);
   const bool full = https::says_sessions_are_full(response);
   if (reply.status == kUnauthorised && !full) reject();
@@ -275,7 +276,8 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
   std::unique_lock lock(mutex_);
   if (reply.status < 300 && !token.empty()) {
     session_ = {token, session_path(response, reply.body, origin())};
-  } else if (reply.status < 300 || (!full && https::offers_no_session(response))) {
+    took_login_ = request.path;
+  } else if (reply.status < 400 || (!full && https::offers_no_session(response))) {
     sessions_ = Sessions::missing;
   } else if (!full) {
     // Some BMCs answer a wrong password with 400 or 403.
@@ -313,7 +315,7 @@ void Client::log_out(Duration idle_for) {
 
 std::string Client::login_path() {
   const std::scoped_lock lock(mutex_);
-  return wants_session() ? sessions_path_ : "";
+  return wants_session() ? took_login_.value_or(sessions_path_) : "";
 }
 
 }  // namespace rh::redfish

@@ -25,7 +25,8 @@ class Client : boost::noncopyable {
 
   Read begin(const reader::Call& call);  // fails while the password stands rejected
   Reply get(const std::string& path, const Read& read);
-  // Where a session is opened, or "" when this BMC is reached with Basic.
+  // Where a session is opened, or "" when this BMC is reached with Basic. The actor follows no redirect, so
+  // it is the path that took the last login.
   std::string login_path();
   // Ends the session when it has not been used for that long.
   void log_out(Duration idle_for);
@@ -70,6 +71,7 @@ class Client : boost::noncopyable {
   std::optional<Duration> rejected_at_;
   bool has_shown_redfish_ = false;
   std::string sessions_path_;
+  std::optional<std::string> took_login_;  // the path, after any redirect
   Sessions sessions_ = Sessions::usable;
   std::atomic<bool> basic_refused_ = false;
   std::optional<Session> session_;
