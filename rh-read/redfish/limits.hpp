@@ -1,6 +1,7 @@
 // The bounds of a Redfish read. docs/limits.md states them.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 
@@ -12,6 +13,11 @@ inline constexpr std::size_t kRestingConnections =
 inline constexpr std::chrono::seconds kIdle{60};  // until a connection or a session is closed
 inline constexpr std::chrono::seconds kLogout{5};
 inline constexpr std::chrono::minutes kRejectedPassword{15};  // until it is tried again
+// In place of that, for a BMC that was gone a moment ago. Accounts commonly lock at three failures in a
+// minute, or at five in a row.
+inline constexpr std::array kPausesWhileStarting{std::chrono::seconds{3}, std::chrono::seconds{60},
+                                                 std::chrono::seconds{120}};
+inline constexpr std::chrono::minutes kMayBeStarting{5};  // after it was last seen to be gone
 inline constexpr int kFailedOffers = 3;                // of a password in a row, until it counts as rejected
 inline constexpr std::chrono::seconds kFirstRest{30};  // in place of that, while the BMC is busy or silent
 inline constexpr std::chrono::minutes kPathCache{5};   // until a remembered link is looked up again

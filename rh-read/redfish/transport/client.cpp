@@ -88,14 +88,20 @@ class Client::Turn : boost::noncopyable {
 };
 
 void Client::check_not_rejected() const {
-  if (!rejected_at_ || uptime() - *rejected_at_ >= limits::kRejectedPassword) return;
-  fail(error(ErrorKind::auth, "{} rejected the user name or password of '{}'", origin().authority(),
-             target_.account.username)
-           .advise(
-               "correct them{} (to spare the account, a running reader waits {} minutes before it tries them "
-               "again)",
-               target_.session_auth ? "" : ", or set `session_auth: true` if this BMC takes no Basic logins",
-               limits::kRejectedPassword.count()));
+  if (!rejected_at_ || uptime() - *rejected_at_ >= short_pause_.value_or(limits::kRejectedPassword)) return;
+  const Error rejected = error(ErrorKind::auth, "{} rejected the user name or password of '{}'",
+                               origin().authority(), target_.account.username);
+  if (short_pause_) {
+    fail(rejected.advise(
+        "they worked before the BMC was gone, so it may still be starting (to spare the account, a "
+        "running reader waits {} before it tries them again)",
+        format_duration(*short_pause_)));
+  }
+  fail(rejected.advise(
+      "correct them{} (to spare the account, a running reader waits {} minutes before it tries them "
+      "again)",
+      target_.session_auth ? "" : ", or set `session_auth: true` if this BMC takes no Basic logins",
+      limits::kRejectedPassword.count()));
 }
 
 void Client::reject() {
@@ -107,6 +113,7 @@ void Client::reject() {
   }
   sessions_ = Sessions::usable;  // a BMC that was starting may have had none yet
   rejected_at_ = uptime();
+  short_pause_ = offers_.take_rejection();
   check_not_rejected();
   fail(ErrorKind::internal, "a rejected password was not remembered");
 }
@@ -120,7 +127,9 @@ Client::Read Client::begin(const reader::Call& call) {
 
 Reply Client::get(const std::string& path, const Read& read) {
   Result<Reply> reply = attempt([&] { return path == kRootPath ? get_root(read) : get_as_user(path, read); });
-  return reply ? std::move(*reply) : Reply{.error = reply.error()};
+  if (!reply) reply = Reply{.error = reply.error()};
+  if (path == kRootPath) offers_.watch_for_outage(*reply);
+  return std::move(*reply);
 }
 
 Reply Client::reply_to(const https::Request& request, const Result<https::Response>& response) const {

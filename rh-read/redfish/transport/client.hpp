@@ -1,4 +1,4 @@
-// One account's way into one BMC: Basic or a session, and never a second try of a rejected password.
+// One account's way into one BMC: Basic or a session, and a long rest for a rejected password.
 #pragma once
 
 #include "rh-read/redfish/transport/channel.hpp"
@@ -69,6 +69,7 @@ class Client : boost::noncopyable {
   std::uint64_t accepted_ = 0;  // how often the BMC has taken the password
   std::string accepted_path_;
   std::optional<Duration> rejected_at_;
+  std::optional<Duration> short_pause_;  // after that rejection, if the BMC may be starting
   bool has_shown_redfish_ = false;
   std::string sessions_path_;
   std::optional<std::string> took_login_;  // the path, after any redirect

@@ -15,10 +15,13 @@ void Offers::check() const {
 }
 
 void Offers::take(const Reply& reply) {
+  watch_for_outage(reply);
   const std::scoped_lock lock(mutex_);
   if (reply.proves_login) {
     has_worked_ = true;
     failures_ = 0;
+    rejections_ = 0;
+    gone_at_.reset();
     return;
   }
   const bool redirected = reply.status / 100 == 3;
@@ -38,6 +41,25 @@ void Offers::take(const Reply& reply) {
 bool Offers::in_doubt() const {
   const std::scoped_lock lock(mutex_);
   return failures_ > 0;
+}
+
+void Offers::watch_for_outage(const Reply& reply) {
+  if (!reply.error) return;
+  const ErrorKind kind = reply.error->kind;
+  const std::scoped_lock lock(mutex_);
+  if (kind == ErrorKind::unreachable || kind == ErrorKind::timeout || kind == ErrorKind::tls ||
+      kind == ErrorKind::unavailable)
+    gone_at_ = uptime();
+}
+
+// The first rejection decides, so a BMC that keeps coming and going earns no further tries.
+std::optional<Duration> Offers::take_rejection() {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t earlier = rejections_++;
+  if (earlier == 0)
+    rejected_after_outage_ = has_worked_ && gone_at_ && uptime() - *gone_at_ < limits::kMayBeStarting;
+  if (!rejected_after_outage_ || earlier >= limits::kPausesWhileStarting.size()) return std::nullopt;
+  return limits::kPausesWhileStarting.at(earlier);
 }
 
 }  // namespace rh::redfish

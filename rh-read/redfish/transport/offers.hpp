@@ -17,6 +17,10 @@ class Offers {
   // Takes the answer to one request that carried the password, or the lack of one.
   void take(const Reply& reply);
   [[nodiscard]] bool in_doubt() const;
+  // Takes a reply that may show the whole BMC to be gone or starting.
+  void watch_for_outage(const Reply& reply);
+  // Counts a rejection. Gives a short pause if the BMC may only be starting, and has not loaded its accounts.
+  std::optional<Duration> take_rejection();
 
  private:
   std::string account_;  // "'NAME' at HOST"
@@ -25,6 +29,9 @@ class Offers {
   int failures_ = 0;
   Error last_failure_;
   Duration rests_until_{};
+  std::optional<Duration> gone_at_;  // since the password last worked, like the next two
+  std::size_t rejections_ = 0;
+  bool rejected_after_outage_ = false;
 };
 
 }  // namespace rh::redfish
