@@ -37,6 +37,11 @@ json::Value body_of(const https::Response& response) {
   return body ? std::move(*body) : json::Value();
 }
 
+bool is_filler(const std::string& sentence) {
+  return std::ranges::any_of(kFillers,
+                             [&](std::string_view start) { return (sentence + ".").starts_with(start); });
+}
+
 void add_once(std::string& words, const std::string& more) {
   if (words.size() > kEnoughWords || words.find(more) != std::string::npos) return;
   if (!words.empty()) words += words.ends_with('.') ? " " : "; ";
@@ -50,8 +55,10 @@ Message message_from(const json::Value& info) {
       .text = info["Message"].text_or(info["message"].text_or()),
       .critical = info["Severity"].text() == "Critical" || info["MessageSeverity"].text() == "Critical",
       .resolution = info["Resolution"].text_or()};
+  if (info["code"].text_or().ends_with("Success")) message.key = "Success";
   if (message.text.empty()) message.text = message.key;
   const json::Array& arguments = info["MessageArgs"].items();
+  if (!arguments.empty() && is_filler(message.text)) message.text.clear();
   for (const json::Value& argument : arguments) add_once(message.text, argument.text_or(argument.dump()));
   if (id.starts_with("Base.") && message.key != "GeneralError")
     message.wording = arguments.empty() ? Wording::stock : Wording::stock_with_arguments;
@@ -79,18 +86,12 @@ std::vector<Message> messages_of(const https::Response& response) {
     const std::string key = code.substr(code.rfind('.') + 1);
     messages.push_back({key, body["error"]["message"].text_or(body["error"].text_or(key)),
                         key != "Success" && key != "NoOperation"});
-    if (key == "Success") return messages;
   }
   // The other messages of a resource are about its health or its past, and not about this request.
   const bool is_resource =
       response.status < 300 && (body.has("@odata.id") || body.has("Id") || body.has("TaskState"));
   collect(is_resource ? body["error"] : body, true, messages);
   return messages;
-}
-
-bool is_filler(const std::string& sentence) {
-  return std::ranges::any_of(kFillers,
-                             [&](std::string_view start) { return (sentence + ".").starts_with(start); });
 }
 
 // The most telling words come first, as a receipt is short.

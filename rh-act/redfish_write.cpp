@@ -1,9 +1,9 @@
+#include <algorithm>
+
 #include "common/https/redfish.hpp"
 #include "common/plan/image_url.hpp"
 #include "rh-act/answer.hpp"
 #include "rh-act/write.hpp"
-
-#include <algorithm>
 
 namespace rh::act {
 namespace {

@@ -220,6 +220,7 @@ Text message_text(const Value& message) {
 Text message_in_full(const Value& message) {
   std::string words = message_text(message).value_or("");
   const json::Array& arguments = message["MessageArgs"].items();
+  if (!arguments.empty() && is_filler(words)) words.clear();
   for (std::size_t i = 0; i < std::min(arguments.size(), limits::kSentences); ++i) {
     const std::string argument = text_of(arguments[i]).value_or("");
     if (words.find(argument) == std::string::npos) append_sentence(words, argument);

@@ -89,8 +89,8 @@ class Client::Turn : boost::noncopyable {
 
 void Client::check_not_rejected() const {
   if (!rejected_at_ || uptime() - *rejected_at_ >= short_pause_.value_or(limits::kRejectedPassword)) return;
-  const Error rejected = error(ErrorKind::auth, "{} rejected the user name or password of '{}'",
-                               origin().authority(), target_.account.username);
+  const Error rejected = error(ErrorKind::auth, "{} rejected the user name or password of '{}'{}",
+                               origin().authority(), target_.account.username, rejected_with_);
   if (short_pause_) {
     fail(rejected.advise(
         "they worked before the BMC was gone, so it may still be starting (to spare the account, a "
@@ -104,7 +104,7 @@ void Client::check_not_rejected() const {
       limits::kRejectedPassword.count()));
 }
 
-void Client::reject() {
+void Client::reject(const Reply& reply) {
   const std::scoped_lock lock(mutex_);
   if (sessions_ == Sessions::full) {
     sessions_ = Sessions::usable;
@@ -113,6 +113,7 @@ void Client::reject() {
   }
   sessions_ = Sessions::usable;  // a BMC that was starting may have had none yet
   rejected_at_ = uptime();
+  rejected_with_ = excerpt(reply.body);
   short_pause_ = offers_.take_rejection();
   check_not_rejected();
   fail(ErrorKind::internal, "a rejected password was not remembered");
@@ -210,7 +211,7 @@ Reply Client::offer_password(const std::string& path, const Read& read) {
     return kOk;
   });
   if (!sent) return {.error = sent.error()};
-  if (last->status == kUnauthorised) reject();
+  if (last->status == kUnauthorised) reject(*last);
   const std::scoped_lock lock(mutex_);
   if (last->proves_login) {
     ++accepted_;
@@ -279,7 +280,7 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
       });
   const Reply reply = reply_to(request, response);
   const bool full = https::says_sessions_are_full(response);
-  if (reply.status == kUnauthorised && !full) reject();
+  if (reply.status == kUnauthorised && !full) reject(reply);
 
   const std::string token = response.header("X-Auth-Token").value_or("");
   std::unique_lock lock(mutex_);
@@ -290,7 +291,7 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
     sessions_ = Sessions::missing;
   } else if (!full) {
     // Some BMCs answer a wrong password with 400 or 403.
-    if (reply.status < 500 && reply.error->kind == ErrorKind::protocol) lock.unlock(), reject();
+    if (reply.status < 500 && reply.error->kind == ErrorKind::protocol) lock.unlock(), reject(reply);
     fail(*reply.error);
   } else if (basic_refused_) {
     fail(error(ErrorKind::unavailable, "{} has reached its session limit", origin().authority())

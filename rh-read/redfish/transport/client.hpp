@@ -54,7 +54,7 @@ class Client : boost::noncopyable {
   std::optional<Session> session(const Read& read, const std::string& stale_token);
   void log_in(const std::string& path, const reader::Call& call);
   void close(const Session& session);
-  [[noreturn]] void reject();
+  [[noreturn]] void reject(const Reply& reply);
   void check_not_rejected() const;
   [[nodiscard]] bool wants_session() const { return target_.session_auth && sessions_ == Sessions::usable; }
 
@@ -69,6 +69,7 @@ class Client : boost::noncopyable {
   std::uint64_t accepted_ = 0;  // how often the BMC has taken the password
   std::string accepted_path_;
   std::optional<Duration> rejected_at_;
+  std::string rejected_with_;            // the BMC's words, which may say that the account is locked
   std::optional<Duration> short_pause_;  // after that rejection, if the BMC may be starting
   bool has_shown_redfish_ = false;
   std::string sessions_path_;

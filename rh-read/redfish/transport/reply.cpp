@@ -38,17 +38,6 @@ void blank(Value& value, const std::vector<std::string>& secrets) {
   }
 }
 
-// The BMC's own words, as " (…)".
-std::string excerpt(const Value& body, const std::string& raw) {
-  std::string words = body.is_null() ? std::string(text::trim(raw)) : words_in(body);
-  if (body.is_null() && words.starts_with('<')) return " (a web page)";
-  if (words.ends_with('.')) words.pop_back();
-  // Masked first: half a URL no longer shows which part of it is secret.
-  return words.empty()
-             ? ""
-             : fmt::format(" ({})", text::printable(text::mask_url_secrets(words), kLongestExcerpt));
-}
-
 std::optional<Duration> retry_after(const https::Response& response) {
   constexpr std::int64_t kLongestSeconds = 3600;
   const auto seconds = text::parse_integer(text::trim(response.header("Retry-After").value_or("")));
@@ -82,6 +71,16 @@ Error refusal(const std::string& path, int status, const Value& body, const std:
 }
 
 }  // namespace
+
+std::string excerpt(const Value& body, const std::string& raw) {
+  std::string words = body.is_null() ? std::string(text::trim(raw)) : words_in(body);
+  if (body.is_null() && words.starts_with('<')) return " (a web page)";
+  if (words.ends_with('.')) words.pop_back();
+  // Masked first: half a URL no longer shows which part of it is secret.
+  return words.empty()
+             ? ""
+             : fmt::format(" ({})", text::printable(text::mask_url_secrets(words), kLongestExcerpt));
+}
 
 Reply interpret(const std::string& path, const https::Response& response,
                 const std::vector<std::string>& secrets) {

@@ -17,6 +17,9 @@ struct Reply {
   bool proves_login = false;  // only a caller whose password was right gets this answer
 };
 
+// The BMC's own words, as " (…)", or "". `raw` stands in for a body that is no JSON.
+std::string excerpt(const json::Value& body, const std::string& raw = "");
+
 // Parses the body, and words what is wrong with the answer. An error may quote the request, so the
 // secrets are blanked in it.
 Reply interpret(const std::string& path, const https::Response& response,
