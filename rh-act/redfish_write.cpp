@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "common/https/redfish.hpp"
 #include "common/plan/image_url.hpp"
 #include "rh-act/answer.hpp"
@@ -18,9 +20,12 @@ class RedfishWrite {
         sockets_(std::move(sockets)),
         auth_(https::basic_auth(job.username, job.password.reveal())) {
     secrets_ = {auth_.second.substr(auth_.second.find(' ') + 1), std::string(job.password.reveal())};
+    const std::string quoted = json::Value(job.password.reveal()).dump();  // as a login spells it
+    secrets_.push_back(quoted.substr(1, quoted.size() - 2));
     if (const auto image = plan::ImageUrl::parse(job.plan->operation.image)) {
       for (const std::string& word : image->secrets) {
-        if (word.size() >= kShortestBlankedWord) secrets_.push_back(word);
+        if (word.size() >= kShortestBlankedWord)
+          secrets_.insert(secrets_.end(), {word, plan::unescaped(word)});
       }
     }
   }
@@ -30,7 +35,9 @@ class RedfishWrite {
         job_.plan->choices.login_path.empty() ? std::nullopt : log_in();
     WorkerResult outcome = turned_away ? *turned_away : write(request);
     if (auth_.first == kToken) outcome.login = Login::worked;
-    if (plan::is_session_path(session_)) log_out();
+    if (plan::is_session_path(session_.substr(0, session_.find('?')))) log_out();
+    // The longest go first, as one secret may be a part of another.
+    std::ranges::sort(secrets_, std::greater(), &std::string::size);
     for (const std::string& secret : secrets_) {
       plan::Receipt& receipt = outcome.receipt;
       receipt.message = text::replace_all(receipt.message, secret, "***");
@@ -101,6 +108,11 @@ class RedfishWrite {
       for (const std::string& secret : {secrets_[0], secrets_[1]}) {
         if (!secret.empty() && form.find(secret) != std::string::npos) receipt.task_uri.clear();
       }
+    }
+    // Nor can one whose query repeats the token or a secret of the image.
+    const std::string query = plan::unescaped(link.substr(std::min(link.find('?'), link.size())));
+    for (const std::string& secret : secrets_) {
+      if (!secret.empty() && query.find(secret) != std::string::npos) receipt.task_uri.clear();
     }
     return {receipt, login_shown_by(response)};
   }

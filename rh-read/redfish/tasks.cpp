@@ -64,8 +64,22 @@ bool is_firmware_update(const Resource& task, const Messages& messages) {
          });
 }
 
-readings::Task task_from(const Resource& resource, const Profile& profile) {
+readings::Words words_of_task(const Resource& task, const Messages& messages, bool failed) {
   constexpr std::size_t kMostMessages = 50;  // the last ones
+  readings::Words words;
+  const auto add = [&](const std::string& more) {
+    const auto holds_it = [&](const std::string& said) { return said.find(more) != std::string::npos; };
+    if (!failed || std::ranges::none_of(words, holds_it)) words.push_back(more);
+  };
+  for (std::size_t i = messages.size() - std::min(messages.size(), kMostMessages); i < messages.size(); ++i) {
+    const Text resolution = failed ? resolution_of(*messages[i]) : Text();
+    if (const Text text = message_in_full(*messages[i])) add(resolution ? *text + " " + *resolution : *text);
+  }
+  if (failed) std::ranges::for_each(sentences_in(task["Oem"]), add);
+  return words;
+}
+
+readings::Task task_from(const Resource& resource, const Profile& profile) {
   const Messages messages = messages_in(*resource);
   readings::Task task{
       .id = resource.id(),
@@ -78,10 +92,8 @@ readings::Task task_from(const Resource& resource, const Profile& profile) {
   task.phase = phase_of(task.state.value_or(""), task.health, messages);
   if (const auto started = time_of(resource["StartTime"])) task.started = started->time;
   if (const auto ended = time_of(resource["EndTime"])) task.ended = ended->time;
-  for (std::size_t i = messages.size() - std::min(messages.size(), kMostMessages); i < messages.size(); ++i) {
-    if (const Text text = message_text(*messages[i])) task.messages.push_back(*text);
-  }
   if (profile.task != nullptr) profile.task(*resource, task);
+  task.messages = words_of_task(resource, messages, task.phase == TaskPhase::failed);
   return task;
 }
 
@@ -92,9 +104,10 @@ Followed with_its_job(ResourceTree& tree, const Value& body, readings::Task task
   if (hand_over == messages.end() || (task.phase != TaskPhase::completed && task.phase != TaskPhase::staged))
     return {std::move(task)};
   const std::vector<std::string> links = (**hand_over)["MessageArgs"].texts();
-  const Resource job = !links.empty() && links[0].find('/') != std::string::npos
-                           ? tree.get(links[0])
-                           : Resource{.error = Error{ErrorKind::not_found, "the task does not link to it"}};
+  const std::string path = links.empty() ? "" : own_path(links[0], tree.client().origin());
+  const Resource job = path.empty()
+                           ? Resource{.error = Error{ErrorKind::not_found, "the task does not link to it"}}
+                           : tree.get(path);
   readings::Task followed = task_from(job, profile_of(tree));
   if (job.error) followed.messages = {"a job has taken over, and cannot be read: " + job.error->message()};
   followed.id = task.id;
@@ -117,7 +130,9 @@ std::optional<Resource> task_behind(ResourceTree& tree, const std::string& monit
   Listing tasks = tree.members(service["Tasks"], {"TaskState"});
   if (service.pending || tasks.pending) not_yet();
   for (const Resource& task : tasks.members) {
-    if (tree.key(task["TaskMonitor"]) == monitor || monitor.starts_with(task.path + "/") ||
+    const std::string named =
+        key_of(own_path(task["TaskMonitor"].text_or(tree.key(task["TaskMonitor"])), tree.client().origin()));
+    if (named == monitor || named == without_query(monitor) || monitor.starts_with(task.path + "/") ||
         (!(*task).has("TaskMonitor") && last_step(monitor) == task.id()))
       return task;
   }
@@ -145,14 +160,16 @@ readings::Task task_at_monitor(ResourceTree& tree, const Resource& monitor) {
   if ((!empty && !has_verdict) || broke_down || reply.status / 100 == 3) monitor.need("such task");
   if (!empty && messages.empty()) return task;
   task.phase = reply.status >= 400 ? TaskPhase::failed : phase_of("Completed", Health::unknown, messages);
+  if (task.phase == TaskPhase::failed) task.messages = {words_in(reply.body)};
   return task_or_failure(with_its_job(tree, reply.body, std::move(task)));
 }
 
-readings::Task task_at(ResourceTree& tree, const std::string& path) {
+readings::Task task_at(ResourceTree& tree, const std::string& location) {
+  const std::string path = without_query(location);  // a query means something only to the BMC
   if (!plan::is_plain_path(path) || !mentions_any(path, {"task", "job"}))
     fail(ErrorKind::usage, "'{}' is not the path of a task", text::printable(path, 120));
   const Profile& profile = profile_of(tree);
-  const Resource resource = tree.get(path);
+  const Resource resource = tree.get(location);
   if (resource.pending) not_yet();
   if ((*resource).has("TaskState") || (*resource).has("JobState"))
     return task_or_failure(follow_task(tree, resource));

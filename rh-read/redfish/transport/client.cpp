@@ -1,6 +1,7 @@
 #include "rh-read/redfish/transport/client.hpp"
 
 #include "common/https/redfish.hpp"
+#include "common/plan/plan.hpp"
 #include "rh-read/redfish/fields.hpp"
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/transport/links.hpp"
@@ -25,7 +26,32 @@ Reply repeat_while_busy(const Client::Read& read, const std::function<Reply()>& 
 // Any account may read these, and the managers are the last to fail on a sick BMC.
 std::string another_path_than(const std::string& path) {
   const std::string managers = fmt::format("{}Managers", kRootPath);
-  return key_of(path.substr(0, path.find('?'))) == managers ? fmt::format("{}Systems", kRootPath) : managers;
+  return key_of(without_query(path)) == managers ? fmt::format("{}Systems", kRootPath) : managers;
+}
+
+// In each form in which an answer could quote them.
+std::vector<std::string> secrets_in(const https::Request& request, std::string_view password) {
+  constexpr std::size_t kShortestHidden = 6;
+  std::vector<std::string> secrets;
+  for (const auto& [name, proof] : request.headers) {
+    const std::string bare = proof.substr(proof.rfind(' ') + 1);  // without "Basic"
+    if (bare.size() >= kShortestHidden) secrets.push_back(bare);
+  }
+  if (request.body || (!request.headers.empty() && password.size() >= kShortestHidden)) {
+    const std::string quoted = Value(password).dump();
+    secrets.push_back(quoted.substr(1, quoted.size() - 2));
+    secrets.emplace_back(password);
+  }
+  return secrets;
+}
+
+// What to delete to end the session. Under another name than the target's, only a session's path is believed.
+std::string session_path(const https::Response& login, const Value& body, const Origin& bmc) {
+  for (const std::string& link : {login.header("Location").value_or(""), body["@odata.id"].text_or()}) {
+    std::string path = own_path(link, bmc);
+    if (path_for(link, bmc) || plan::is_session_path(without_query(path))) return path;
+  }
+  return "";
 }
 
 [[noreturn]] void fail_for_full_sessions(const Origin& bmc) {
@@ -62,17 +88,23 @@ class Client::Turn : boost::noncopyable {
 };
 
 void Client::check_not_rejected() const {
-  if (!rejected_at_ || uptime() - *rejected_at_ >= limits::kRejectedPassword) return;
-  fail(error(ErrorKind::auth, "{} rejected the user name or password of '{}'", origin().authority(),
-             target_.account.username)
-           .advise(
-               "correct them{} (to spare the account, a running reader waits {} minutes before it tries them "
-               "again)",
-               target_.session_auth ? "" : ", or set `session_auth: true` if this BMC takes no Basic logins",
-               limits::kRejectedPassword.count()));
+  if (!rejected_at_ || uptime() - *rejected_at_ >= short_pause_.value_or(limits::kRejectedPassword)) return;
+  const Error rejected = error(ErrorKind::auth, "{} rejected the user name or password of '{}'{}",
+                               origin().authority(), target_.account.username, rejected_with_);
+  if (short_pause_) {
+    fail(rejected.advise(
+        "they worked before the BMC was gone, so it may still be starting (to spare the account, a "
+        "running reader waits {} before it tries them again)",
+        format_duration(*short_pause_)));
+  }
+  fail(rejected.advise(
+      "correct them{} (to spare the account, a running reader waits {} minutes before it tries them "
+      "again)",
+      target_.session_auth ? "" : ", or set `session_auth: true` if this BMC takes no Basic logins",
+      limits::kRejectedPassword.count()));
 }
 
-void Client::reject() {
+void Client::reject(const Reply& reply) {
   const std::scoped_lock lock(mutex_);
   if (sessions_ == Sessions::full) {
     sessions_ = Sessions::usable;
@@ -81,6 +113,8 @@ void Client::reject() {
   }
   sessions_ = Sessions::usable;  // a BMC that was starting may have had none yet
   rejected_at_ = uptime();
+  rejected_with_ = excerpt(reply.body);
+  short_pause_ = offers_.take_rejection();
   check_not_rejected();
   fail(ErrorKind::internal, "a rejected password was not remembered");
 }
@@ -94,22 +128,14 @@ Client::Read Client::begin(const reader::Call& call) {
 
 Reply Client::get(const std::string& path, const Read& read) {
   Result<Reply> reply = attempt([&] { return path == kRootPath ? get_root(read) : get_as_user(path, read); });
-  return reply ? std::move(*reply) : Reply{.error = reply.error()};
+  if (!reply) reply = Reply{.error = reply.error()};
+  if (path == kRootPath) offers_.watch_for_outage(*reply);
+  return std::move(*reply);
 }
 
-Reply Client::reply_to(const https::Request& request, Result<https::Response> response) const {
+Reply Client::reply_to(const https::Request& request, const Result<https::Response>& response) const {
   if (!response) return {.error = response.error()};
-  if (response->status >= 300) {  // an error page may quote the request
-    constexpr std::size_t kShortestHidden = 6;
-    for (const https::Header& proof : request.headers) {
-      for (const std::string_view secret : {std::string_view(proof.second), password_.reveal()}) {
-        if (secret.size() >= kShortestHidden)
-          response->body = text::replace_all(response->body, secret, "***");
-      }
-    }
-    if (request.body) response->body = text::replace_all(response->body, password_.reveal(), "***");
-  }
-  return interpret(request.path, *response);
+  return interpret(request.path, *response, secrets_in(request, password_.reveal()));
 }
 
 Reply Client::fetch(const std::string& path, const std::optional<https::Header>& proof, const Read& read) {
@@ -185,7 +211,7 @@ Reply Client::offer_password(const std::string& path, const Read& read) {
     return kOk;
   });
   if (!sent) return {.error = sent.error()};
-  if (last->status == kUnauthorised) reject();
+  if (last->status == kUnauthorised) reject(*last);
   const std::scoped_lock lock(mutex_);
   if (last->proves_login) {
     ++accepted_;
@@ -246,26 +272,26 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
                             call.trace, call.notice};
   const Value account =
       json::Object{{"UserName", target_.account.username}, {"Password", password_.reveal()}};
-  const https::Request request{.method = HttpMethod::post, .path = path, .body = account.dump()};
+  https::Request request{.method = HttpMethod::post, .path = path, .body = account.dump()};
   offers_.check();
-  const https::Response response = channel_.send(request, steady, [&](const Result<https::Response>& result) {
-    if (!result || !https::says_sessions_are_full(*result)) offers_.take(reply_to(request, result));
-  });
+  const https::Response response =
+      channel_.follow(request, steady, [&](const Result<https::Response>& result) {
+        if (!result || !https::says_sessions_are_full(*result)) offers_.take(reply_to(request, result));
+      });
   const Reply reply = reply_to(request, response);
   const bool full = https::says_sessions_are_full(response);
-  if (reply.status == kUnauthorised && !full) reject();
+  if (reply.status == kUnauthorised && !full) reject(reply);
 
   const std::string token = response.header("X-Auth-Token").value_or("");
-  const Result<std::string> location = path_for(response.header("Location").value_or(""), origin());
-  const Result<std::string> own = path_for(reply.body["@odata.id"].text_or(), origin());
   std::unique_lock lock(mutex_);
   if (reply.status < 300 && !token.empty()) {
-    session_ = {token, location ? *location : (own ? *own : "")};
-  } else if (reply.status < 300 || (!full && https::offers_no_session(response))) {
+    session_ = {token, session_path(response, reply.body, origin())};
+    took_login_ = request.path;
+  } else if (reply.status < 400 || (!full && https::offers_no_session(response))) {
     sessions_ = Sessions::missing;
   } else if (!full) {
     // Some BMCs answer a wrong password with 400 or 403.
-    if (reply.status < 500 && reply.error->kind == ErrorKind::protocol) lock.unlock(), reject();
+    if (reply.status < 500 && reply.error->kind == ErrorKind::protocol) lock.unlock(), reject(reply);
     fail(*reply.error);
   } else if (basic_refused_) {
     fail(error(ErrorKind::unavailable, "{} has reached its session limit", origin().authority())
@@ -299,7 +325,7 @@ void Client::log_out(Duration idle_for) {
 
 std::string Client::login_path() {
   const std::scoped_lock lock(mutex_);
-  return wants_session() ? sessions_path_ : "";
+  return wants_session() ? took_login_.value_or(sessions_path_) : "";
 }
 
 }  // namespace rh::redfish

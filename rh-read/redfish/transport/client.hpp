@@ -1,4 +1,4 @@
-// One account's way into one BMC: Basic or a session, and never a second try of a rejected password.
+// One account's way into one BMC: Basic or a session, and a long rest for a rejected password.
 #pragma once
 
 #include "rh-read/redfish/transport/channel.hpp"
@@ -25,7 +25,8 @@ class Client : boost::noncopyable {
 
   Read begin(const reader::Call& call);  // fails while the password stands rejected
   Reply get(const std::string& path, const Read& read);
-  // Where a session is opened, or "" when this BMC is reached with Basic.
+  // Where a session is opened, or "" when this BMC is reached with Basic. The actor follows no redirect, so
+  // it is the path that took the last login.
   std::string login_path();
   // Ends the session when it has not been used for that long.
   void log_out(Duration idle_for);
@@ -49,11 +50,11 @@ class Client : boost::noncopyable {
   Reply try_password(const std::string& path, const Read& read);
   Reply offer_password(const std::string& path, const Read& read);
   Reply fetch(const std::string& path, const std::optional<https::Header>& proof, const Read& read);
-  [[nodiscard]] Reply reply_to(const https::Request& request, Result<https::Response> response) const;
+  [[nodiscard]] Reply reply_to(const https::Request& request, const Result<https::Response>& response) const;
   std::optional<Session> session(const Read& read, const std::string& stale_token);
   void log_in(const std::string& path, const reader::Call& call);
   void close(const Session& session);
-  [[noreturn]] void reject();
+  [[noreturn]] void reject(const Reply& reply);
   void check_not_rejected() const;
   [[nodiscard]] bool wants_session() const { return target_.session_auth && sessions_ == Sessions::usable; }
 
@@ -68,8 +69,11 @@ class Client : boost::noncopyable {
   std::uint64_t accepted_ = 0;  // how often the BMC has taken the password
   std::string accepted_path_;
   std::optional<Duration> rejected_at_;
+  std::string rejected_with_;            // the BMC's words, which may say that the account is locked
+  std::optional<Duration> short_pause_;  // after that rejection, if the BMC may be starting
   bool has_shown_redfish_ = false;
   std::string sessions_path_;
+  std::optional<std::string> took_login_;  // the path, after any redirect
   Sessions sessions_ = Sessions::usable;
   std::atomic<bool> basic_refused_ = false;
   std::optional<Session> session_;
