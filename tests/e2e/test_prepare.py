@@ -2,7 +2,7 @@
 
 import pytest
 from rig import captures
-from rig.reader import DELL_MANAGER, DELL_SYSTEM, ROOT, collection, link
+from rig.reader import DELL_MANAGER, DELL_SYSTEM, ROOT, link
 
 ISO, FIRMWARE = "https://images.example.net/a.iso", "http://images.example.net/f.bin"
 WRITES = {
@@ -211,7 +211,7 @@ def test_two_managers_need_manager(mock, rack):
     bmc = rack.add("a", mock(patch={DELL_SYSTEM: {"Links": {"ManagedBy": [link(other), link(DELL_MANAGER)]}}}),
                    allow="all")
     bmc.put(other, bmc.get(DELL_MANAGER) | link(other))
-    bmc.put(f"{ROOT}/Managers", collection(f"{ROOT}/Managers", [other, DELL_MANAGER]))
+    bmc.patch(f"{ROOT}/Managers", {"Members": [link(other), link(DELL_MANAGER)], "Members@odata.count": 2})
     check(dry_run(rack, "bmc-reset"), "set its `manager:`")
 
 

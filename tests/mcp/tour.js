@@ -35,6 +35,7 @@ const writes = {
   reset_bmc: {},
   update_firmware: { image_uri: `${image}.bin` },
   virtual_media: { action: "insert", image: `${image}.iso` },
+  set_identify_light: { action: "on" },
 };
 
 /** @type {(server: Server, user: User, revision: string) => Promise<Connection>} */
