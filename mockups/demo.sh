@@ -101,7 +101,7 @@ play() {
 #   rackhands sensors tag:prod --kind temperature
 #   rackhands --allow power power lab-01 on --wait
 #   rackhands --allow power power old-02 cycle
-#   rackhands --allow boot boot app-01 --override pxe
+#   rackhands --allow boot,power boot app-01 --override pxe --then restart --wait --until booted
 #   rackhands --allow firmware firmware-update lab-02 https://images.example.net/bios.bin --wait
 TEXT
   PS1='rackhands-demo$ ' bash --norc -i || true

@@ -55,7 +55,7 @@ Message message_from(const json::Value& info) {
       .text = info["Message"].text_or(info["message"].text_or()),
       .critical = info["Severity"].text() == "Critical" || info["MessageSeverity"].text() == "Critical",
       .resolution = info["Resolution"].text_or()};
-  if (info["code"].text_or().ends_with("Success")) message.key = "Success";
+  if (id.empty() && info["code"].text_or().ends_with("Success")) message.key = "Success";
   if (message.text.empty()) message.text = message.key;
   const json::Array& arguments = info["MessageArgs"].items();
   if (!arguments.empty() && is_filler(message.text)) message.text.clear();
@@ -107,8 +107,9 @@ std::string words_of(const https::Response& response, const std::vector<Message>
   }
   if (!words.empty()) return words;
   if (!messages.empty()) return messages[0].key == "Success" ? "" : messages[0].text;
-  // Markup, broken JSON and a body that was cut may hold a secret in a form that would not be blanked.
-  const bool is_plain = !response.broken_body && text::trim(response.body).find_first_of("<{[") != 0;
+  // A body that was cut, or that has markup or escapes, may hold a secret in a form that would not be
+  // blanked.
+  const bool is_plain = !response.broken_body && response.body.find_first_of("<{&\\") == std::string::npos;
   return is_plain && response.status >= 400 ? response.body : "";
 }
 

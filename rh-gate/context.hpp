@@ -44,6 +44,8 @@ struct Context {
   const Log& log;
   std::string state_dir;  // locks, limits and the machines' last writes. All gates that share a log share it
   Mode mode;
+  int stop_fd =
+      -1;  // readable once the gate is to stop. A local gate has none, as its plan outlives its caller
 };
 
 }  // namespace rh::gate

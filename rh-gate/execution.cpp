@@ -121,6 +121,8 @@ void retry_with_other_etags(const Context& context, TrackedPlan& plan, std::size
 // Gives the step its receipt, or fails before it is sent. The caller holds the machine's lock.
 void dispatch(const Context& context, TrackedPlan& plan, std::size_t index, InFlight& flight) {
   const Step fresh = prepare_again(context, plan, index);
+  if (index > 0 && Deadline({}, context.stop_fd).aborted())
+    fail(ErrorKind::refused, "the gate was told to stop");
   const plan::Action action = fresh.plan->operation.action;
   const targets::Target target = machine_affected(*plan.target, action);
   plan.steps[index].plan = fresh.plan;
@@ -149,13 +151,18 @@ Text why_it_stops(const Context& context, TrackedPlan& plan, std::size_t index) 
   Step& step = plan.steps[index];
   if (step.receipt.value().delivery != Delivery::accepted) return step.receipt.value().message;
   if (index + 1 == plan.steps.size()) return std::nullopt;
-  const Result<plan::ReadBack> seen = attempt([&] {
-    return context.reader.read_back(
-        {"read_back", without_credentials(plan.operation), index, step.plan->choices}, reader_wait(plan));
-  });
-  step.read_back = seen ? *seen : plan::ReadBack{.state = seen.error().cause};
-  if (step.read_back->verdict == plan::ReadBack::Verdict::as_asked) return std::nullopt;
-  return "it did not read back as asked, as " + step.read_back->state;
+  // An image that has dropped out meanwhile would leave the host to boot its own disk.
+  for (std::size_t sent = index + 1; sent-- > 0;) {
+    const Result<plan::ReadBack> seen = attempt([&] {
+      return context.reader.read_back(
+          {"read_back", without_credentials(plan.operation), sent, plan.steps[sent].plan->choices},
+          reader_wait(plan));
+    });
+    step.read_back = seen ? *seen : plan::ReadBack{.state = seen.error().cause};
+    if (step.read_back->verdict != plan::ReadBack::Verdict::as_asked)
+      return "it did not read back as asked, as " + step.read_back->state;
+  }
+  return std::nullopt;
 }
 
 void record_stop(const TrackedPlan& plan, std::size_t index, const std::string& cause, InFlight& flight) {

@@ -142,7 +142,8 @@ void run(Service& service) {
   const auto [log, state_dir] = open_log(service, files);
   const Identities identities(rules.policy, service.mode);
   const Clock clock;
-  Gate gate(rules, {clock, daemons, daemons, log, state_dir, service.mode});
+  Gate gate(rules, {clock, daemons, daemons, log, state_dir, service.mode,
+                    service.mode == Mode::system ? service.stop.get() : -1});
   if (service.mode == Mode::system) gate.record_start();
   const wire::Listener& listener = service.listen();
   sandbox::confine(sandbox::Role::gate, files, service.mode);

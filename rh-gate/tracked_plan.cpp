@@ -47,6 +47,7 @@ std::string summary_of(const Step& step) {
   if (!choices.variant.empty() && spec_of(operation.action).redfish.body == plan::reset_body)
     facts.push_back("ResetType=" + choices.variant);
   if (choices.mode && !operation.mode) facts.push_back(fmt::format("{} mode", name_of(*choices.mode)));
+  if (choices.mode_in_device) facts.emplace_back("by this vendor's own device for the mode");
   if (!step.answer.state.empty()) facts.push_back("currently " + step.answer.state);
   return operation.text() + (facts.empty() ? "" : " (" + text::join(facts) + ")");
 }

@@ -11,7 +11,9 @@ using Verdict = plan::ReadBack::Verdict;
 
 // Stricter than for a write that stands alone: a device without the word that it is in force, and for how
 // many boots, may be left over from an earlier override.
-Verdict judge(const plan::Operation& asked, const writes::Observation& seen) {
+Verdict judge(const plan::Operation& asked, const std::string& variant, const writes::Observation& seen) {
+  // Cd and UsbCd are different drives.
+  if (seen.override_variant && !text::iequals(*seen.override_variant, variant)) return Verdict::otherwise;
   const bool is_whole = !sets_boot_device(asked.action) || seen.persistent.has_value();
   if ((is_goal(asked, seen) && is_whole) || holds_unnamed_image(asked, seen)) return Verdict::as_asked;
   return contradicts(asked, seen) ? Verdict::otherwise : Verdict::unknown;
@@ -48,7 +50,7 @@ plan::ReadBack read_back(TargetReader& reader, const plan::StepRequest& request,
       seen = driver.observe(own, asked.action, request.sent.value().path);
     });
     if (!look.error) {
-      last = {judge(asked, seen), writes::offer_for(asked).describe(seen)};
+      last = {judge(asked, request.sent.value().variant, seen), writes::offer_for(asked).describe(seen)};
       if (last.verdict == Verdict::unknown) last.state += ", and the BMC does not show that it is in force";
     } else if (!call.deadline.over() || last.state.empty()) {
       last = {Verdict::unknown, "the state could not be read: " + look.error->cause};

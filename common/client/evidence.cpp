@@ -63,7 +63,11 @@ std::optional<std::string> Evidence::take(const Result<Observation>& observation
     return std::nullopt;
   }
   failed_looks_ = 0;
-  const Observation& seen = *observation;
+  Observation seen = *observation;
+  // A BMC that has lost track of a running host for a moment shows no progress, too.
+  const bool is_blank = seen.power_state == "On" && seen.boot_progress == BootProgress::None;
+  blank_looks_ = is_blank ? blank_looks_ + 1 : 0;
+  if (is_blank && blank_looks_ < kLooksThatMeanGone) seen.boot_progress.reset();
   if (proof == Proof::bmc_restart) return bmc_restarted(seen);
   if (until_ == Until::booted) return host_booted(seen);
   if (proof == Proof::new_boot) return host_restarted(seen);

@@ -34,7 +34,7 @@ class Evidence {
   bool has_baseline_;
   Observation baseline_;
   Observation progress_;  // the last observation that had a boot progress
-  int failed_looks_ = 0;
+  int failed_looks_ = 0, blank_looks_ = 0;
   bool went_down_ = false;
   bool booted_again_ = false;
   bool stage_is_new_ = false;

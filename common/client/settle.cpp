@@ -169,6 +169,11 @@ Settled Watch::settle(const plan::Receipt& receipt, Deadline deadline) const {
   return settled;
 }
 
+bool Watch::is_undone(Deadline deadline) const {
+  const auto seen = observe(deadline);
+  return seen && contradicts(operation_, *seen);
+}
+
 Result<Baseline> Watch::baseline(Deadline deadline) const {
   if (proof_ == Proof::task) return Baseline{.firmware = firmware(deadline)};
   const auto seen = observe(deadline);

@@ -56,6 +56,8 @@ class Watch {
   // outcome stays so, and gets the state.
   [[nodiscard]] Settled settle(const plan::Receipt& receipt, Deadline deadline) const;
 
+  [[nodiscard]] bool is_undone(Deadline deadline) const;  // it reads otherwise than this step left it
+
   // For wait(). Take it right before Gate::confirm. It fails only if a boot is to be followed and cannot be.
   [[nodiscard]] Result<Baseline> baseline(Deadline deadline) const;
   [[nodiscard]] Duration longest_wait() const;  // unless the caller says otherwise

@@ -57,7 +57,10 @@ Settled settle_plan(const wire::DaemonClient& reader, const plan::Operation& ope
     const Outcome outcome = i < last ? Outcome::observed : (i == last ? settled.outcome : Outcome::skipped);
     settled.steps.push_back({done.steps[i].write_class, done.steps[i].action, outcome});
   }
-  const bool held = settled.outcome == Outcome::observed;
+  // That a boot has used up the override is read, and not assumed.
+  const bool booted = operation.then && !operation.persistent && tried == count;
+  const bool held = settled.outcome == Outcome::observed &&
+                    (!booted || Watch(reader, operation, done, last - 1).is_undone(deadline));
   settled.armed = operation.armed_after(held ? tried : last, held || receipt.may_stand() ? tried : last);
   return settled;
 }

@@ -69,15 +69,18 @@ Status check_redfish(const Plan& plan, const Target& target, Mode mode) {
     return misfit(plan, "login path", choices.login_path);
   }
   const bool mode_fits = plan.operation.mode ? choices.mode == plan.operation.mode
-                                             : !choices.mode || class_of(action) == WriteClass::boot;
+                                             : !choices.mode_in_device &&
+                                                   (!choices.mode || class_of(action) == WriteClass::boot);
   if (!mode_fits) return misfit(plan, "boot mode", choices.mode ? name_of(*choices.mode) : "");
   return kOk;
 }
 
 Status check_ipmi(const Plan& plan, const Target& target, Mode mode) {
   const Operation& operation = plan.operation;
-  const RequestChoices open{
-      .via = Protocol::ipmi, .mode = plan.choices.mode, .mode_in_device = plan.choices.mode_in_device};
+  const bool may_be_supermicro = target.vendor.value_or(Vendor::supermicro) == Vendor::supermicro;
+  const RequestChoices open{.via = Protocol::ipmi,
+                            .mode = plan.choices.mode,
+                            .mode_in_device = plan.choices.mode_in_device && may_be_supermicro};
   if (!target.ipmi || plan.choices != open) return misfit(plan, "protocol", "ipmi");
   if (spec_of(operation.action).ipmi == nullptr)
     return error(ErrorKind::unsupported, "IPMI has no command for {}", operation.text())

@@ -15,7 +15,8 @@ struct Observation {
   bool has_boot_progress = false;  // the BMC has a field for it, whatever that holds now
   std::optional<readings::BootProgress> boot_progress;
   std::optional<Time> boot_progress_time;
-  Text override_target;  // pxe, cd, hdd, usb, bios, none, or the BMC's own word
+  Text override_target;   // pxe, cd, hdd, usb, bios, none, or the BMC's own word
+  Text override_variant;  // over Redfish: its word for that device, of which a BMC may have several
   readings::MaybeBool persistent;
   std::optional<BootMode> boot_mode;
   readings::MaybeBool inserted;
@@ -23,7 +24,7 @@ struct Observation {
   Text light;  // On or Off
 };
 RH_FIELDS(Observation, power_state, last_reset, has_boot_progress, boot_progress, boot_progress_time,
-          override_target, persistent, boot_mode, inserted, image, light)
+          override_target, override_variant, persistent, boot_mode, inserted, image, light)
 
 // The power actions that may follow a boot override.
 inline std::vector<std::string> then_choices() {

@@ -119,7 +119,7 @@ class IpmiDriver : public Driver {
       const bool is_shown = flags.has(BootFlags::kReplyBytes);
       if (!is_shown) refuse_unless_last(request, "its boot override to the read account over IPMI");
       prepared.state = is_shown ? describe(BootFlags(flags.data, vendor)) : "an unknown override";
-      prepared.choices.mode_in_device = vendor == Vendor::supermicro;
+      prepared.choices.mode_in_device = vendor == Vendor::supermicro && operation.action == plan::Action::hdd;
     } else if (plan::class_of(operation.action) == WriteClass::identify) {
       prepared.state = writes::on_or_off(light_is_on(status.data)).value_or("in an unknown state");
     } else if (status.has(1) || plan::class_of(operation.action) == WriteClass::power) {

@@ -164,6 +164,11 @@ void prepare_boot(ResourceTree& tree, const Resource& host, const plan::StepRequ
   }
   choices.mode = operation.mode || !profile.resets_boot_mode ? operation.mode : boot[kMode].as<BootMode>();
   prepared.state = state_in(boot);
+  if (!overrides(boot) && overrides(host["Boot"])) {
+    prepared.state = state_in(host["Boot"]);
+    // Settings that are clear already will read the same whether or not the BMC has taken the write.
+    if (operation.action == Action::none) reader::refuse_unless_last(request, "that its override is cleared");
+  }
 }
 
 // An override may show in the system or in its Settings, whichever of them was patched. One in the Settings
@@ -191,6 +196,7 @@ writes::Observation observe_boot(ResourceTree& tree, Action action, const std::s
   for (const Action one : plan::actions_of(WriteClass::boot)) {
     if (!variant_among(one, device)) continue;
     seen.override_target = name_of(one);
+    seen.override_variant = device.front();
     if (is_twin ||
         (!seen.boot_mode && variant_among(one, with_uefi_twin(allowed_values(settings, host, kTarget)))))
       seen.boot_mode = is_twin ? BootMode::uefi : BootMode::legacy;

@@ -87,7 +87,8 @@ Resource slot_to_fill(std::vector<Resource> slots, const std::string& image, con
   if (!is_disk) std::erase_if(slots, std::not_fn(takes_discs));
   if (slots.empty()) fail(ErrorKind::unsupported, "this BMC has no virtual CD or DVD slot");
   prefer_network_slots(slots, profile);
-  prefer(slots, [](const Resource& slot) { return is_full(slot) || has_action(slot, kInsert); });
+  // A slot with actions may stop offering the insertion while it is full.
+  prefer(slots, [](const Resource& slot) { return has_action(slot, is_full(slot) ? kEject : kInsert); });
   prefer(slots, std::not_fn(is_full));
   if (is_full(slots.front()))
     fail(error(ErrorKind::refused, "no slot for this image is free ({})", describe(slots.front()))
@@ -156,7 +157,7 @@ void prepare_media(ResourceTree& tree, const Resource& host, const plan::StepReq
   const bool may_be_another = !chosen || (!insert && operation.slot.empty() && !is_full(*chosen));
   if (const auto doubt = doubt_in(slots); doubt && may_be_another) fail(*doubt);
   const Resource& slot = chosen.or_throw();
-  if (!(*slot).has("Inserted") && !(*slot).has("Image"))
+  if (slot["Inserted"].is_null() && slot["Image"].is_null())
     reader::refuse_unless_last(request, "what its slot holds");
   prepared.state = describe(slot);
   slots.note_gap("slots", prepared.warnings);

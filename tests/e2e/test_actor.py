@@ -68,6 +68,8 @@ def test_a_rightly_signed_plan_is_still_held_to_the_actors_own_rules(bastion, bm
         "different settings": {"target_digest": "0" * 64},
         "does not fit": {"route": {"path": "/redfish/v1/AccountService/Accounts"}},
         "variant": {"action": "restart"},
+        "one step": {"plan": {"operation": {"target": "db-01", "action": "pxe", "then": "restart"},
+                              "route": {"via": "redfish", "path": RESET, "variant": "ForceRestart"}}},
         "closed to bmc-reset": {"action": "reset", "route": {"path": "/redfish/v1/Managers/1/Actions/Manager.Reset"}},
     }
     for cause, changes in cases.items():

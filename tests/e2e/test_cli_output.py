@@ -139,7 +139,8 @@ def test_a_long_read_shows_progress_and_ctrl_c_prints_what_has_arrived(rack, moc
     rack.add("quick", quick)
     terminal = rack.terminal("power", env={"NO_COLOR": "1"}).expect("read 1 of 2")
     assert terminal.interrupt().wait() == -signal.SIGINT
-    assert re.search(r"stuck +not read\nquick +On +os_running .*\n", terminal.output) and "1 of 2 targets" in terminal.output
+    assert re.search(r"stuck +not read\nquick +On +os_running .*\n", terminal.output)
+    assert "1 of 2 targets" in terminal.output
 
 
 def test_verbose_traces_requests_on_standard_error(rack, bmc):

@@ -97,6 +97,13 @@ def test_each_write_reaches_ipmi_sim_once(sim, rack):
     assert sim.writes() == ["reset 1", "shutdown 1", "power 1", "power 0", "boot pxe"]
 
 
+def test_the_light_reaches_ipmi_sim_as_from_ipmitool(sim, rack):
+    assert [write(rack, "identify", "old", word).code for word in ("on", "off")] == [0, 0]
+    for word in ("force", "0"):
+        ipmitool(sim.ipmi, "chassis", "identify", word)
+    assert len(sim.writes()) == 4 and sim.writes()[:2] == sim.writes()[2:]
+
+
 def test_a_write_that_ipmi_sim_rejects_exits_6(sim, rack):
     result = write(rack, "power", "old", "nmi")
     assert (result.code, sim.writes(), rack.phases()[-1]) == (6, [], "failed") and "0xCC" in result.out + result.err

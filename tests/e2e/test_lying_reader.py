@@ -33,7 +33,7 @@ class FakeReader:
         while True:
             with self.listener.accept()[0] as connection:
                 self.requests.append(json.loads(receive_frame(connection)))
-                send_frame(connection, self.reply)
+                send_frame(connection, self.reply(self.requests[-1]) if callable(self.reply) else self.reply)
 
     def answer(self, route=None, **fields):
         self.reply = {"answer": HONEST | fields | {"route": HONEST["route"] | (route or {})}}
@@ -43,7 +43,8 @@ class FakeReader:
 def scene(bastion, mock):
     bmc = bastion.add("db-01", mock(), system="System.Embedded.1", manager="iDRAC.Embedded.1", session_auth=True)
     bastion.grants = [
-        grant(may=["power", "boot", "bmc-reset", "firmware", "virtual-media"], images=["https://images.example.net/"])
+        grant(may=["power", "boot", "bmc-reset", "firmware", "virtual-media", "identify"],
+              images=["https://images.example.net/"])
     ]
     bastion.start("gate", "act")
     return bmc, FakeReader(bastion.sockets / "read.sock")
@@ -85,6 +86,7 @@ def test_lies_are_refused(bastion, scene):
         (OFF, {"mode": "legacy"}, {}),
         (OFF | {"action": "restart"}, {"variant": "ForceRestart"}, {}),
         (OFF | {"action": "pxe"}, {"path": SYSTEM, "variant": "Cd"}, {}),
+        (OFF | {"action": "pxe"}, {"path": SYSTEM, "variant": "Pxe", "mode": "uefi", "mode_in_device": True}, {}),
         (OFF | {"action": "pxe"}, {"path": f"{SYSTEM}/Bios", "variant": "Pxe"}, {}),
         (OFF | {"action": "pxe", "mode": "uefi"}, {"path": SYSTEM, "variant": "Pxe", "mode": "legacy"}, {}),
         (OFF | {"action": "reset"}, {"path": f"{manager}/Actions/Manager.ResetToDefaults", "variant": ""}, {}),
@@ -95,6 +97,10 @@ def test_lies_are_refused(bastion, scene):
             {},
         ),
         (OFF | {"action": "eject"}, {"path": f"{SYSTEM}/Storage/1", "variant": "", "by_patch": True}, {}),
+        (OFF | {"action": "eject", "slot": "1"}, {"path": f"{SYSTEM}/VirtualMedia/2", "variant": "", "by_patch": True},
+         {}),
+        (OFF | {"action": "identify.on"}, {"path": "/redfish/v1/Chassis/Enclosure.1", "variant": "Lit"}, {}),
+        (OFF | {"action": "identify.on"}, {"path": SYSTEM, "variant": "Off"}, {}),
     ]
     for operation, route, fields in lies:
         reader.answer(route, **fields)
@@ -102,6 +108,14 @@ def test_lies_are_refused(bastion, scene):
         assert reply.get("error", {}).get("kind") == "refused", (route, fields, reply)
         assert reply["error"]["message"].isprintable()
     assert (bastion.phases(), bmc.requests()) == (["refused"] * len(lies), [])
+
+
+def test_another_vendor_does_not_get_supermicros_device(bastion, mock):
+    bastion.add("db-01", mock(), ipmi="127.0.0.1:1", ipmi_writes=True, boot_mode="uefi", vendor="dell")
+    bastion.grants = [grant(may=["boot"])]
+    reader = FakeReader(bastion.start("gate").sockets / "read.sock")
+    reader.answer({"via": "ipmi", "path": "", "variant": "", "mode_in_device": True})
+    assert "does not fit" in bastion.refusal(OPERATOR, OFF | {"action": "hdd"})
 
 
 def test_a_lie_at_confirmation_is_refused(bastion, scene):
@@ -112,6 +126,20 @@ def test_a_lie_at_confirmation_is_refused(bastion, scene):
     reader.answer({"variant": "ForceOn"})
     assert "no longer answers as it did" in bastion.confirm(OPERATOR, on, view)["error"]["message"]
     assert not bmc.requests()
+
+
+@pytest.mark.parametrize("read_back, writes", [
+    ({"answer": {"verdict": "as-asked"}}, 2), ({"answer": {}}, 1), ({"answer": {"verdict": True}}, 1),
+    ({"answer": {"verdict": "otherwise", "state": "\x1b[2J"}}, 1), ({}, 1)], ids=str)
+def test_only_a_plain_yes_lets_the_next_step_go(bastion, scene, read_back, writes):
+    bmc, reader = scene
+    routes = [{"via": "redfish", "path": SYSTEM, "variant": "Pxe"},
+              HONEST["route"] | {"variant": "ForceRestart"}]
+    reader.reply = lambda asked: (read_back if asked["call"] == "read_back"
+                                  else {"answer": HONEST | {"route": routes[asked["index"]]}})
+    bastion.write(OPERATOR, OFF | {"action": "pxe", "then": "force-restart"})
+    assert len(bmc.writes()) == writes and (bastion.phases()[-1] == "stopped") == (writes == 1)
+    assert "\\u001b" not in bastion.audit_log.read_text()
 
 
 @pytest.mark.parametrize("updates", [None, "none", {}])

@@ -78,7 +78,7 @@ PLANS = {
     "lenovo-sr670v2-fw2": (power("1", ["cycle"]) | boot("1") | reset("1") | update()
                            | patched_media("Systems/1/VirtualMedia/EXT1") | light("1", "Lit")),
     "nvidia-gb200": (power("System_0") | boot("System_0/Settings") | reset("BMC_0") | NO_UPDATE
-                     | media("Managers/BMC_0/VirtualMedia/USB2") | light("System_0")),
+                     | media("Managers/BMC_0/VirtualMedia/USB2") | light("System_0") | {"uefi": "leave the mode out"}),
     "openbmc-stock": power("system") | boot("system") | reset("bmc") | NO_UPDATE | NO_MEDIA | light("system"),
     "supermicro-821ge": (power("1") | boot("1", "UsbCd", "UEFI") | reset("1") | update() | light("1")
                          | media("Managers/1/VirtualMedia/VirtualMedia1") | {"eject": "nothing to eject"}),
