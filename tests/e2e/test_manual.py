@@ -13,7 +13,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/reinstall.md"])
 def test_the_commands_give_the_output_shown_on_the_demo_rack(page, tmp_path):
     steps = [step.splitlines() for block in blocks(REPO / page, "console") for step in re.split(r"(?m)^\$ ", block)[1:]]
     assert len(steps) >= 3
