@@ -1,13 +1,12 @@
-
-#include "common/targets/targets.hpp"
-#include "common/users/users.hpp"
-#include "common/yaml/yaml.hpp"
-#include "policy/policy.hpp"
+#include "policy/parse.hpp"
 
 namespace rh::policy {
 namespace {
 
 using yaml::Node;
+
+constexpr std::chrono::hours kLongestApprovalWait{24};
+constexpr std::chrono::hours kLongestApproval{1};
 
 // An empty list is refused: `approvers: []` could mean "nobody can" or "nobody needs to".
 std::vector<Node> words_of(const Node& list) {
@@ -30,23 +29,7 @@ std::optional<std::string> after(std::string_view prefix, const Node& word) {
   return std::string(text::trim(whole.substr(colon + 1)));
 }
 
-std::vector<Principal> parse_principals(const Node& list, const Directory& directory) {
-  std::vector<Principal> principals;
-  for (const Node& word : words_of(list)) {
-    const auto user = after("user", word);
-    const auto name = user ? user : after("group", word);
-    if (!name) fail(word.mistake("each entry of {} must be user:NAME or group:NAME", list.key));
-    const auto kind = user ? Principal::Kind::user : Principal::Kind::group;
-    principals.push_back({kind, *name, directory(kind, *name), word.line});
-  }
-  return principals;
-}
-
-void grant_class(WriteClass write_class, Grant& grant) {
-  for (const plan::Action action : plan::actions_of(write_class)) grant.actions.insert(action);
-}
-
-void parse_permission(const Node& word, Grant& grant) {
+void add_action(const Node& word, ActionList& list) {
   const std::vector<std::string> parts = text::split(text::lower(word.text()), '.');
   const auto write_class = parse_enum<WriteClass>(parts[0]);
   if (!write_class || parts.size() > 2) {
@@ -55,27 +38,11 @@ void parse_permission(const Node& word, Grant& grant) {
              .suggest(parts[0], choices_of<WriteClass>()));
   }
   if (parts.size() == 1) {
-    grant_class(*write_class, grant);
+    for (const plan::Action action : plan::actions_of(*write_class)) list.actions.insert(action);
   } else if (write_class == WriteClass::boot && parts[1] == "persistent") {
-    grant.persistent_boot = true;
+    list.persistent_boot = true;
   } else {
-    grant.actions.insert(word.or_reject(plan::parse_action(*write_class, parts[1])));
-  }
-}
-
-void parse_target(const Node& word, Grant& grant) {
-  if (const auto tag = after("tag", word)) {
-    grant.tags.insert(text::lower(*tag));
-  } else if (text::iequals(word.text(), "all")) {
-    grant.all_targets = true;
-  } else {
-    if (word.text().find_first_of("* ") != std::string::npos)
-      fail(word.mistake("'{}' is not a name, a range, tag:NAME or all", word.text()));
-    for (const std::string& name : word.or_reject(targets::expand_range(word.text())))
-      grant.targets.insert(text::lower(name));
-    grant.name_selectors.push_back(word.text());
-    if (grant.targets.size() > targets::kMostTargets)
-      fail(word.mistake("over {} names in one grant", targets::kMostTargets).advise("use a tag"));
+    list.actions.insert(word.or_reject(plan::parse_action(*write_class, parts[1])));
   }
 }
 
@@ -96,66 +63,128 @@ plan::ImageUrl parse_image_source(const Node& word) {
   return source;
 }
 
+Time parse_until(const Node& until) {
+  const auto parsed = parse_time(until.text());
+  if (!parsed || parsed->zone_assumed)
+    fail(until.mistake("until must be a time with its zone, such as 2027-01-15T18:00:00Z"));
+  return parsed->time;
+}
+
+Rule parse_rule(const Node& entry, const Directory& directory) {
+  Rule rule{entry.required("name").text(), entry.line};
+  if (rule.name.size() > targets::kLongestName)
+    fail(entry.mistake("a rule's name has at most {} bytes", targets::kLongestName));
+  if (const Node* who = entry.find("who")) rule.who = parse_principals(*who, directory);
+  rule.targets = parse_scope(entry.required("targets"));
+  return rule;
+}
+
+void parse_approval(const Node& entry, const Directory& directory, Grant& grant) {
+  const Node* wait = entry.find("approval_wait");
+  const Node* lasts = entry.find("approval_lasts");
+  if (entry.find("approvers") == nullptr && wait == nullptr && lasts == nullptr) return;
+  grant.approvers = parse_principals(entry.required("approvers"), directory);
+  if (wait != nullptr) grant.approval_wait = wait->duration(kLongestApprovalWait);
+  if (lasts != nullptr) grant.approval_lasts = lasts->duration(kLongestApproval);
+}
+
 Grant parse_grant(const Node& entry, const Directory& directory) {
-  entry.expect_keys({"name", "who", "may", "targets", "approvers", "limit", "images"});
-  Grant grant{.name = entry.required("name").text(),
-              .line = entry.line,
-              .who = parse_principals(entry.required("who"), directory)};
-  if (grant.name.size() > targets::kLongestName)
-    fail(entry.mistake("a grant's name has at most {} bytes", targets::kLongestName));
-  for (const Node& word : words_of(entry.required("may"))) parse_permission(word, grant);
-  for (const Node& word : words_of(entry.required("targets"))) parse_target(word, grant);
-  if (const Node* approvers = entry.find("approvers"))
-    grant.approvers = parse_principals(*approvers, directory);
+  entry.expect_keys({"name", "who", "may", "targets", "approvers", "approval_wait", "approval_lasts", "limit",
+                     "require_reason", "until", "images"});
+  std::ignore = entry.required("who");
+  Grant grant{parse_rule(entry, directory), parse_actions(entry.required("may"))};
+  parse_approval(entry, directory, grant);
   if (const Node* limit = entry.find("limit")) grant.limit = parse_limit(*limit);
+  if (const Node* reason = entry.find("require_reason")) grant.require_reason = reason->boolean();
+  if (const Node* until = entry.find("until")) grant.until = parse_until(*until);
   if (const Node* images = entry.find("images")) {
     for (const Node& word : images->words()) grant.images.push_back(parse_image_source(word));
   }
   return grant;
 }
 
-}  // namespace
-
-std::optional<id_t> system_directory(Principal::Kind kind, const std::string& name) {
-  return kind == Principal::Kind::user ? uid_named(name) : gid_named(name);
+Deny parse_deny(const Node& entry, const Directory& directory) {
+  entry.expect_keys({"name", "who", "actions", "targets"});
+  return {parse_rule(entry, directory), parse_actions(entry.required("actions"))};
 }
 
-std::string Grant::approvers_text() const {
-  std::vector<std::string> names;
-  names.reserve(approvers.size());
-  for (const Principal& principal : approvers) names.push_back(principal.text());
-  return text::join(names, " or ");
+Budget parse_budget(const Node& entry, const Directory& directory) {
+  entry.expect_keys({"name", "who", "targets", "max_down", "settle", "override"});
+  Budget budget{parse_rule(entry, directory)};
+  if (budget.name.find(',') != std::string::npos)
+    fail(entry.mistake("a budget's name has no comma").advise("rename it"));
+  const Node& most = entry.required("max_down");
+  std::string digits = most.text();
+  budget.in_percent = digits.ends_with('%');
+  if (budget.in_percent) digits.pop_back();
+  const std::int64_t number = text::parse_integer(text::trim(digits)).value_or(0);
+  if (number < 1 || (budget.in_percent && number > 100))
+    fail(most.mistake("max_down must be a whole number of 1 or more, or from 1% to 100%"));
+  budget.max_down = static_cast<std::size_t>(number);
+  budget.settle = entry.required("settle").duration(kLongestWindow);
+  if (const Node* overriders = entry.find("override"))
+    budget.overriders = parse_principals(*overriders, directory);
+  return budget;
+}
+
+template <typename Kind>
+std::vector<Kind> parse_rules(const Node& list, const Directory& directory,
+                              Kind (*parse_one)(const Node&, const Directory&)) {
+  std::vector<Kind> rules;
+  for (const Node& entry : list.list()) {
+    if (rules.size() == kMostRules)
+      fail(entry.mistake("over {} entries in {}", kMostRules, list.key).advise("use groups and tags"));
+    Kind rule = parse_one(entry, directory);
+    for (const Rule& earlier : rules) {
+      if (text::iequals(earlier.name, rule.name))
+        fail(entry.mistake("the entry on line {} has this name too", earlier.line).advise("rename one"));
+    }
+    rules.push_back(std::move(rule));
+  }
+  return rules;
+}
+
+}  // namespace
+
+std::vector<Principal> parse_principals(const Node& list, const Directory& directory) {
+  std::vector<Principal> principals;
+  for (const Node& word : words_of(list)) {
+    const auto user = after("user", word);
+    const auto name = user ? user : after("group", word);
+    if (!name) fail(word.mistake("each entry of {} must be user:NAME or group:NAME", list.key));
+    const auto kind = user ? Principal::Kind::user : Principal::Kind::group;
+    principals.push_back({kind, *name, directory(kind, *name), word.line});
+  }
+  return principals;
+}
+
+ActionList parse_actions(const Node& list) {
+  ActionList actions;
+  for (const Node& word : words_of(list)) add_action(word, actions);
+  return actions;
+}
+
+Scope parse_scope(const Node& list) {
+  Scope scope;
+  for (const Node& word : words_of(list)) {
+    const auto tag = after("tag", word);
+    word.or_reject(scope.add(tag ? "tag:" + *tag : word.text()));
+  }
+  return scope;
 }
 
 Policy Policy::parse(const std::string& text, const std::string& file, const Directory& directory) {
   const Node root = yaml::parse(text, file);
-  root.expect_keys({"version", "membership", "grants"});
+  root.expect_keys({"version", "membership", "grants", "deny", "budgets", "tests"});
   if (const Node& version = root.required("version"); version.text() != "1") {
     fail(version.mistake("this release reads only `version: 1`").advise("correct it, or upgrade rackhands"));
   }
-  Policy policy;
+  Policy policy{parse_rules(root.required("grants"), directory, parse_grant)};
+  if (const Node* denies = root.find("deny")) policy.denies = parse_rules(*denies, directory, parse_deny);
+  if (const Node* budgets = root.find("budgets"))
+    policy.budgets = parse_rules(*budgets, directory, parse_budget);
   if (const Node* membership = root.find("membership")) policy.membership = membership->choice<Membership>();
-  for (const Node& entry : root.required("grants").list()) {
-    if (policy.grants.size() == kMostGrants)
-      fail(entry.mistake("over {} grants", kMostGrants).advise("use groups and tags"));
-    Grant grant = parse_grant(entry, directory);
-    for (const Grant& earlier : policy.grants) {
-      if (text::iequals(earlier.name, grant.name))
-        fail(entry.mistake("the grant on line {} has this name too", earlier.line).advise("rename one"));
-    }
-    policy.grants.push_back(std::move(grant));
-  }
   return policy;
-}
-
-Policy Policy::for_local_user(uid_t uid, const ClassSet& classes) {
-  Grant grant{.name = "local",
-              .who = {{Principal::Kind::user, user_name(uid), uid}},
-              .persistent_boot = true,
-              .all_targets = true,
-              .any_image = true};
-  for (const WriteClass write_class : classes) grant_class(write_class, grant);
-  return {{grant}};
 }
 
 }  // namespace rh::policy

@@ -12,7 +12,7 @@ namespace {
 constexpr Flag kYes{"yes", "NAME", "confirm with the target's name, in place of typing it"};
 constexpr Flag kWait{"wait", "", "follow the effect to its end; exit 4 if it is not seen"};
 constexpr Flag kWaitTimeout{"wait-timeout", "TIME",
-                            "give up --wait after this long, not the target's wait_timeout"};
+                            "give up waiting after this long, not the target's wait_timeout"};
 constexpr Flag kDespiteTask{
     "despite-task", "ID",
     "go ahead although this firmware update is running; unknown if tasks cannot be read"};
@@ -76,6 +76,10 @@ Command command_for(WriteClass write_class) {
   if (is_boot || write_class == WriteClass::virtual_media)
     flags.push_back({"slot", "ID", "use this slot of virtual media; `vmedia NAME` lists them"});
   if (is_boot || endangers_update(actions[0])) flags.push_back(kDespiteTask);
+  if (is_boot || std::ranges::any_of(actions, plan::is_disruptive))
+    flags.insert(flags.end(),
+                 {{"despite-budget", "BUDGET", "go ahead although this budget is full; needs --reason"},
+                  {"wait-turn", "", "while a budget is full, wait and ask again"}});
   flags.insert(flags.end(), {kYes, {"dry-run", "", "show the plan and stop"}, kWait});
   if (is_boot || write_class == WriteClass::power)
     flags.push_back({"until", "booted", "with --wait: go on until the host has booted"});
@@ -106,6 +110,14 @@ std::vector<Command> other_commands() {
     {"deny", Section::approval, {"ID"}, "Turn down a plan that waits for approval",
      {{"reason", "TEXT", "say why, for the audit log and the requester"}},
      {"deny 3f9c2a71 --reason 'backup is running'"}, run_deny},
+    {"freeze", Section::approval, {"T..."}, "Refuse all writes to these machines, from now on",
+     {{"reason", "TEXT", "required: say why, for the audit log and for those who are refused"},
+      {"for", "TIME", "end it by itself after this long"},
+      {"who", "WHO", "refuse only this user:NAME or group:NAME"}},
+     {"freeze db-01 --reason 'hands in the machine' --for 2h", "freeze all --who group:rackhands-agents --reason incident"},
+     run_freeze},
+    {"thaw", Section::approval, {"ID"}, "End a freeze", {}, {"thaw 9d41c07e"}, run_thaw},
+    {"freezes", Section::approval, {""}, "List the freezes in force", {}, {"freezes"}, run_freezes},
 
     {"audit show", Section::review, {"[FILE]"}, "Show the audit log, oldest first, rotated files included",
      {{"target", "NAME", "only this target, or this range"},
@@ -122,7 +134,7 @@ std::vector<Command> other_commands() {
     {"config check", Section::review, {""}, "Check every file before a restart; exit 2 on an error", {kRules},
      {"config check", "config check --config new/targets.yaml --policy new/policy.yaml --mode system"},
      run_config_check},
-    {"policy check", Section::review, {"[FILE]"}, "Find mistakes in policy.yaml; exit 1 on a warning", {kRules},
+    {"policy check", Section::review, {"[FILE]"}, "Check policy.yaml and run its tests; exit 1 on a warning", {kRules},
      {"policy check", "policy check --config targets.yaml --policy policy.yaml --mode system"}, run_policy_check},
     {"policy explain", Section::review, {"NAME CLASS.ACTION"}, "Show a verdict and the lines that decide it",
      {{"user", "USER", "who asks (default: you)"},
@@ -134,6 +146,10 @@ std::vector<Command> other_commands() {
      {{"user", "USER", "only this user, with all their groups"},
       {"groups", "GROUPS", "only someone in these groups, with commas between"}, kRules},
      {"policy matrix", "policy matrix --user agent tag:prod --json"}, run_policy_matrix},
+    {"policy diff", Section::review, {"OLD NEW"}, "Show who gains or loses what; exit 1 if anyone gains",
+     {kRules}, {"policy diff /etc/rackhands new"}, run_policy_diff},
+    {"apply", Section::review, {"DIR"}, "As root: check, compare and install DIR's files, and restart",
+     {{"dry-run", "", "check and compare, and change nothing"}}, {"apply new --dry-run", "apply new"}, run_apply},
 
     {"doctor", Section::other, {"[T...]", "NAME --control"}, "Check the set-up step by step, and say how to fix it",
      {{"control", "", "also log in with the account that writes; it changes nothing"}},

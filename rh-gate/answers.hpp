@@ -7,7 +7,6 @@
 
 namespace rh::gate {
 
-json::Value answer(wire::Call& incoming, Gate& gate, const Identities& identities, const Rules& rules,
-                   Mode mode);
+json::Value answer(wire::Call& incoming, Gate& gate, const Identities& identities, const Rules& rules);
 
 }  // namespace rh::gate

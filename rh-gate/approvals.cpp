@@ -1,5 +1,6 @@
 // Approval by another uid.
 #include "rh-gate/gate.hpp"
+#include "rh-gate/in_flight.hpp"
 
 namespace rh::gate {
 
@@ -42,6 +43,17 @@ calls::PendingPlans Gate::pending(const Call& call) {
   return pending;
 }
 
+calls::OpenPlans Gate::open_plans(const Call& call) {
+  if (call.who.caller.uid != policy::kRoot) fail(ErrorKind::refused, "only root may see every plan");
+  const auto line_for = [](const TrackedPlan& plan) {
+    return Note{.record = record_of(Phase::planned, plan.requester, plan)}.text();
+  };
+  calls::OpenPlans plans;
+  for (const TrackedPlan& plan : plans_.open_plans()) plans.open.push_back(line_for(plan));
+  for (const TrackedPlan& plan : plans_.plans_in_flight()) plans.in_flight.push_back(line_for(plan));
+  return plans;
+}
+
 calls::PlanView Gate::review(const Call& call) {
   spend_allowance(call);
   return view_of(use_id(call, Event::review), context_.clock);
@@ -61,10 +73,13 @@ calls::PlanView Gate::approve(const Call& call) {
     return recorded &&
            !policy::why_cannot_approve(rules_.policy, *grant, plan.requester.caller.uid, call.who.caller);
   });
+  Duration lasts = Duration::max();
+  for (const policy::Grant* grant : plan.verdict.approvals)
+    lasts = std::min(lasts, grant->approval_lasts.value_or(rules_.token_lifetime));
   const Event event = awaiting.empty() ? Event::approvals_complete : Event::approvals_incomplete;
   const bool counts = plans_.apply(plan, event, Role::gate, [&](TrackedPlan& kept) {
     kept.awaiting = awaiting;
-    if (awaiting.empty()) kept.expires = context_.clock.uptime() + rules_.token_lifetime;
+    if (awaiting.empty()) kept.expires = context_.clock.uptime() + lasts;
   });
   recorded.or_throw();
   if (!counts)

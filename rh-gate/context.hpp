@@ -4,6 +4,7 @@
 
 #include "common/audit/record.hpp"
 #include "common/calls/prepared.hpp"
+#include "common/plan/standing.hpp"
 
 namespace rh::gate {
 
@@ -13,12 +14,16 @@ struct Clock {
   [[nodiscard]] virtual Duration uptime() const { return rh::uptime(); }  // for whatever expires
 };
 
+using Standings = std::map<std::string, plan::Standing>;  // by the target's name
+
 struct Reader {
   virtual ~Reader() = default;
   // Each fails when there is no well-formed answer. The answer may still be a lie.
   [[nodiscard]] virtual plan::Prepared prepare(const plan::StepRequest& request, Deadline deadline) const = 0;
   [[nodiscard]] virtual plan::ReadBack read_back(const plan::StepRequest& request,
                                                  Deadline deadline) const = 0;
+  // Has an entry for each name, and never fails: what the reader has not called up is down.
+  [[nodiscard]] virtual Standings standings(const std::set<std::string>& names, Deadline deadline) const = 0;
 };
 
 struct Actor {
@@ -42,10 +47,12 @@ struct Context {
   const Reader& reader;
   const Actor& actor;
   const Log& log;
-  std::string state_dir;  // locks, limits and the machines' last writes. All gates that share a log share it
+  const targets::Fleet& fleet;
+  // Locks, limits, freezes and the machines' last writes. All gates that share a log share it.
+  std::string state_dir;
   Mode mode;
-  int stop_fd =
-      -1;  // readable once the gate is to stop. A local gate has none, as its plan outlives its caller
+  // Readable once the gate is to stop. A local gate has none, as its plan outlives its caller.
+  int stop_fd = -1;
 };
 
 }  // namespace rh::gate

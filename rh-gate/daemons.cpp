@@ -1,5 +1,7 @@
 #include "rh-gate/daemons.hpp"
 
+#include "common/calls/events.hpp"
+
 namespace rh::gate {
 namespace {
 
@@ -16,6 +18,12 @@ Answer ask_reader(const wire::DaemonClient& reader, const plan::StepRequest& req
   return std::move(*decoded);
 }
 
+plan::Standing unread(const Error& problem) {
+  plan::Standing standing{.cause = "it cannot be read: " + problem.cause};
+  standing.vet();
+  return standing;
+}
+
 }  // namespace
 
 plan::Prepared ReaderAndActor::prepare(const plan::StepRequest& request, Deadline deadline) const {
@@ -24,6 +32,26 @@ plan::Prepared ReaderAndActor::prepare(const plan::StepRequest& request, Deadlin
 
 plan::ReadBack ReaderAndActor::read_back(const plan::StepRequest& request, Deadline deadline) const {
   return ask_reader<plan::ReadBack>(reader_, request, deadline);
+}
+
+Standings ReaderAndActor::standings(const std::set<std::string>& names, Deadline deadline) const {
+  Standings found;
+  const auto take = [&](json::Value event) {
+    const std::optional<calls::Entry> entry = json::decode<calls::Event>(std::move(event)).entry;
+    if (!entry || !names.contains(entry->target)) return;
+    found[entry->target] = entry->error ? unread(*entry->error) : json::decode<plan::Standing>(entry->data);
+  };
+  // The reader gives up a little sooner, so that it can still say why.
+  const plan::StandingsRequest request{.targets = {names.begin(), names.end()},
+                                       .budget_ms = deadline.remaining().count() * 9 / 10};
+  const Status asked = attempt([&] {
+    reader_
+        .exchange(reader_.connect().or_throw(), json::encode(request), deadline, take, wire::kSmallFrameBytes)
+        .or_throw();
+  });
+  for (const std::string& name : names)
+    found.try_emplace(name, asked ? plan::Standing{} : unread(asked.error()));
+  return found;
 }
 
 plan::Receipt ReaderAndActor::send(const plan::CheckedPlan& plan, const targets::Target& target,

@@ -1,4 +1,4 @@
-// The gate's two ways out: asking the reader about a step, and handing the actor a signed plan.
+// The gate's two ways out: asking the reader about a machine, and handing the actor a signed plan.
 #pragma once
 
 #include "common/calls/daemon_client.hpp"
@@ -14,6 +14,7 @@ class ReaderAndActor final : public Reader, public Actor {
 
   [[nodiscard]] plan::Prepared prepare(const plan::StepRequest& request, Deadline deadline) const override;
   [[nodiscard]] plan::ReadBack read_back(const plan::StepRequest& request, Deadline deadline) const override;
+  [[nodiscard]] Standings standings(const std::set<std::string>& names, Deadline deadline) const override;
   [[nodiscard]] plan::Receipt send(const plan::CheckedPlan& plan, const targets::Target& target,
                                    const std::optional<Fingerprint>& pin) const override;
 

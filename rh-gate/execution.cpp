@@ -1,6 +1,8 @@
 #include "rh-gate/execution.hpp"
 
+#include "rh-gate/budget_guard.hpp"
 #include "rh-gate/flash_guard.hpp"
+#include "rh-gate/freeze_store.hpp"
 #include "rh-gate/in_flight.hpp"
 #include "rh-gate/limits.hpp"
 
@@ -77,14 +79,11 @@ std::optional<std::string> next_etag(const Context& context, const TrackedPlan& 
   return std::nullopt;
 }
 
-// Among all gates, it makes one step of checking the state folder, changing it and recording `dispatched`.
-Fd take_dispatch_lock(const Context& context) {
-  return lock_file(context.state_dir + "/limits.lock").or_throw();
-}
-
+// The caller holds the dispatch lock.
 void record_dispatch(const TrackedPlan& plan, std::size_t index, InFlight& flight) {
-  flight.begin(record_of_step(Phase::dispatched, plan, index),
-               plan.steps.size() > 1 ? plan.operation.armed_after(index, index + 1) : "");
+  flight.begin({.record = record_of_step(Phase::dispatched, plan, index),
+                .armed = plan.steps.size() > 1 ? plan.operation.armed_after(index, index + 1) : "",
+                .disrupts = plan.operation.disrupts()});
 }
 
 void send_and_record(const Context& context, TrackedPlan& plan, std::size_t index, InFlight& flight) {
@@ -111,7 +110,10 @@ void retry_with_other_etags(const Context& context, TrackedPlan& plan, std::size
       checked = plan::check({checked->operation, checked->choices, tried.emplace_back(*etag)}, *plan.target,
                             context.mode)
                     .or_throw();
+      Fd dispatching = take_dispatch_lock(context);
+      refuse_if_frozen(context, plan);
       record_dispatch(plan, index, flight);
+      dispatching.reset();
       send_and_record(context, plan, index, flight);
     }
   });
@@ -119,17 +121,21 @@ void retry_with_other_etags(const Context& context, TrackedPlan& plan, std::size
 }
 
 // Gives the step its receipt, or fails before it is sent. The caller holds the machine's lock.
-void dispatch(const Context& context, TrackedPlan& plan, std::size_t index, InFlight& flight) {
+void dispatch(const Context& context, TrackedPlan& plan, std::size_t index, InFlight& flight,
+              const BudgetGuard& budgets) {
   const Step fresh = prepare_again(context, plan, index);
   if (index > 0 && Deadline({}, context.stop_fd).aborted())
     fail(ErrorKind::refused, "the gate was told to stop");
   const plan::Action action = fresh.plan->operation.action;
-  const targets::Target target = machine_affected(*plan.target, action);
+  const targets::Target target = policy::machine_affected(*plan.target, action);
   plan.steps[index].plan = fresh.plan;
 
   Fd dispatching = take_dispatch_lock(context);
+  refuse_if_frozen(context, plan);
   refuse_during_update(context, plan, fresh);
-  const std::optional<Time> earlier = last_dispatch(context, target, action);
+  if (index == 0) budgets.check();
+  if (index > 0 && is_disruptive(action)) budgets.check_record();
+  const std::optional<Time> earlier = last_dispatch(context, target, {action});
   if (index == 0) count_dispatch(context, plan.verdict.limits);
   set_last_dispatch(context, target, action, context.clock.now());
   record_dispatch(plan, index, flight);
@@ -178,7 +184,9 @@ void record_stop(const TrackedPlan& plan, std::size_t index, const std::string& 
 TrackedPlan check_login(const Context& context, TrackedPlan plan) {
   InFlight flight(context, plan.target->name + " (login check)");
   prepare_again(context, plan, 0);
+  Fd dispatching = take_dispatch_lock(context);
   record_dispatch(plan, 0, flight);
+  dispatching.reset();
   send_and_record(context, plan, 0, flight);
   return plan;
 }
@@ -198,13 +206,15 @@ TrackedPlan execute(const Context& context, TrackedPlan plan) {
   if (plan.operation.action == plan::Action::check_login) return check_login(context, std::move(plan));
   InFlight flight(context, plan.target->name);
   const std::vector<Fd> machine =
-      lock_machine(context.state_dir, machine_affected(*plan.target, plan.operation.action));
+      lock_machine(context.state_dir, policy::machine_affected(*plan.target, plan.operation.action));
+  refuse_if_frozen(context, plan);  // so that no BMC is read in vain; what counts is the check at dispatch
+  const BudgetGuard budgets(context, plan, Deadline(std::chrono::hours(1)));
   // What would refuse a later step refuses the first.
   for (std::size_t later = 1; later < plan.steps.size(); ++later)
     refuse_during_update(context, plan, prepare_again(context, plan, later));
 
   for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    const Status tried = attempt([&] { dispatch(context, plan, index, flight); });
+    const Status tried = attempt([&] { dispatch(context, plan, index, flight, budgets); });
     if (index == 0) tried.or_throw();
     if (!plan.steps[index].receipt)
       plan.steps[index].receipt = plan::Receipt::of(Delivery::not_sent, tried.error());

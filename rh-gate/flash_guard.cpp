@@ -5,7 +5,7 @@ namespace rh::gate {
 void refuse_during_update(const Context& context, const TrackedPlan& plan, const Step& step) {
   const plan::Operation& operation = step.plan->operation;
   const plan::Updates updates = step.answer.firmware_updates();
-  const targets::Target target = machine_affected(*plan.target, operation.action);
+  const targets::Target target = policy::machine_affected(*plan.target, operation.action);
   if (!plan::endangers_update(operation.action)) return;
   for (const plan::Update& update : updates.running) {
     if (!operation.is_despite(update.id)) {
@@ -25,7 +25,7 @@ void refuse_during_update(const Context& context, const TrackedPlan& plan, const
              target.name, updates.cause)
              .advise(kOverride));
   }
-  const std::optional<Time> sent = last_dispatch(context, target, plan::Action::update);
+  const std::optional<Time> sent = last_dispatch(context, target, {plan::Action::update});
   if (sent && *sent > context.clock.now() - target.wait_timeout) {
     fail(error(ErrorKind::refused,
                "{} was sent a firmware update at {} and shows no tasks ({}), so one may be running; wait "

@@ -2,9 +2,12 @@
 
 #include "common/base/crypto.hpp"
 #include "common/base/file.hpp"
+#include "rh-gate/budget_guard.hpp"
 #include "rh-gate/execution.hpp"
+#include "rh-gate/freeze_store.hpp"
 #include "rh-gate/in_flight.hpp"
 #include "rh-gate/limits.hpp"
+#include "rh-gate/machines.hpp"
 
 namespace rh::gate {
 namespace {
@@ -62,6 +65,17 @@ void add_warnings(TrackedPlan& plan, Mode mode) {
     warnings.emplace_back("this plan needs another user's approval, which only system mode can give");
 }
 
+std::vector<std::string> budget_lines(const Context& context, const TrackedPlan& plan, Deadline deadline) {
+  if (plan.verdict.budgets.empty()) return {};
+  const BudgetGuard budgets(context, plan, deadline);
+  const Fd lock = take_dispatch_lock(context);
+  return budgets.check();
+}
+
+Duration approval_wait(const TrackedPlan& plan) {
+  return std::ranges::min(plan.awaiting, {}, &policy::Grant::approval_wait)->approval_wait;
+}
+
 // A token is bound to its caller and its operation. No cause speaks of it, as a person at a terminal never
 // sees one.
 std::optional<Error> misuse_of(const std::optional<TrackedPlan>& plan, const Identity& who,
@@ -103,15 +117,18 @@ PlanView Gate::plan(const Call& call) {
   const Status planned = attempt([&] {
     plan.target = one_target(rules_.fleet, plan.operation.target);
     plan.operation.target = plan.target->name;
+    plan.affected = policy::affected_by(plan.operation.action, *plan.target, rules_.fleet);
     plan.verdict = authorise(call, plan);
+    refuse_if_frozen(context_, plan);
     plan.awaiting = plan.verdict.approvals;
     plan.steps = prepare(context_, plan, call.deadline);
+    plan.budget_lines = budget_lines(context_, plan, call.deadline);
     add_warnings(plan, context_.mode);
     plan.id = text::hex(random_bytes(kIdBytes));
     plan.token = random_handle();
     plan.state = plan.awaiting.empty() ? State::confirmable : State::awaiting_approval;
     plan.created = context_.clock.uptime();
-    plan.expires = plan.created + (plan.awaiting.empty() ? rules_.token_lifetime : kApprovalWait);
+    plan.expires = plan.created + (plan.awaiting.empty() ? rules_.token_lifetime : approval_wait(plan));
   });
   if (!planned) refuse(record_of(Phase::refused, call.who, plan), planned.error());
 
@@ -136,11 +153,17 @@ PlanView Gate::confirm(const Call& call) {
   plan.requester = call.who;
   const Result<PlanView> done = attempt([&] {
     // The caller's groups can differ from those at planning, and with them the approvals that are due.
-    if (authorise(call, plan).grants != plan.verdict.grants)
+    const policy::Verdict verdict = authorise(call, plan);
+    if (verdict.grants != plan.verdict.grants || verdict.budgets != plan.verdict.budgets)
       fail(error(ErrorKind::refused, "other grants apply now than at planning")
                .advise(Remedy::by_caller, "make a new plan"));
     return view_of(execute(context_, plan), context_.clock, PlanStatus::done);
   });
+  if (!done && done.error().will_pass()) {
+    std::ignore = plans_.apply(plan, Event::put_back, Role::gate);
+    spend_allowance(call);
+    refuse(record_of(Phase::refused, call.who, plan), done.error());
+  }
   std::ignore = plans_.apply(plan, Event::finish, Role::gate, [&](TrackedPlan& spent) {
     spent.ending = done ? ending_of(*done) : "refused, " + done.error().cause;
   });
@@ -164,8 +187,9 @@ void Gate::abandon(const Call& call) {
 
 policy::Verdict Gate::authorise(const Call& call, const TrackedPlan& plan) const {
   if (rules_.files.policy_error) fail(*rules_.files.policy_error);
-  policy::Verdict verdict = decide(rules_.policy, {call.who.caller, *plan.target, plan.operation,
-                                                   parse_classes(call.request.allow), context_.mode});
+  policy::Verdict verdict = decide(
+      rules_.policy, {call.who.caller, *plan.target, plan.operation, parse_classes(call.request.allow),
+                      context_.mode, context_.clock.now(), !text::trim(plan.reason).empty(), plan.affected});
   if (verdict.refusal) fail(*verdict.refusal);
   const Status within = attempt([&] { check_limits(context_, verdict.limits); });
   if (within) return verdict;

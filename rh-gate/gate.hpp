@@ -6,8 +6,7 @@
 
 namespace rh::gate {
 
-inline constexpr std::chrono::minutes kTokenLifetime{2};
-inline constexpr std::chrono::minutes kApprovalWait{15};
+using policy::kTokenLifetime;
 
 struct Rules {
   const targets::Fleet& fleet;
@@ -38,6 +37,12 @@ class Gate {
   calls::PlanView review(const Call& call);
   calls::PlanView approve(const Call& call);
   calls::PlanView deny(const Call& call);
+  calls::OpenPlans open_plans(const Call& call);
+  // In freezing.cpp.
+  calls::FreezeMade freeze(const Call& call);
+  plan::Freeze thaw(const Call& call);
+
+  [[nodiscard]] const Context& context() const { return context_; }
 
   void record_start();
   // Records each plan that waits for approval, or has it and is unused, as refused.
@@ -49,6 +54,8 @@ class Gate {
   [[nodiscard]] std::optional<Error> why_cannot_approve(const TrackedPlan& plan, const Identity& who) const;
   [[nodiscard]] Role role_of(const Identity& who, const TrackedPlan& plan) const;
   TrackedPlan use_id(const Call& call, Event event, const PlanStore::Change& change = {});
+  [[nodiscard]] policy::Policy policy_for_freezes(const Call& call) const;
+  [[noreturn]] void refuse_freezing(const Call& call, const plan::Freeze& freeze, const Error& cause);
 
   void spend_allowance(const Call& call);
   void record(audit::Record entry, const std::string& cause = "");

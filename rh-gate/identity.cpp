@@ -34,9 +34,7 @@ Identities::Identities(const policy::Policy& policy, Mode mode) {
     }
   };
   watch(policy.agents);
-  for (const policy::Grant& grant : policy.grants) {
-    if (grant.has_conditions()) watch(grant.who);
-  }
+  for (const policy::Rule* rule : policy.restrictions()) watch(rule->who);
   sources_ = sources_of_users();
   std::ignore = groups_of(static_cast<uid_t>(-3));  // nobody has this uid, so every source is asked
   std::ignore = groups_of(geteuid());

@@ -16,12 +16,16 @@ namespace {
 
 constexpr std::string_view kPrefix = "target-";
 
-struct Note {
-  std::int64_t log_size = 0;
-  audit::Record record;
-  std::string armed;
-};
-RH_FIELDS(Note, log_size, record, armed)
+// The files that hold a note.
+std::vector<Fd> notes_in(const std::string& state_dir) {
+  std::vector<Fd> files;
+  if (!file_exists(state_dir)) return files;
+  for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
+    if (entry.path().filename().string().starts_with(kPrefix) && entry.file_size() > 0)
+      files.push_back(open_file(entry.path(), O_RDWR).or_throw());
+  }
+  return files;
+}
 
 // Whether nothing more will be recorded of its plan.
 bool is_last_word(const audit::Record& record) {
@@ -61,6 +65,11 @@ void close_orphan(const Log& log, const Fd& file) {
 
 }  // namespace
 
+std::string Note::text() const {
+  return fmt::format("plan {} of {}: {}", record.plan_id.value_or(Text()).value_or(""), record.user,
+                     record.summary);
+}
+
 InFlight::InFlight(const Context& context, const std::string& target) : log_(context.log) {
   make_folders(context.state_dir).or_throw();
   file_ = lock_against_writes(
@@ -68,14 +77,14 @@ InFlight::InFlight(const Context& context, const std::string& target) : log_(con
   close_orphan(log_, file_);
 }
 
-void InFlight::begin(const audit::Record& dispatched, const std::string& armed) {
+void InFlight::begin(Note note) {
   if (outcome_due_)
     fail(ErrorKind::refused, "the last outcome is not in the audit log, so nothing more is sent");
   empty_note(file_);
-  const json::Value note = json::encode(Note{log_.size(), dispatched, armed});
-  const bool noted = write_all(file_.get(), note.dump()) && fsync(file_.get()) == 0;
+  note.log_size = log_.size();
+  const bool noted = write_all(file_.get(), json::encode(note).dump()) && fsync(file_.get()) == 0;
   const Status recorded =
-      noted ? log_.append(dispatched)
+      noted ? log_.append(note.record)
             : error(ErrorKind::refused,
                     "cannot write beside the audit log ({}), and nothing is sent without a record",
                     errno_text())
@@ -98,12 +107,19 @@ Status InFlight::stop(const audit::Record& stopped) {
 }
 
 void InFlight::close_orphans(const Context& context) {
-  if (!file_exists(context.state_dir)) return;
-  for (const auto& entry : std::filesystem::directory_iterator(context.state_dir)) {
-    if (!entry.path().filename().string().starts_with(kPrefix) || entry.file_size() == 0) continue;
-    const Fd file = open_file(entry.path(), O_RDWR).or_throw();
+  for (const Fd& file : notes_in(context.state_dir)) {
     if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) close_orphan(context.log, file);
   }
+}
+
+std::vector<Note> InFlight::all(const Context& context) {
+  std::vector<Note> notes;
+  for (const Fd& file : notes_in(context.state_dir)) {
+    if (flock(file.get(), LOCK_SH | LOCK_NB) == 0) continue;  // its gate has died
+    const std::string bytes = read_all(file, audit::kLongestLine).or_throw();
+    if (!bytes.empty()) notes.push_back(json::parse_as<Note>(bytes).or_throw());
+  }
+  return notes;
 }
 
 }  // namespace rh::gate

@@ -33,10 +33,9 @@ Fd lock_against_writes(const std::string& path, int operation, const std::string
            .advise(Remedy::by_caller, "look at the machine once it has ended"));
 }
 
-targets::Target machine_affected(const targets::Target& target, plan::Action action) {
-  targets::Target machine = target;
-  if (concerns_whole_bmc(action)) machine.system.reset();
-  return machine;
+Fd take_dispatch_lock(const Context& context) {
+  make_folders(context.state_dir).or_throw();
+  return lock_file(context.state_dir + "/limits.lock").or_throw();
 }
 
 // Targets that name different systems share their BMC's lock. One that names none may be any, and takes it
@@ -54,14 +53,16 @@ std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target
 }
 
 std::optional<Time> last_dispatch(const Context& context, const targets::Target& target,
-                                  plan::Action action) {
+                                  const std::vector<plan::Action>& actions) {
   std::optional<Time> latest;
   for (const std::string& bmc : target.bmc_keys()) {
-    for (const auto& [system, actions] : load_history(file_for(context.state_dir, bmc, "json"))) {
-      const auto sent = actions.find(std::string(name_of(action)));
-      if (target.may_be_system(system) && sent != actions.end())
-        latest = std::max<std::optional<Time>>(
-            latest, std::min(context.clock.now(), Time(std::chrono::seconds(sent->second))));
+    for (const auto& [system, times] : load_history(file_for(context.state_dir, bmc, "json"))) {
+      for (const plan::Action action : actions) {
+        const auto sent = times.find(std::string(name_of(action)));
+        if (target.may_be_system(system) && sent != times.end())
+          latest = std::max<std::optional<Time>>(
+              latest, std::min(context.clock.now(), Time(std::chrono::seconds(sent->second))));
+      }
     }
   }
   return latest;

@@ -8,14 +8,15 @@ namespace rh::gate {
 
 // Holds this file against every other write, or fails. `operation` is LOCK_EX or LOCK_SH.
 Fd lock_against_writes(const std::string& path, int operation, const std::string& target);
-// What the action affects. A BMC's reset or firmware affects every system behind it.
-targets::Target machine_affected(const targets::Target& target, plan::Action action);
+// Among all gates, it makes one step of checking the state folder, changing it and recording `dispatched`.
+Fd take_dispatch_lock(const Context& context);
 // Keeps all other writes from this machine for as long as the descriptors last, or fails.
 std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target& target);
 
-// When each action was last dispatched to a machine. Both fail on a file that cannot be read whole. A time in
-// the future counts as now. To set one, the caller holds the dispatch lock.
-std::optional<Time> last_dispatch(const Context& context, const targets::Target& target, plan::Action action);
+// When one of these actions was last dispatched to a machine. Both fail on a file that cannot be read whole.
+// A time in the future counts as now. To set one, the caller holds the dispatch lock.
+std::optional<Time> last_dispatch(const Context& context, const targets::Target& target,
+                                  const std::vector<plan::Action>& actions);
 void set_last_dispatch(const Context& context, const targets::Target& target, plan::Action action,
                        std::optional<Time> time);
 

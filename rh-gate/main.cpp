@@ -23,7 +23,7 @@ constexpr std::array kFlags{
     Flag{"policy", "FILE", "policy.yaml (default /etc/rackhands/policy.yaml)"},
     Flag{"plan-key", "FILE", "the key that rh-act verifies with (default /etc/rackhands/plan.key)"},
     Flag{"audit-log", "FILE", "default: audit_log in targets.yaml, else /var/log/rackhands/audit.jsonl"},
-    Flag{"state-dir", "DIR", "locks, limits and the chain's head (default: the log's path with .d)"},
+    Flag{"state-dir", "DIR", "locks, limits, freezes and the chain's head (default: the log's path with .d)"},
     Flag{"agents-group", "GROUP", "whose members never approve (default rackhands-agents)"},
     Flag{"token-lifetime", "TIME", "let a token expire sooner than after 2m"},
     Flag{"allow", "CLASSES", ""},
@@ -43,9 +43,10 @@ void warn_of_unknown_names(const policy::Policy& policy, const std::string& path
     }
   };
   for (const policy::Grant& grant : policy.grants) {
-    warn(grant.who, grant.effect_of_unknown_caller());
+    if (!grant.has_conditions()) warn(grant.who, policy::kMatchesNobody);
     warn(grant.approvers, policy::kMatchesNobody);
   }
+  for (const policy::Rule* rule : policy.restrictions()) warn(rule->who, policy::kBindsEveryone);
 }
 
 // A file that does not load stops the writes, and nothing else. One that others can change stops the gate.
@@ -142,13 +143,13 @@ void run(Service& service) {
   const auto [log, state_dir] = open_log(service, files);
   const Identities identities(rules.policy, service.mode);
   const Clock clock;
-  Gate gate(rules, {clock, daemons, daemons, log, state_dir, service.mode,
+  Gate gate(rules, {clock, daemons, daemons, log, service.fleet, state_dir, service.mode,
                     service.mode == Mode::system ? service.stop.get() : -1});
   if (service.mode == Mode::system) gate.record_start();
   const wire::Listener& listener = service.listen();
   sandbox::confine(sandbox::Role::gate, files, service.mode);
   wire::serve(listener, service.stop, kBounds,
-              [&](wire::Call& call) { return answer(call, gate, identities, rules, service.mode); });
+              [&](wire::Call& call) { return answer(call, gate, identities, rules); });
   gate.shut_down();
 }
 

@@ -10,7 +10,7 @@ BOOST_DEFINE_ENUM_CLASS(State, awaiting_approval,
                         confirmable, in_flight, expired, ended)
 // The first six are calls. The rest happen inside the gate.
 BOOST_DEFINE_ENUM_CLASS(Event, show, confirm, abandon, review, approve, deny, approvals_complete,
-                        approvals_incomplete, finish, time_out, shut_down)
+                        approvals_incomplete, finish, put_back, time_out, shut_down)
 // An approver is whom the policy lets approve for a grant that still waits. That is never the requester.
 BOOST_DEFINE_ENUM_CLASS(Role, requester, approver, bystander, gate)
 
@@ -48,6 +48,7 @@ inline constexpr auto kTransitions = std::to_array<Transition>({
     {State::confirmable, Event::shut_down, Role::gate, State::ended},
 
     {State::in_flight, Event::finish, Role::gate, State::ended},
+    {State::in_flight, Event::put_back, Role::gate, State::confirmable},  // a budget or a freeze held it
     {State::expired, Event::abandon, Role::requester, State::ended},
 });
 

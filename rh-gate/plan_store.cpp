@@ -64,6 +64,14 @@ std::vector<TrackedPlan> PlanStore::open_plans() {
   return open;
 }
 
+std::vector<TrackedPlan> PlanStore::plans_in_flight() {
+  const auto held = lock();
+  std::vector<TrackedPlan> running;
+  std::ranges::copy_if(plans_, std::back_inserter(running),
+                       [](const TrackedPlan& plan) { return plan.state == State::in_flight; });
+  return running;
+}
+
 bool PlanStore::apply(TrackedPlan& plan, Event event, Role by, const Change& change) {
   const auto held = lock();
   const auto kept = std::ranges::find(plans_, plan.token, &TrackedPlan::token);

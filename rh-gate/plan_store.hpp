@@ -18,6 +18,7 @@ class PlanStore {
   std::optional<TrackedPlan> with_id(std::string_view id);
   std::optional<TrackedPlan> with_token(std::string_view token);
   std::vector<TrackedPlan> open_plans();
+  std::vector<TrackedPlan> plans_in_flight();
 
   // The one way to change a plan. If the table allows the event, the plan takes its next state and `change`
   // runs, under the mutex. Either way `plan` is then brought up to date.

@@ -94,6 +94,7 @@ std::vector<std::string> lines_of(const TrackedPlan& plan) {
   }
   if (several)
     lines.emplace_back("a step is sent only when the one before it reads back as asked; nothing is undone");
+  lines.insert(lines.end(), plan.budget_lines.begin(), plan.budget_lines.end());
   lines.insert(lines.end(), plan.verdict.notes.begin(), plan.verdict.notes.end());
   return lines;
 }
@@ -107,7 +108,8 @@ audit::Operation recorded(const plan::Operation& operation) {
                            .image = operation.image.empty() ? "" : plan::shown_image(operation.image),
                            .despite_task = text::printable(operation.despite_task),
                            .slot = text::printable(operation.slot),
-                           .then = std::string(operation.then ? word_of(*operation.then) : "")}};
+                           .then = std::string(operation.then ? word_of(*operation.then) : ""),
+                           .despite_budget = text::printable(operation.despite_budget)}};
 }
 
 void add_request(audit::Record& record, const Step& step) {
@@ -151,6 +153,13 @@ audit::Record record_of(audit::Phase phase, const Identity& who, const TrackedPl
   record.grant.emplace(grants.empty() ? Text() : text::join(grants));
   record.reason = plan.reason;
   if (who.caller.uid != plan.requester.caller.uid) record.requester = plan.requester.user;
+  return record;
+}
+
+audit::Record record_of(audit::Phase phase, const Identity& who, const plan::Freeze& freeze) {
+  audit::Record record = record_of(phase, who);
+  record.reason = freeze.reason;
+  record.freeze = freeze;
   return record;
 }
 

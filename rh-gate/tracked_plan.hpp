@@ -29,9 +29,10 @@ struct TrackedPlan {
   std::string reason;
   // Filled in as planning gets that far.
   const targets::Target* target = nullptr;
+  policy::Targets affected;
   policy::Verdict verdict;
   std::vector<Step> steps;
-  std::vector<std::string> warnings;
+  std::vector<std::string> budget_lines, warnings;
   std::string id, token;
 
   State state = State::ended;
@@ -42,6 +43,7 @@ struct TrackedPlan {
 
 audit::Record record_of(audit::Phase phase, const Identity& who);
 audit::Record record_of(audit::Phase phase, const Identity& who, const TrackedPlan& plan);
+audit::Record record_of(audit::Phase phase, const Identity& who, const plan::Freeze& freeze);
 audit::Record record_of_step(audit::Phase phase, const TrackedPlan& plan, std::size_t index);
 // Of a prepared plan. It holds no token.
 calls::PlanView view_of(const TrackedPlan& plan, const Clock& clock,

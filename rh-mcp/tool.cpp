@@ -96,6 +96,7 @@ Value fit(const Parameter& parameter, const Value& value) {
 
 ToolResult ToolResult::failed(const Error& error, std::string_view next) {
   Value body = Object{{"error", error.message()}, {"error_kind", error.kind}};
+  if (error.retry_at) body.set("retry_at", json::encode(*error.retry_at));
   if (!next.empty()) body.set("next", next);
   return {Kind::failed, std::move(body)};
 }

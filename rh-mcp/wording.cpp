@@ -3,8 +3,8 @@
 namespace rh::mcp {
 
 Error for_model(const Error& error) {
-  const bool guard_held = error.kind == ErrorKind::refused || error.kind == ErrorKind::certificate ||
-                          error.kind == ErrorKind::tls;
+  const bool guard_held = error.kind == ErrorKind::refused || error.will_pass() ||
+                          error.kind == ErrorKind::certificate || error.kind == ErrorKind::tls;
   switch (error.remedy) {
     case Remedy::by_operator:
       return guard_held && !error.advice.empty() ? error.advise("that is for an administrator to look at")

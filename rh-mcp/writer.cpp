@@ -36,8 +36,21 @@ constexpr std::string_view kStopped =
     "themselves. Check with get_boot_config, get_virtual_media and get_power_state, and tell the human what "
     "stays armed.";
 
+std::string next_after_refusal(const Error& cause) {
+  if (cause.kind == ErrorKind::frozen)
+    return "This call sent nothing. A person has stopped writes to this machine. Tell the human the reason, "
+           "and do not try again until they say so.";
+  if (cause.kind != ErrorKind::budget)
+    return std::string(cause.kind == ErrorKind::refused ? kRefused : kNotSent);
+  const std::string when = cause.retry_at
+                               ? fmt::format("Do not ask again before {}.", format_time(*cause.retry_at))
+                               : "Waiting alone may not help, so do not keep asking.";
+  return "This call sent nothing. Too many machines of this group are down. " + when +
+         " Tell the human which are down, and do not work around it.";
+}
+
 ToolResult not_sent(const Error& cause) {
-  return ToolResult::failed(for_model(cause), cause.kind == ErrorKind::refused ? kRefused : kNotSent);
+  return ToolResult::failed(for_model(cause), next_after_refusal(cause));
 }
 
 WriteBody facts_of(const PlanView& view) {

@@ -6,6 +6,7 @@
 #include "rh-read/clean.hpp"
 #include "rh-read/doctor.hpp"
 #include "rh-read/redfish/vendor_notes.hpp"
+#include "rh-read/standing.hpp"
 #include "rh-read/steps.hpp"
 
 namespace rh::reader {
@@ -93,6 +94,7 @@ Value Reader::answer(wire::Call& call) {
   const auto request = json::decode<Request>(call.request());
   switch (request.call) {
     case ReaderCall::read:
+    case ReaderCall::standings:
       read(call, request);
       break;
     case ReaderCall::prepare:
@@ -133,8 +135,9 @@ Reader::ReadOfOne Reader::read_for(const Request& request) {
       return entry_of({}, json::encode(examine(reader, certificates_, mode_, via, call)));
     };
   }
-  return [read = read_named(request.what, request.options), via = request.via](TargetReader& reader,
-                                                                               const Call& call) {
+  const bool for_budget = request.call == calls::ReaderCall::standings;
+  return [read = for_budget ? read_standing() : read_named(request.what, request.options), via = request.via](
+             TargetReader& reader, const Call& call) {
     Value data;
     const Attempt outcome = reader.run(
         via, call, [&](Driver& driver, const Call& own) { data = read(driver, own, reader.target()); });
@@ -150,7 +153,8 @@ void Reader::read(wire::Call& caller, const Request& request) {
                "a whole number above 0");
   const Deadline budget = caller.deadline(allowed);
   const targets::Selection chosen = select(fleet_, request.targets);
-  caller.emit(calls::Event{.names = chosen.names()});
+  const bool for_gate = request.call == calls::ReaderCall::standings;  // which takes only small frames
+  if (!for_gate) caller.emit(calls::Event{.names = chosen.names()});
   for (std::size_t i = 0; i < chosen.misses.size(); ++i)
     caller.emit(calls::Event{.entry = Entry{.error = clean(chosen.misses[i].error), .seconds = 0},
                              .index = chosen.targets.size() + i});
@@ -171,6 +175,7 @@ void Reader::read(wire::Call& caller, const Request& request) {
     const Value& account = entry->data[json::key<&readings::Inventory::account>];
     if (const auto warning = account[json::key<&readings::Account::warning>].text())
       say(caller, RemarkKind::warning, target, fmt::format("{}: {}", target.name, *warning));
+    if (for_gate) entry->target = target.name;
     entry->seconds = std::chrono::duration<double>(uptime() - started).count();
     caller.emit(calls::Event{.entry = std::move(*entry), .index = index});
   };

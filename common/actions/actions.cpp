@@ -31,6 +31,10 @@ bool boots_host(Action action) {
   return action == Action::on || spec_of(action).proof == Proof::new_boot;
 }
 
+bool is_disruptive(Action action) {
+  return spec_of(action).impact != Impact::none;
+}
+
 bool endangers_update(Action action) {
   return class_of(action) && kClasses.at(static_cast<std::size_t>(*class_of(action))).endangers_update;
 }

@@ -133,7 +133,8 @@ IpmiRequest boot_device(const RequestInputs& in) {
   const bool uefi = in.choices.mode == BootMode::uefi;
   const auto flags =
       static_cast<std::uint8_t>(kValid | (in.persistent ? kPersistent : 0) | (uefi ? kUefi : 0));
-  const std::uint8_t device = uefi && in.choices.mode_in_device ? OwnForUefi : Device;
+  std::uint8_t device = Device;
+  if (uefi && in.choices.mode_in_device) device = OwnForUefi;
   return {.write = set_option({0x05, flags, device, 0, 0, 0}), .prelude = set_option({0x03, 0x08})};
 }
 
@@ -250,6 +251,7 @@ std::vector<std::string> variants_of(Action action);
 bool takes_image(Action action);
 bool sets_boot_device(Action action);
 bool boots_host(Action action);
+bool is_disruptive(Action action);
 bool endangers_update(Action action);
 bool concerns_whole_bmc(Action action);
 

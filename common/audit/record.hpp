@@ -2,24 +2,26 @@
 #pragma once
 
 #include "common/actions/actions.hpp"
+#include "common/plan/freeze.hpp"
 #include "common/plan/receipt.hpp"
 
 namespace rh::audit {
 
-BOOST_DEFINE_ENUM_CLASS(Phase, started, refused, planned, token_rejected, approved, denied, dispatched,
-                        executed, failed, unknown, stopped)
+// Those from `dispatched` on say how far a write has come.
+BOOST_DEFINE_ENUM_CLASS(Phase, started, frozen, thawed, refused, planned, token_rejected, approved, denied,
+                        dispatched, executed, failed, unknown, stopped)
 constexpr auto names_of(Phase /*tag*/) {
-  return name_list("started", "refused", "planned", "token-rejected", "approved", "denied", "dispatched",
-                   "executed", "failed", "unknown", "stopped");
+  return name_list("started", "frozen", "thawed", "refused", "planned", "token-rejected", "approved",
+                   "denied", "dispatched", "executed", "failed", "unknown", "stopped");
 }
 
 struct Arguments {
   SparseOptional<Protocol> via;
   Sparse<bool> persistent;
   SparseOptional<BootMode> mode;
-  Sparse<std::string> image, despite_task, slot, then;
+  Sparse<std::string> image, despite_task, slot, then, despite_budget;
 };
-RH_FIELDS(Arguments, via, persistent, mode, image, despite_task, slot, then)
+RH_FIELDS(Arguments, via, persistent, mode, image, despite_task, slot, then, despite_budget)
 
 struct Operation {
   std::string target;
@@ -52,11 +54,12 @@ struct Record {
   SparseOptional<plan::Receipt> result;
   Sparse<std::string> version, cause;
   SparseOptional<Digests> digests;  // of a start, like `version`
+  SparseOptional<plan::Freeze> freeze;
 };
 RH_FIELDS(Record, time, actor, phase, uid, user, op, summary, method, path, body, requests, step, steps,
-          plan_id, grant, reason, requester, dry_run, result, version, cause, digests)
+          plan_id, grant, reason, requester, dry_run, result, version, cause, digests, freeze)
 
 }  // namespace rh::audit
 
 template <>
-inline constexpr std::string_view rh::json::key<& rh::audit::Operation::write_class> = "class";
+inline constexpr std::string_view rh::json::key<&rh::audit::Operation::write_class> = "class";

@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "common/base/names.hpp"
+#include "common/base/time.hpp"
 
 namespace rh {
 
@@ -23,7 +24,7 @@ BOOST_DEFINE_ENUM_CLASS(ErrorKind, usage, config, daemon, unknown_target, unreac
                         not_found, unsupported,
                         unavailable,  // busy or starting
                         protocol,     // an answer that makes no sense
-                        limit, cancelled, refused, internal)
+                        limit, cancelled, refused, internal, budget, frozen)
 
 // What sort of step an error's advice is. The advice is written for a terminal, and rh-mcp words it anew
 // by this. It keeps `by_operator` from an agent whom a guard has stopped, as that may say how to lift it.
@@ -34,12 +35,15 @@ struct [[nodiscard]] Error {
   std::string cause;   // it names no flag or setting that would lift a guard
   std::string advice;  // the next step; may be empty
   Remedy remedy = Remedy::by_operator;
+  std::optional<Time> retry_at;  // where time alone will lift a refusal
 
+  // Such a refusal leaves a plan open.
+  [[nodiscard]] bool will_pass() const { return kind == ErrorKind::budget || kind == ErrorKind::frozen; }
   [[nodiscard]] std::string message() const { return advice.empty() ? cause : cause + "; " + advice; }
 
   template <typename... Args>
   Error advise(Remedy sort, fmt::format_string<Args...> format, Args&&... args) const {
-    return {kind, cause, fmt::format(format, std::forward<Args>(args)...), sort};
+    return {kind, cause, fmt::format(format, std::forward<Args>(args)...), sort, retry_at};
   }
   template <typename... Args>
   Error advise(fmt::format_string<Args...> format, Args&&... args) const {
@@ -51,8 +55,10 @@ struct [[nodiscard]] Error {
     return guess.empty() ? *this : advise(Remedy::by_caller, "{}", guess);
   }
   // With "CONTEXT: " before the cause.
-  Error within(const std::string& context) const { return {kind, context + ": " + cause, advice, remedy}; }
-  Error as(ErrorKind other) const { return {other, cause, advice, remedy}; }
+  Error within(const std::string& context) const {
+    return {kind, context + ": " + cause, advice, remedy, retry_at};
+  }
+  Error as(ErrorKind other) const { return {other, cause, advice, remedy, retry_at}; }
 };
 
 class Failure : public std::exception {

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "common/calls/events.hpp"
+#include "common/plan/freeze.hpp"
 #include "common/plan/operation.hpp"
 #include "common/plan/receipt.hpp"
 
 namespace rh::calls {
 
 BOOST_DEFINE_ENUM_CLASS(GateCall, targets, files, plan, show, confirm, abandon, pending, review, approve,
-                        deny)
+                        deny, freeze, thaw, freezes, open_plans, wait_timeout)
 
 struct GateRequest {
   GateCall call;
@@ -16,19 +17,22 @@ struct GateRequest {
   std::vector<std::string> allow, targets;
   SparseOptional<plan::Operation> operation;
   Sparse<bool> dry_run;
-  Sparse<std::string> reason, token, why, id, typed_name;
+  Sparse<std::string> reason, token, why, id, typed_name, who;
+  SparseOptional<std::int64_t> for_ms;  // how long a freeze lasts
 };
-RH_FIELDS(GateRequest, call, actor, allow, targets, operation, dry_run, reason, token, why, id, typed_name)
+RH_FIELDS(GateRequest, call, actor, allow, targets, operation, dry_run, reason, token, why, id, typed_name,
+          who, for_ms)
 
 // The data of an entry of `targets`.
 struct ListedTarget {
   std::string name;
   Text redfish, ipmi;
   std::vector<std::string> tags;
-  ClassSet allow;   // the target's own
-  ClassSet writes;  // what this caller can use now
+  ClassSet allow;              // the target's own
+  ClassSet writes;             // what this caller can use now
+  std::optional<bool> frozen;  // for this caller; nothing when the freezes cannot be read
 };
-RH_FIELDS(ListedTarget, name, redfish, ipmi, tags, allow, writes)
+RH_FIELDS(ListedTarget, name, redfish, ipmi, tags, allow, writes, frozen)
 
 // `planned` is a dry run.
 BOOST_DEFINE_ENUM_CLASS(PlanStatus, planned, confirmation_required, approval_required, denied, done)
@@ -80,7 +84,20 @@ struct PendingPlans {
 };
 RH_FIELDS(PendingPlans, plans, doubt)
 
+// What a restart of the gate would cut short, a line each.
+struct OpenPlans {
+  std::vector<std::string> in_flight, open;
+};
+RH_FIELDS(OpenPlans, in_flight, open)
+
+struct FreezeMade {
+  plan::Freeze freeze;
+  std::vector<std::string> waited_for, still_in_flight;  // the writes that had begun, a line each
+  std::vector<std::string> warnings;
+};
+RH_FIELDS(FreezeMade, freeze, waited_for, still_in_flight, warnings)
+
 }  // namespace rh::calls
 
 template <>
-inline constexpr std::string_view rh::json::key<& rh::calls::StepView::write_class> = "class";
+inline constexpr std::string_view rh::json::key<&rh::calls::StepView::write_class> = "class";

@@ -11,10 +11,22 @@ class Collector {
   explicit Collector(const ReadListener& listener) : listener_(listener) {}
 
   Reading run(const wire::DaemonClient& daemon, const auto& request, Deadline deadline) {
-    const auto answer = ask(daemon, request, deadline, [this](json::Value sent) {
-      Result<calls::Event> event = decode_answer<calls::Event>(std::move(sent), kLongestText);
-      if (event) take(std::move(*event));  // an entry that is malformed counts as missing
-    });
+    const auto ask_on = [&](const Fd& connection) {
+      places_.reset();
+      return decode_answer<json::Value>(
+          daemon.exchange(connection, json::encode(request), deadline, [this](json::Value sent) {
+            Result<calls::Event> event = decode_answer<calls::Event>(std::move(sent), kLongestText);
+            if (event) take(std::move(*event));  // an entry that is malformed counts as missing
+          }));
+    };
+    const Result<Fd> connection = daemon.connect();
+    Result<json::Value> answer = connection ? ask_on(*connection) : connection.error();
+    // On a bastion the socket outlives a restart of its daemon, so the next one can finish the read.
+    if (connection && !answer && answer.error().kind == ErrorKind::daemon && !daemon.control_socket()) {
+      const Result<Fd> again = daemon.connect();
+      Result<json::Value> second = again ? ask_on(*again) : answer;
+      if (second || second.error().kind != ErrorKind::daemon) answer = std::move(second);
+    }
     if (!answer) {
       reading_.cut_short = answer.error();
     } else if (!started_ || count_ != arrived_.size()) {
@@ -29,15 +41,27 @@ class Collector {
  private:
   void take(calls::Event event) {
     if (event.names) start(*event.names);
-    if (event.entry) take_entry(event.index, std::move(*event.entry));
+    if (event.entry && places_ && event.index < places_->size())
+      take_entry((*places_)[event.index], std::move(*event.entry));
     if (event.remark) remark(std::move(*event.remark));
   }
 
   void start(const std::vector<std::string>& names) {
-    if (std::exchange(started_, true)) return;
-    for (const std::string& name : names) reading_.entries.push_back({.target = name});
-    arrived_.resize(reading_.entries.size());
-    if (listener_.on_start) listener_.on_start(arrived_.size());
+    if (places_) return;
+    if (!std::exchange(started_, true)) {
+      for (const std::string& name : names) reading_.entries.push_back({.target = name});
+      arrived_.resize(reading_.entries.size());
+      if (listener_.on_start) listener_.on_start(arrived_.size());
+    }
+    // A daemon that has restarted may have other targets.
+    std::multimap<std::string_view, std::size_t> known;
+    for (const Entry& entry : reading_.entries) known.emplace(entry.target, known.size());
+    std::vector<std::size_t>& places = places_.emplace();
+    for (const std::string& name : names) {
+      const auto found = known.lower_bound(name);
+      const bool is_known = found != known.end() && found->first == name;
+      places.push_back(is_known ? known.extract(found).mapped() : SIZE_MAX);
+    }
   }
 
   void take_entry(std::size_t index, Entry given) {
@@ -62,6 +86,8 @@ class Collector {
   const ReadListener& listener_;
   Reading reading_;
   bool started_ = false;
+  std::optional<std::vector<std::size_t>>
+      places_;  // in the reading, for each index of the daemon that now answers
   std::vector<bool> arrived_;
   std::size_t count_ = 0;
 };

@@ -12,19 +12,22 @@ struct ErrorFields {
   Text cause;
   std::string advice;
   std::optional<Remedy> remedy;
+  SparseOptional<Time> retry_at;
 };
-RH_FIELDS(ErrorFields, kind, message, cause, advice, remedy)
+RH_FIELDS(ErrorFields, kind, message, cause, advice, remedy, retry_at)
 
 }  // namespace
 
 Value encode_error(const Error& error) {
-  return encode(ErrorFields{error.kind, error.message(), error.cause, error.advice, error.remedy});
+  return encode(
+      ErrorFields{error.kind, error.message(), error.cause, error.advice, error.remedy, error.retry_at});
 }
 
 Error decode_error(const Value& value) {
   const auto fields = decode<ErrorFields>(value, "an error");
   return {fields.kind, text::printable(fields.cause.value_or(fields.message), kLongestErrorText),
-          text::printable(fields.advice, kLongestErrorText), fields.remedy.value_or(Remedy::by_operator)};
+          text::printable(fields.advice, kLongestErrorText), fields.remedy.value_or(Remedy::by_operator),
+          fields.retry_at};
 }
 
 void expect(bool fits, std::string_view name, std::string_view what) {

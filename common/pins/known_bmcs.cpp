@@ -31,9 +31,13 @@ Fd lock(const std::string& path) {
 }  // namespace
 
 KnownBmcs KnownBmcs::load(const std::string& path) {
+  return parse(text_of(path), path);
+}
+
+KnownBmcs KnownBmcs::parse(const std::string& text, const std::string& path) {
   KnownBmcs known;
   known.path_ = path;
-  known.take_in(text_of(path));
+  known.take_in(text);
   return known;
 }
 

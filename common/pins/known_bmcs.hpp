@@ -14,6 +14,7 @@ class KnownBmcs {
  public:
   // A file that does not exist holds no pins. Fails on a bad line.
   static KnownBmcs load(const std::string& path);
+  static KnownBmcs parse(const std::string& text, const std::string& path);
   [[nodiscard]] std::optional<Fingerprint> find(const Endpoint& bmc) const;
 
   static std::string line(const Endpoint& bmc, const Fingerprint& pin);

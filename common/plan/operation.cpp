@@ -11,6 +11,12 @@ constexpr std::size_t kLongestArgument = 16 * 1024;
 constexpr std::size_t kLongestId = 256;
 constexpr std::size_t kLongestShownTarget = 300;
 
+bool is_listed(const std::string& list, std::string_view word) {
+  return !word.empty() && std::ranges::any_of(text::split(list, ','), [&](const std::string& given) {
+    return text::iequals(text::trim(given), word);
+  });
+}
+
 }  // namespace
 
 std::vector<Operation> Operation::steps() const {
@@ -21,6 +27,7 @@ std::vector<Operation> Operation::steps() const {
   all.push_back({.target = target, .action = action, .persistent = persistent, .mode = mode, .via = via});
   if (then) all.push_back({.target = target, .action = *then, .via = via});
   all.back().despite_task = despite_task;
+  all.back().despite_budget = despite_budget;
   return all;
 }
 
@@ -43,10 +50,11 @@ std::string Operation::armed_after(std::size_t held, std::size_t tried) const {
 }
 
 bool Operation::is_despite(std::string_view task_id) const {
-  return !task_id.empty() &&
-         std::ranges::any_of(text::split(despite_task, ','), [&](const std::string& given) {
-           return text::iequals(text::trim(given), task_id);
-         });
+  return is_listed(despite_task, task_id);
+}
+
+bool Operation::is_despite_budget(std::string_view name) const {
+  return is_listed(despite_budget, name);
 }
 
 std::string Operation::text() const {
@@ -60,6 +68,7 @@ std::string Operation::text() const {
   if (mode) words.push_back(fmt::format("in {} mode", name_of(*mode)));
   if (then) words.push_back(fmt::format("then {}", word_of(*then)));
   if (!despite_task.empty()) words.push_back("despite task " + text::printable(despite_task));
+  if (!despite_budget.empty()) words.push_back("despite budget " + text::printable(despite_budget));
   return text::join(words, " ");
 }
 
@@ -67,6 +76,7 @@ void Operation::vet() const {
   json::expect_at_most(kLongestArgument, json::key<&Operation::target>, target);
   json::expect_at_most(kLongestArgument, json::key<&Operation::image>, image);
   json::expect_at_most(kLongestId, json::key<&Operation::despite_task>, despite_task);
+  json::expect_at_most(kLongestId, json::key<&Operation::despite_budget>, despite_budget);
   json::expect_at_most(kLongestId, json::key<&Operation::slot>, slot);
   const bool is_boot = class_of(action) == WriteClass::boot;
   if ((persistent || mode) && !sets_boot_device(action))

@@ -18,17 +18,20 @@ struct Operation {
   std::optional<Protocol> via;   // forced by the caller
   std::string slot;              // the id of the slot for virtual media; the reader chooses when it is empty
   std::optional<Action> then;    // boot: the power action that follows
+  std::string despite_budget;    // names, with commas between
 
   // The writes that it is made of, in their order. Each is an operation whose one step is itself.
   [[nodiscard]] std::vector<Operation> steps() const;
   // What stays in force for the next boot after its first `held` steps, and may after those up to `tried`.
   [[nodiscard]] std::string armed_after(std::size_t held, std::size_t tried) const;
   [[nodiscard]] bool is_despite(std::string_view task_id) const;
+  [[nodiscard]] bool is_despite_budget(std::string_view name) const;
+  [[nodiscard]] bool disrupts() const { return is_disruptive(action) || (then && is_disruptive(*then)); }
   // "power force-off db-01", as in a plan's first line, with an image's credentials masked.
   [[nodiscard]] std::string text() const;
   void vet() const;  // fails on a field that is too long, or does not fit the action
   bool operator==(const Operation&) const = default;
 };
-RH_FIELDS(Operation, target, action, persistent, mode, image, despite_task, via, slot, then)
+RH_FIELDS(Operation, target, action, persistent, mode, image, despite_task, via, slot, then, despite_budget)
 
 }  // namespace rh::plan

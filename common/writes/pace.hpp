@@ -11,13 +11,14 @@ namespace rh::writes {
 class Pace {
  public:
   // A power cycle is off for only a few seconds.
-  explicit Pace(Duration longest = std::chrono::seconds(1)) : longest_(longest) {}
+  explicit Pace(Duration longest = std::chrono::seconds(1), Duration first = Duration(200))
+      : next_(first), longest_(longest) {}
   bool pause(const Deadline& deadline) {
     return deadline.sleep(std::exchange(next_, std::min(next_ * 3 / 2, longest_)));
   }
 
  private:
-  Duration next_{200};
+  Duration next_;
   Duration longest_;
 };
 

@@ -1,24 +1,13 @@
-#include "common/client/gate.hpp"
+#include "rh-cli/commands/gate_call.hpp"
 #include "rh-cli/commands/handlers.hpp"
-#include "rh-cli/commands/read.hpp"
 #include "rh-cli/commands/write.hpp"
 #include "rh-cli/output/table.hpp"
 #include "rh-cli/shell/confirm.hpp"
-#include "rh-cli/shell/interrupt.hpp"
 
 namespace rh::cli {
 namespace {
 
 using client::PlanView;
-
-client::Gate gate_of(Call& call) {
-  expect_table_or_json(call);
-  return {call.daemons(launch::Need::gate).gate(), client::FrontEnd::cli, {}};
-}
-
-Deadline gate_wait() {
-  return until_interrupted(client::kGateWait);
-}
 
 // The reason comes last and in quotes, as it is the one line that the gate does not vouch for.
 std::vector<std::string> lines_for_approver(const PlanView& view) {

@@ -1,8 +1,10 @@
 #include <deque>
 
 #include "common/audit/record.hpp"
+#include "policy/policy.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/commands/read.hpp"
+#include "rh-cli/output/json_list.hpp"
 #include "rh-cli/output/table.hpp"
 #include "rh-cli/review/audit_log.hpp"
 
@@ -59,7 +61,7 @@ class Filter {
   }
 
   [[nodiscard]] bool passes(const audit::Record& record) const {
-    if (!targets_.empty() && !(record.op && targets_.contains(text::lower(record.op->target)))) return false;
+    if (!targets_.empty() && !concerns_a_target(record)) return false;
     if (user_ && record.user != *user_ && std::to_string(record.uid) != *user_) return false;
     if (plan_ && !text::iequals(record.plan_id.value_or(Text()).value_or(""), *plan_)) return false;
     if (!phases_.empty() && !phases_.contains(record.phase)) return false;
@@ -67,14 +69,30 @@ class Filter {
   }
 
  private:
+  // A freeze on a tag may concern any name, so it is shown.
+  [[nodiscard]] bool concerns_a_target(const audit::Record& record) const {
+    if (!record.freeze) return record.op && targets_.contains(text::lower(record.op->target));
+    policy::Scope scope;
+    for (const std::string& word : record.freeze->targets) std::ignore = scope.add(word);
+    return scope.all || !scope.tags.empty() ||
+           std::ranges::any_of(scope.names, [&](const std::string& name) { return targets_.contains(name); });
+  }
+
   std::set<std::string> targets_;
   std::set<Phase> phases_;
   std::optional<std::string> user_, plan_;
   std::optional<Time> since_, until_;
 };
 
+std::string freeze_text(const plan::Freeze& freeze) {
+  return fmt::format("freeze {} for {}{}: {}", freeze.id, freeze.who.value_or("everyone"),
+                     freeze.until ? " until " + format_time(*freeze.until) : "",
+                     json::encode(freeze.reason).dump());
+}
+
 Row row_of(const audit::Record& record) {
-  const audit::Operation op = record.op.value_or(audit::Operation{.target = "-", .action = "-"});
+  const std::string frozen = record.freeze ? some_of(record.freeze->targets, kMostNamesInCell) : "-";
+  const audit::Operation op = record.op.value_or(audit::Operation{.target = frozen, .action = "-"});
   const Phase phase = record.phase;
   const bool went_wrong = phase == Phase::failed || phase == Phase::unknown || phase == Phase::stopped;
   const bool turned_down =
@@ -88,6 +106,9 @@ Row row_of(const audit::Record& record) {
   if (phase == Phase::planned && op.args) details.push_back(op.args->image);
   if (phase == Phase::planned && !record.reason.empty())
     details.push_back("reason: " + json::encode(record.reason).dump());
+  if (op.args && !op.args->despite_budget.empty())
+    details.push_back("despite budget " + op.args->despite_budget);
+  if (record.freeze) details.push_back(freeze_text(*record.freeze));
   std::erase(details, "");
   return {{format_time(record.time)},
           {fmt::format("{} ({})", record.user, record.actor)},
@@ -103,13 +124,12 @@ class Printer {
   explicit Printer(bool as_json) : as_json_(as_json) {}
 
   void add(const json::Value& record) {
-    if (as_json_) print((count_ == 0 ? "[\n" : ",\n") + json::printable(record).dump());
-    if (!as_json_) page_.add(row_of(json::decode<audit::Record>(record)));
+    as_json_ ? list_.add(record) : page_.add(row_of(json::decode<audit::Record>(record)));
     if (++count_ % kRowsPerPage == 0 && !as_json_) std::exchange(page_, new_page()).print(spare_);
   }
 
   void finish() const {
-    if (as_json_) return print(count_ == 0 ? "[]\n" : "\n]\n");
+    if (as_json_) return list_.finish(), print("\n");
     if (count_ % kRowsPerPage != 0) page_.print(spare_);
     if (count_ == 0) say(Label::note, "no record matches");
   }
@@ -120,6 +140,7 @@ class Printer {
   std::vector<std::string_view> spare_{"PLAN", "DETAIL"};
   bool as_json_;
   std::size_t count_ = 0;
+  JsonList list_;
   Table page_ = new_page();
 };
 

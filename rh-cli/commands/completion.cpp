@@ -90,7 +90,7 @@ Words command_words(const Words& typed) {
 
 // What can stand for one word of a form, or for a flag's value.
 Words words_for(Call& line, const std::string& placeholder) {
-  if (placeholder == "[T...]" || placeholder == "NAME") {
+  if (placeholder == "[T...]" || placeholder == "T..." || placeholder == "NAME") {
     const auto names = attempt([&] { return target_words(line, placeholder != "NAME"); });
     return names ? *names : Words{};
   }
@@ -118,7 +118,8 @@ Words candidates(Words typed, const std::string& current) {
   found.clear();
   for (const std::string& form : line.command->forms) {
     const Words parts = text::split(form, ' ');
-    if (line.words.size() >= parts.size() && parts.back() != "[T...]") continue;
+    if (line.words.size() >= parts.size() && !parts.back().ends_with("T...") && parts.back() != "[T...]")
+      continue;
     for (std::string& word : words_for(line, parts[std::min(line.words.size(), parts.size() - 1)]))
       found.push_back(std::move(word));
   }

@@ -15,12 +15,18 @@ Exit run_pending(Call& call);
 Exit run_approve(Call& call);
 Exit run_deny(Call& call);
 
+Exit run_freeze(Call& call);
+Exit run_thaw(Call& call);
+Exit run_freezes(Call& call);
+
 Exit run_audit_show(Call& call);
 Exit run_audit_verify(Call& call);
 Exit run_config_check(Call& call);
 Exit run_policy_check(Call& call);
 Exit run_policy_explain(Call& call);
 Exit run_policy_matrix(Call& call);
+Exit run_policy_diff(Call& call);
+Exit run_apply(Call& call);
 
 Exit run_doctor(Call& call);
 Exit run_capture(Call& call);

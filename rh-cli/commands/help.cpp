@@ -41,7 +41,7 @@ std::string flag_list(const std::vector<Flag>& flags) {
 std::string help_of(const Command& command) {
   const std::string usage = text::join(command.usages(), "\n       ");
   std::string out = fmt::format("Usage: {}\n\n{}.\n", usage, command.summary);
-  if (usage.find("[T...]") != std::string::npos) out += kTargets;
+  if (usage.find("T...") != std::string::npos) out += kTargets;
   if (command.section == Section::writes)
     out += "A write takes one NAME, and needs --allow with its class.\n";
   if (!command.flags.empty()) out += "\nFlags:\n" + flag_list(command.flags);
@@ -53,8 +53,8 @@ std::string help_of(const Command& command) {
 }  // namespace
 
 std::string overview() {
-  constexpr auto kSections = name_list("Reads", "Writes, each planned, confirmed and audited", "Approval",
-                                       "For reviewers, offline", "Other");
+  constexpr auto kSections = name_list("Reads", "Writes, each planned, confirmed and audited",
+                                       "Approvals and freezes", "For reviewers and administrators", "Other");
   std::string out =
       "Usage: rackhands [FLAG...] COMMAND [T...] [FLAG...]\n\n"
       "Reads server BMCs, and changes one machine only through a confirmed plan.\n";

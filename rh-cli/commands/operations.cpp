@@ -111,7 +111,8 @@ Exit run_write_or_read(Call& call) {
                             call.options.get("despite-task").value_or(""),
                             call.choice<Protocol>("via"),
                             value_given(call, "slot"),
-                            then_given(call)};
+                            then_given(call),
+                            value_given(call, "despite-budget")};
   const launch::Setup& setup = call.setup();
   if (operation.target.empty() && setup.one_off) operation.target = setup.fleet().all().at(0).name;
   if (operation.target.empty()) operation.target = "all";  // as for a read, and the gate refuses it

@@ -2,6 +2,7 @@
 
 #include "common/client/steps.hpp"
 #include "rh-cli/commands/read.hpp"
+#include "rh-cli/commands/turn.hpp"
 #include "rh-cli/shell/confirm.hpp"
 #include "rh-cli/shell/interrupt.hpp"
 #include "rh-cli/shell/progress.hpp"
@@ -16,6 +17,7 @@ using client::Settled;
 
 constexpr Duration kApprovalPause = std::chrono::seconds(1);
 constexpr Duration kAbandonWait = std::chrono::seconds(10);
+constexpr Duration kTimeToConfirm = std::chrono::seconds(5);
 
 // The fields that every write prints, in their order.
 json::Value result_object(const std::string& target, Outcome outcome) {
@@ -69,9 +71,18 @@ class Write {
         until_(until_given(call, operation_)),
         wait_timeout_(call.duration("wait-timeout")),
         daemons_(call.daemons(launch::Need::writes)),
-        gate_(daemons_.gate(), client::FrontEnd::cli, call.setup().allow) {}
+        gate_(daemons_.gate(), client::FrontEnd::cli, call.setup().allow),
+        turn_(call, gate_, operation_.target) {}
 
   Exit run() {
+    for (;;) {
+      if (const std::optional<Exit> exit = run_one_plan()) return *exit;
+    }
+  }
+
+ private:
+  // Nothing if the plan lapsed while it waited for its turn. The next is shown, confirmed and approved anew.
+  std::optional<Exit> run_one_plan() {
     plan_ = make_plan();
     for (const std::string& warning : plan_.warnings) say(Label::warn, warning);
     const client::Watch watch(daemons_.reader(), operation_, plan_, plan_.steps.size() - 1, until_);
@@ -88,38 +99,50 @@ class Write {
     if (cleared && plan_.status == PlanStatus::approval_required) cleared = await_approval();
     if (!cleared) return abandon(cleared.error());
 
-    std::optional<Progress> progress(std::in_place, "sending");
-    const auto baseline = waits_ ? watch.baseline(until_interrupted()) : client::Baseline{};
-    if (!baseline) return progress.reset(), abandon(baseline.error());
-    const auto sent =
-        gate_.confirm(operation_, plan_.confirm_token, plan_, until_interrupted(client::kGateWait));
-    progress.reset();
-    if (!sent)
-      return sent.error().kind == ErrorKind::cancelled ? abandon(sent.error()) : refuse(sent.error());
-    if (sent->status != PlanStatus::done)
+    for (;;) {
+      std::optional<Progress> progress(std::in_place, "sending");
+      const auto baseline = waits_ ? watch.baseline(until_interrupted()) : client::Baseline{};
+      if (!baseline) return progress.reset(), abandon(baseline.error());
+      const auto sent =
+          gate_.confirm(operation_, plan_.confirm_token, plan_, until_interrupted(client::kGateWait));
+      progress.reset();
+      if (sent) return finish(watch, *sent, *baseline);
+      if (const std::optional<Error> end = turn_.wait_out(sent.error()))
+        return end->kind == ErrorKind::cancelled ? abandon(*end) : refuse(*end);
+      if (now() + kTimeToConfirm >= plan_.expires) break;
+    }
+    withdraw("it lapsed while it waited for its turn");
+    say(Label::note, "the plan has lapsed while it waited, so here is a new one");
+    return std::nullopt;
+  }
+
+  Exit finish(const client::Watch& watch, const PlanView& sent, const client::Baseline& baseline) {
+    if (sent.status != PlanStatus::done)
       return abandon(
           error(ErrorKind::refused, "the plan is not approved").advise(Remedy::by_caller, "ask again"));
-    const plan::Receipt& receipt = *sent->result;
-    if (client::sent_nothing(*sent))
+    const plan::Receipt& receipt = sent.result.value();
+    if (client::sent_nothing(sent))
       return refuse({ErrorKind::refused, plan_.target + ": " + receipt.message});
     // From here on the write may stand, so no failure may pass for a refusal.
     const auto settled = attempt([&] {
-      return client::settle_plan(daemons_.reader(), operation_, *sent, until_interrupted(),
-                                 [&](const plan::Receipt& last) { return settle(watch, last, *baseline); });
+      return client::settle_plan(daemons_.reader(), operation_, sent, until_interrupted(),
+                                 [&](const plan::Receipt& last) { return settle(watch, last, baseline); });
     });
     return report(settled ? *settled : Settled{{Outcome::unknown, settled.error().message()}}, receipt);
   }
 
- private:
   PlanView make_plan() {
-    const Progress progress("planning");
-    return gate_
-        .ask({.call = calls::GateCall::plan,
-              .operation = operation_,
-              .dry_run = call_.options.has("dry-run"),
-              .reason = call_.options.get("reason").value_or("")},
-             until_interrupted(client::kGateWait))
-        .or_throw();
+    for (;;) {
+      std::optional<Progress> progress(std::in_place, "planning");
+      const auto view = gate_.ask({.call = calls::GateCall::plan,
+                                   .operation = operation_,
+                                   .dry_run = call_.options.has("dry-run"),
+                                   .reason = call_.options.get("reason").value_or("")},
+                                  until_interrupted(client::kGateWait));
+      progress.reset();
+      if (view) return *view;
+      if (const std::optional<Error> end = turn_.wait_out(view.error())) fail(*end);
+    }
   }
 
   // `show` spends nothing, so Ctrl-C here is sure to leave the machine alone, and a baseline is taken after
@@ -134,6 +157,7 @@ class Write {
                     until_interrupted(client::kGateWait));
       if (!view) return view.error();
       if (view->status == PlanStatus::denied) return Error{ErrorKind::refused, "the plan was denied"};
+      plan_.expires = view->expires;
       if (view->status != PlanStatus::approval_required) return kOk;
     }
     return Error{ErrorKind::cancelled, "interrupted while waiting for approval"};
@@ -180,11 +204,14 @@ class Write {
 
   Exit refuse(const Error& problem) { return report_refusal(call_, result(Outcome::refused), problem); }
 
-  Exit abandon(const Error& why) {
-    // If the gate does not hear of it, the token still dies with this process.
+  // If the gate does not hear of it, the token still dies with this process.
+  void withdraw(const std::string& why) const {
     std::ignore = gate_.ask<json::Value>(
-        {.call = calls::GateCall::abandon, .token = plan_.confirm_token, .why = why.message()},
-        Deadline(kAbandonWait));
+        {.call = calls::GateCall::abandon, .token = plan_.confirm_token, .why = why}, Deadline(kAbandonWait));
+  }
+
+  Exit abandon(const Error& why) {
+    withdraw(why.message());
     return refuse(why);
   }
 
@@ -224,7 +251,9 @@ class Write {
       const json::Value details = json::encode(static_cast<const client::Ending&>(settled));
       for (const auto& [key, value] : details.members()) object.set(key, value);
       if (!settled.steps.empty()) object.set("steps", steps_json(settled.outcome, settled.steps));
-      if (exit == Exit::refused) object.set("error_kind", ErrorKind::refused);
+      if (exit == Exit::refused)
+        object.set("error_kind", receipt.problem && receipt.problem->will_pass() ? receipt.problem->kind
+                                                                                 : ErrorKind::refused);
       if (receipt.status) object.set("status", receipt.status);
       if (exit != Exit::done) object.set("error", settled.message);
       print_json(object);
@@ -253,6 +282,7 @@ class Write {
   std::optional<Duration> wait_timeout_;
   const launch::Daemons& daemons_;
   client::Gate gate_;
+  Turn turn_;
   PlanView plan_;
 };
 
@@ -269,8 +299,12 @@ Exit report_refusal(const Call& call, json::Value result, const Error& problem) 
   const Error worded =
       problem.remedy == Remedy::other_token ? problem.advise("run this again for a new plan") : problem;
   const std::string message = text::printable(worded.message());
-  if (call.json()) print_json(result.set("error", message).set("error_kind", problem.kind));
+  result.set("error", message).set("error_kind", problem.kind);
+  if (problem.kind == ErrorKind::budget) result.set("retry_at", json::encode(problem.retry_at));
+  if (call.json()) print_json(result);
   say(exit == Exit::error ? Label::error : Label::refused, message);
+  if (problem.kind == ErrorKind::budget && !call.options.has("wait-turn"))
+    say(Label::note, "nothing was sent; --wait-turn waits for a place");
   if (exit == Exit::interrupted && result.has("outcome")) say(Label::note, "nothing was sent");
   return exit;
 }
@@ -282,7 +316,7 @@ Exit report_unsent(const Call& call, const Error& problem) {
 }
 
 bool wants_wait(const Call& call) {
-  if (call.options.has("wait-timeout") && !call.options.has("wait"))
+  if (call.options.has("wait-timeout") && !call.options.has("wait") && !call.options.has("wait-turn"))
     fail(error(ErrorKind::usage, "--wait-timeout goes with --wait").advise("add that"));
   return call.options.has("wait");
 }

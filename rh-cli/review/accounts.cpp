@@ -29,9 +29,11 @@ void add_members(gid_t gid, std::set<uid_t>& members) {
 }  // namespace
 
 id_t Accounts::id_of(Kind kind, const std::string& name) {
-  if (const auto id = policy::system_directory(kind, name)) return *id;
-  return stand_ins_.emplace(std::pair(kind, name), kAnyMember + 1 + static_cast<id_t>(stand_ins_.size()))
-      .first->second;
+  const auto [known, is_new] = ids_.try_emplace({kind, name});
+  if (is_new)
+    known->second =
+        policy::system_directory(kind, name).value_or(kAnyMember + static_cast<id_t>(ids_.size()));
+  return known->second;
 }
 
 bool Accounts::is_stand_in(std::optional<id_t> id) {

@@ -14,6 +14,9 @@ class Accounts {
   using Kind = policy::Principal::Kind;
 
   id_t id_of(Kind kind, const std::string& name);
+  policy::Directory directory() {
+    return [this](Kind kind, const std::string& name) { return id_of(kind, name); };
+  }
   [[nodiscard]] static bool is_stand_in(std::optional<id_t> id);
 
   // A user with their groups; for a group, someone who is in it and in nothing else.
@@ -27,7 +30,7 @@ class Accounts {
   [[nodiscard]] static std::set<uid_t> members_of(const std::vector<policy::Principal>& principals);
 
  private:
-  std::map<std::pair<Kind, std::string>, id_t> stand_ins_;
+  std::map<std::pair<Kind, std::string>, id_t> ids_;
 };
 
 }  // namespace rh::cli

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "rh-cli/review/reach.hpp"
+#include "rh-cli/review/forms.hpp"
 
 namespace rh::cli {
 namespace {
@@ -47,8 +47,9 @@ std::string_view demand_of(const Grant& grant) {
 
 class EscapeSearch {
  public:
-  EscapeSearch(const policy::Policy& own, const policy::Caller& caller, Mode mode, std::vector<Escape>& found)
-      : own_(own), caller_(caller), mode_(mode), found_(found) {
+  EscapeSearch(const policy::Policy& own, const policy::Caller& caller, const Inquiry& inquiry,
+               std::vector<Escape>& found)
+      : own_(own), caller_(caller), inquiry_(inquiry), found_(found) {
     std::map<std::string, plan::ImageUrl> sources;
     for (const Grant& grant : own.grants) {
       for (const plan::ImageUrl& source : grant.images) sources.emplace(source_text(source), source);
@@ -72,7 +73,7 @@ class EscapeSearch {
 
  private:
   [[nodiscard]] Verdict ask(const targets::Target& target, const plan::Operation& operation) const {
-    return policy::decide(own_, question(caller_, target, operation, mode_));
+    return policy::decide(own_, inquiry_.question(caller_, target, operation));
   }
 
   void search_harsher(Action milder, const std::map<Action, Verdict>& power) {
@@ -104,27 +105,25 @@ class EscapeSearch {
 
   const policy::Policy& own_;
   const policy::Caller& caller_;
-  Mode mode_;
+  const Inquiry& inquiry_;
   std::vector<Escape>& found_;
   std::vector<std::pair<std::string, std::string>> nested_sources_;  // each inside the second
 };
 
 }  // namespace
 
-std::vector<Escape> escapes_of(const policy::Policy& policy, const std::vector<policy::Caller>& callers,
-                               const std::vector<targets::Target>& targets, Mode mode) {
+std::vector<Escape> escapes_of(const Inquiry& inquiry, const std::vector<policy::Caller>& callers) {
   std::vector<Escape> found;
   std::set<std::vector<std::string>> kinds_of_caller;
+  const policy::Targets targets = inquiry.all_targets();
   for (const policy::Caller& caller : callers) {
-    const policy::Policy own = part_for(caller, policy);
-    std::vector<std::string> names(own.grants.size());
-    std::ranges::transform(own.grants, names.begin(), &Grant::name);
+    const policy::Policy own = part_for(caller, inquiry.policy());
+    std::vector<std::string> names;
+    for (const Grant& grant : own.grants) names.push_back("grant " + grant.name);
+    for (const policy::Deny& deny : own.denies) names.push_back("deny " + deny.name);
     if (!kinds_of_caller.insert(names).second) continue;
-    EscapeSearch search(own, caller, mode, found);
-    std::set<std::vector<bool>> kinds;
-    for (const targets::Target& target : targets) {
-      if (kinds.insert(kind_of(target, own, mode)).second) search.search(target);
-    }
+    EscapeSearch search(own, caller, inquiry, found);
+    for (const policy::Targets& kind : inquiry.kinds_for(caller, targets)) search.search(*kind.front());
   }
   return found;
 }

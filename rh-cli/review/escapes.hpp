@@ -1,7 +1,7 @@
 // Ways around a strict grant that the policy leaves open: a harsher action, or an image beside its source.
 #pragma once
 
-#include "policy/decide.hpp"
+#include "rh-cli/review/inquiry.hpp"
 
 namespace rh::cli {
 
@@ -10,7 +10,6 @@ struct Escape {
   std::string problem;  // follows "grant 'NAME'"
 };
 
-std::vector<Escape> escapes_of(const policy::Policy& policy, const std::vector<policy::Caller>& callers,
-                               const std::vector<targets::Target>& targets, Mode mode);
+std::vector<Escape> escapes_of(const Inquiry& inquiry, const std::vector<policy::Caller>& callers);
 
 }  // namespace rh::cli

@@ -59,22 +59,34 @@ std::optional<bool> ReviewedFiles::compare_with_gate(const Call& call) {
   return all_in_force;
 }
 
+std::string ReviewedFiles::text_of(const std::string& path) const {
+  return staged.contains(path) ? staged.at(path) : read_file(path, yaml::kFileBytes).or_throw();
+}
+
+targets::Fleet ReviewedFiles::fleet() const {
+  const std::string& path = setup.config_path;
+  return staged.contains(path) ? targets::Fleet::parse(staged.at(path), path, setup.mode) : setup.fleet();
+}
+
 policy::Policy ReviewedFiles::policy(Accounts& accounts) const {
   if (!policy_path)
     fail(error(ErrorKind::usage, "local mode has no policy.yaml of its own")
              .advise("name one with --policy FILE"));
-  policy::Policy policy = policy::Policy::parse(
-      read_file(*policy_path, yaml::kFileBytes).or_throw(), *policy_path,
-      [&](Accounts::Kind kind, const std::string& name) { return accounts.id_of(kind, name); });
+  policy::Policy policy = policy::Policy::parse(text_of(*policy_path), *policy_path, accounts.directory());
   policy.agents = {{Accounts::Kind::group, policy::kAgentsGroup,
                     accounts.id_of(Accounts::Kind::group, policy::kAgentsGroup)}};
-  for (policy::Grant& grant : policy.grants) {
-    if (!are_this_bastions || !grant.has_conditions()) continue;
-    // Here the gate cannot resolve these names either, so they also stand as it sees them.
-    for (const policy::Principal& one : std::vector(grant.who)) {
-      if (Accounts::is_stand_in(one.id)) grant.who.push_back({one.kind, one.name, std::nullopt, one.line});
+  // Here the gate cannot resolve these names either, so they also stand as it sees them.
+  const auto add_as_unresolved = [&](policy::Rule& rule) {
+    for (const policy::Principal& one : std::vector(rule.who)) {
+      if (are_this_bastions && Accounts::is_stand_in(one.id))
+        rule.who.push_back({one.kind, one.name, std::nullopt, one.line});
     }
+  };
+  for (policy::Grant& grant : policy.grants) {
+    if (grant.has_conditions()) add_as_unresolved(grant);
   }
+  std::ranges::for_each(policy.denies, add_as_unresolved);
+  std::ranges::for_each(policy.budgets, add_as_unresolved);
   return policy;
 }
 
@@ -84,33 +96,6 @@ std::string ReviewedFiles::known_bmcs_path() const {
 
 std::string ReviewedFiles::where(int line) const {
   return fmt::format("{}:{}", policy_path.value_or(""), line);
-}
-
-void Findings::add(Finding finding) {
-  if (seen_.insert(finding.message).second) findings_.push_back(std::move(finding));
-}
-
-std::size_t Findings::count(Finding::Level level) const {
-  return static_cast<std::size_t>(std::ranges::count(findings_, level, &Finding::level));
-}
-
-void Findings::print(const Call& call, Mode mode, const std::vector<std::string>& checked) const {
-  std::vector<std::string> errors;
-  std::vector<std::string> warnings;
-  for (const Finding& finding : findings_)
-    (finding.level == Finding::Level::error ? errors : warnings).push_back(finding.message);
-  if (call.json()) {
-    return print_json(json::printable(json::Object{{"ok", errors.empty()},
-                                                   {"mode", mode},
-                                                   {"files", checked},
-                                                   {"errors", errors},
-                                                   {"warnings", warnings}}));
-  }
-  for (const std::string& message : errors) answer(Label::error, message);
-  for (const std::string& message : warnings) answer(Label::warn, message);
-  answer(errors.empty() ? Label::done : Label::failed,
-         fmt::format("{} and {} in {}, by the rules of {} mode", counted(errors.size(), "error"),
-                     counted(warnings.size(), "warning"), text::join(checked), name_of(mode)));
 }
 
 Result<calls::FilesInForce> files_in_force(const wire::DaemonClient& daemon, Deadline deadline) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "common/plan/plan.hpp"
-#include "common/selection/selection.hpp"
 #include "common/users/users.hpp"
 #include "rh-cli/review/escapes.hpp"
+#include "rh-cli/review/policy_tests.hpp"
 #include "rh-cli/review/reach.hpp"
 
 namespace rh::cli {
@@ -19,40 +19,75 @@ constexpr std::size_t kMostNames = 5;
 
 // Like the packaged one, it is there for a bad day, whether or not a target takes writes yet.
 bool is_roots_reserve(const Grant& grant) {
-  return grant.all_targets && !grant.has_conditions() &&
+  return grant.targets.all && !grant.has_conditions() &&
          std::ranges::all_of(grant.who, [](const Principal& one) {
            return one.kind == Principal::Kind::user && one.id == 0;
          });
 }
 
+// What a rule is called, and whether it restricts. A slip in one that does leaves machines unguarded.
+struct LintedRule {
+  std::string_view sort;
+  const policy::Rule& rule;
+  bool restricts = true;
+};
+
+LintedRule linted(const Grant& grant) {
+  return {"grant", grant, grant.has_conditions()};
+}
+
 class Linter {
  public:
-  Linter(const ReviewedFiles& files, Findings& findings)
-      : files_(files), findings_(findings), policy_(files.policy(accounts_)) {}
+  Linter(const ReviewedFiles& files, const std::optional<targets::Fleet>& fleet, Findings& findings)
+      : files_(files),
+        fleet_(fleet),
+        findings_(findings),
+        policy_(files.policy(accounts_)),
+        imagined_(fleet ? std::vector<targets::Target>{} : imagined_targets()),
+        inquiry_(policy_, fleet ? fleet->all() : imagined_, files.setup.mode) {
+    for (const targets::Target* target : inquiry_.all_targets()) {
+      names_.insert(text::lower(target->name));
+      tags_.insert(target->tags.begin(), target->tags.end());
+    }
+  }
 
-  void run(const std::optional<targets::Fleet>& fleet) {
+  void run() {
     if (const auto trouble = Accounts::trouble()) findings_.warn(*trouble);
     for (const Grant& grant : policy_.grants) {
-      check_names(grant);
+      check_rule(linted(grant), grant.approvers);
       check_approvers(grant);
       check_permissions(grant);
-      if (fleet) check_targets(grant, *fleet);
-      if (fleet && !is_roots_reserve(grant)) check_classes(grant, *fleet);
+      if (fleet_ && !is_roots_reserve(grant)) check_classes(grant, *fleet_);
+      if (!grant.approvers.empty()) check_lapses(grant);
     }
-    for (const Caller& agent : callers_among(policy_.agents)) check_agents(agent, fleet);
-    check_escapes(fleet);
+    for (const policy::Deny& deny : policy_.denies) check_rule({"deny", deny}, {});
+    for (const policy::Budget& budget : policy_.budgets) check_rule({"budget", budget}, budget.overriders);
+    for (const Caller& agent : callers_among(policy_.agents)) check_agents(agent);
+    check_escapes();
+    for (const PolicyTest& test : parse_tests(files_, accounts_)) run_test(test);
   }
 
  private:
-  [[nodiscard]] std::string about(const Grant& grant, std::string_view problem) const {
-    return fmt::format("{}: grant '{}' {}", files_.where(grant.line), grant.name, problem);
+  [[nodiscard]] std::string about(const LintedRule& one, std::string_view problem) const {
+    const std::string name = one.rule.name.empty() ? "" : " '" + one.rule.name + "'";
+    return fmt::format("{}: {}{} {}", files_.where(one.rule.line), one.sort, name, problem);
   }
 
-  void warn(const Grant& grant, std::string_view problem) { findings_.warn(about(grant, problem)); }
+  void warn(const Grant& grant, std::string_view problem) { findings_.warn(about(linted(grant), problem)); }
 
-  // In a plain grant it only permits less. In one with conditions it leaves machines unguarded.
-  void matches_nothing(const Grant& grant, std::string_view problem) {
-    grant.has_conditions() ? findings_.error(about(grant, problem)) : warn(grant, problem);
+  void matches_nothing(const LintedRule& one, std::string_view problem) {
+    one.restricts ? findings_.error(about(one, problem)) : findings_.warn(about(one, problem));
+  }
+
+  void run_test(const PolicyTest& test) {
+    const LintedRule one{"test", test};
+    if (!fleet_)
+      return findings_.warn(files_.policy_path.value() +
+                            ": its tests were not run, as they need a targets.yaml");
+    check_targets(one);
+    if (names_.empty()) matches_nothing(one, "covers no target");
+    for (const std::string& failure : failures_of(test, inquiry_, files_))
+      findings_.error(about(one, failure));
   }
 
   // Someone who is only what each principal names, and then the real users with all their groups.
@@ -65,15 +100,42 @@ class Linter {
     return callers;
   }
 
-  void check_names(const Grant& grant) {
-    const auto check = [&](const std::vector<Principal>& principals, std::string_view effect) {
-      for (const Principal& one : principals) {
-        if (Accounts::is_stand_in(one.id))
-          findings_.warn(fmt::format("{}: {}", files_.where(one.line), one.missing(effect)));
+  // `trusted` are those whom the rule lets approve or override.
+  void check_rule(const LintedRule& one, const std::vector<Principal>& trusted) {
+    const auto check_names = [&](const std::vector<Principal>& principals, std::string_view effect) {
+      for (const Principal& name : principals) {
+        if (!Accounts::is_stand_in(name.id)) continue;
+        const std::string message = fmt::format("{}: {}", files_.where(name.line), name.missing(effect));
+        one.restricts && !files_.staged.empty()
+            ? findings_.error(message + "; create it, or correct the name")
+            : findings_.warn(message);
       }
     };
-    check(grant.who, grant.effect_of_unknown_caller());
-    check(grant.approvers, policy::kMatchesNobody);
+    check_names(one.rule.who, one.restricts ? policy::kBindsEveryone : policy::kMatchesNobody);
+    check_names(trusted, policy::kMatchesNobody);
+    if (fleet_) check_targets(one);
+  }
+
+  // A write that was approved can then meet a full budget, and wait for a member to settle.
+  void check_lapses(const Grant& grant) {
+    const Duration lasts = grant.approval_lasts.value_or(policy::kTokenLifetime);
+    if (policy_.budgets.empty() || std::ranges::none_of(grant.actions, plan::is_disruptive)) return;
+    const std::vector<Caller> callers = callers_among(grant.who);
+    for (const policy::Budget& budget : policy_.budgets) {
+      const auto is_bound = [&](const Caller& caller) {
+        return bound_by(budget, caller) != policy::Among::no;
+      };
+      const auto is_shared = [&](const targets::Target* target) {
+        return grant.targets.covers(*target) && budget.targets.covers(*target);
+      };
+      if (lasts >= budget.settle || std::ranges::none_of(callers, is_bound) ||
+          std::ranges::none_of(inquiry_.all_targets(), is_shared))
+        continue;
+      warn(grant,
+           fmt::format("has approvals that last {}, so one would lapse before the `settle` of budget '{}' "
+                       "({}) has passed; raise `approval_lasts`, or lower `settle`",
+                       format_duration(lasts), budget.name, format_duration(budget.settle)));
+    }
   }
 
   void check_approvers(const Grant& grant) {
@@ -102,6 +164,11 @@ class Linter {
 
   // A grant with conditions need permit nothing: it may be there only to bind.
   void check_permissions(const Grant& grant) {
+    if (grant.has_ended(now())) {
+      warn(grant, fmt::format("ended at {}, and permits nothing now{}; remove it, or change its `until`",
+                              format_time(grant.until.value()),
+                              grant.has_conditions() ? ", although its conditions still bind" : ""));
+    }
     if (grant.has_conditions() && binds_what_another_permits(grant)) return;
     for (const plan::Action action : grant.actions) {
       if (plan::takes_image(action) && grant.images.empty())
@@ -112,36 +179,30 @@ class Linter {
       warn(grant, "can never match boot.persistent, as it lists no boot device; add one, such as boot.pxe");
   }
 
-  void check_targets(const Grant& grant, const targets::Fleet& fleet) {
-    std::set<std::string> names;
-    std::set<std::string> tags;
-    for (const targets::Target& target : fleet.all()) {
-      names.insert(text::lower(target.name));
-      tags.insert(target.tags.begin(), target.tags.end());
-    }
-    for (const std::string& tag : grant.tags) {
-      if (tags.contains(tag)) continue;
+  void check_targets(const LintedRule& one) {
+    for (const std::string& tag : one.rule.targets.tags) {
+      if (tags_.contains(tag)) continue;
       const Error unknown = error(ErrorKind::config, "names tag:{}, which no target has", tag);
-      matches_nothing(grant, unknown.suggest(tag, {tags.begin(), tags.end()}).message());
+      matches_nothing(one, unknown.suggest(tag, {tags_.begin(), tags_.end()}).message());
     }
     std::vector<std::string> unmatched, gaps_in_ranges;
-    for (const std::string& selector : grant.name_selectors) {
+    for (const std::string& selector : one.rule.targets.name_selectors) {
       std::vector<std::string> lacking = targets::expand_range(text::lower(selector)).or_throw();
       const bool matches =
-          std::erase_if(lacking, [&](const std::string& name) { return names.contains(name); }) > 0;
+          std::erase_if(lacking, [&](const std::string& name) { return names_.contains(name); }) > 0;
       std::ranges::move(lacking, std::back_inserter(matches ? gaps_in_ranges : unmatched));
     }
     const auto lacks = [](const std::vector<std::string>& missing) {
       return fmt::format("names {}, which targets.yaml lacks", some_of(missing, kMostNames));
     };
-    if (!unmatched.empty()) matches_nothing(grant, lacks(unmatched));
-    if (!gaps_in_ranges.empty()) warn(grant, lacks(gaps_in_ranges));
+    if (!unmatched.empty()) matches_nothing(one, lacks(unmatched));
+    if (!gaps_in_ranges.empty()) findings_.warn(about(one, lacks(gaps_in_ranges)));
   }
 
   void check_classes(const Grant& grant, const targets::Fleet& fleet) {
     std::vector<const targets::Target*> covered;
     for (const targets::Target& target : fleet.all()) {
-      if (policy::covers(grant, target)) covered.push_back(&target);
+      if (grant.targets.covers(target)) covered.push_back(&target);
     }
     if (covered.empty()) return warn(grant, "can never match, as it covers no target");
     for (const WriteClass write_class : values_of<WriteClass>()) {
@@ -157,20 +218,20 @@ class Linter {
   }
 
   // A strict grant that matches too restrains a broad one, so with targets at hand the verdicts decide.
-  void check_agents(const Caller& agent, const std::optional<targets::Fleet>& fleet) {
-    const auto is_free = [](const Grant& grant) { return !grant.has_conditions(); };
+  void check_agents(const Caller& agent) {
+    const auto is_free = [](const Grant* grant) { return grant->approvers.empty() && !grant->limit; };
     constexpr std::string_view kProblem =
         "lets agents write with neither approval nor a limit; add `approvers:` or `limit:`";
-    if (!fleet) {
+    if (!fleet_) {
       for (const Grant& grant : policy_.grants) {
-        if (surely_among(agent, grant.who, policy_.membership) && is_free(grant)) warn(grant, kProblem);
+        if (surely_among(agent, grant.who, policy_.membership) && is_free(&grant)) warn(grant, kProblem);
       }
       return;
     }
-    for (const Reach& reach : reach_of(policy_, agent, select(*fleet, {}).targets, files_.setup.mode)) {
-      if (!std::ranges::all_of(reach.grants, is_free)) continue;
-      for (const Grant& grant : reach.grants) warn(grant, kProblem);
-    }
+    for_each_reach(inquiry_, agent, inquiry_.all_targets(), [&](const Reach& reach) {
+      if (!std::ranges::all_of(reach.grants, is_free)) return;
+      for (const Grant* grant : reach.grants) warn(*grant, kProblem);
+    });
   }
 
   // With no targets.yaml, a machine for each name and tag in the policy that takes every write.
@@ -178,13 +239,13 @@ class Linter {
     const targets::Target open{.allow = parse_classes({"all"}), .control = targets::Account{}};
     std::vector<targets::Target> imagined{open};
     for (const Grant& grant : policy_.grants) {
-      if (!grant.targets.empty()) imagined.emplace_back(open).name = *grant.targets.begin();
-      for (const std::string& tag : grant.tags) imagined.emplace_back(open).tags = {tag};
+      if (!grant.targets.names.empty()) imagined.emplace_back(open).name = *grant.targets.names.begin();
+      for (const std::string& tag : grant.targets.tags) imagined.emplace_back(open).tags = {tag};
     }
     return imagined;
   }
 
-  void check_escapes(const std::optional<targets::Fleet>& fleet) {
+  void check_escapes() {
     std::map<std::string, Principal> bound;
     for (const Grant& grant : policy_.grants) {
       for (const Principal& one : grant.who) {
@@ -194,22 +255,24 @@ class Linter {
     std::vector<Principal> principals;
     principals.reserve(bound.size());
     for (const auto& [name, principal] : bound) principals.push_back(principal);
-    const std::vector<Escape> escapes = escapes_of(
-        policy_, callers_among(principals), fleet ? fleet->all() : imagined_targets(), files_.setup.mode);
-    for (const Escape& escape : escapes) warn(escape.strict, escape.problem);
+    for (const Escape& escape : escapes_of(inquiry_, callers_among(principals)))
+      warn(escape.strict, escape.problem);
   }
 
   const ReviewedFiles& files_;
+  const std::optional<targets::Fleet>& fleet_;
   Findings& findings_;
   Accounts accounts_;
   policy::Policy policy_;
+  std::vector<targets::Target> imagined_;
+  Inquiry inquiry_;
+  std::set<std::string> names_, tags_;  // of the targets, in lower case
 };
 
 }  // namespace
 
 void lint_policy(const ReviewedFiles& files, const std::optional<targets::Fleet>& fleet, Findings& findings) {
-  const Status linted = attempt([&] { Linter(files, findings).run(fleet); });
-  if (!linted) findings.error(linted.error().message());
+  findings.attempt([&] { Linter(files, fleet, findings).run(); });
 }
 
 }  // namespace rh::cli

@@ -38,6 +38,12 @@ struct World : Clock, Reader, Actor, Log {
                                          Deadline /*deadline*/) const override {
     return {};
   }
+  [[nodiscard]] Standings standings(const std::set<std::string>& names,
+                                    Deadline /*deadline*/) const override {
+    Standings all_up;
+    for (const std::string& name : names) all_up[name] = {plan::Standing::State::up};
+    return all_up;
+  }
   [[nodiscard]] plan::Receipt send(const plan::CheckedPlan& /*plan*/, const targets::Target& /*target*/,
                                    const std::optional<Fingerprint>& /*pin*/) const override {
     ++sent;
@@ -130,7 +136,7 @@ struct Scene {
       targets::Fleet::parse("targets: [{name: a, redfish: h, allow: all}]", "targets", Mode::local);
   Rules rules;
   World world;
-  Gate gate{rules, {world, world, world, world, folder, Mode::local}};
+  Gate gate{rules, {world, world, world, world, fleet, folder, Mode::local}};
   plan::Operation operation{.target = "a", .action = plan::Action::off};
   calls::PlanView view;
 };
@@ -164,6 +170,8 @@ std::optional<State> expected(State state, Event event, Role by) {
       return if_so(by == Role::gate && state == State::recording_approval, State::awaiting_approval);
     case Event::finish:
       return if_so(by == Role::gate && state == State::in_flight, State::ended);
+    case Event::put_back:
+      return if_so(by == Role::gate && state == State::in_flight, State::confirmable);
     case Event::time_out:
       return if_so(by == Role::gate && settled, State::expired);
     case Event::shut_down:
@@ -226,7 +234,7 @@ TEST(PlanLife, TheGateTakesEveryCallInEveryStateOnlyAsTheTableSays) {
 TEST(PlanLife, ARequestAndThenItsApprovalExpireAtTheirTimes) {
   Scene scene;
   scene.plan();
-  scene.world.elapsed += kApprovalWait - 1ms;
+  scene.world.elapsed += policy::kApprovalWait - 1ms;
   EXPECT_TRUE(scene.takes(Event::approve, kApprover));
   scene.world.elapsed += kTokenLifetime - 1ms;
   EXPECT_EQ(scene.state(), State::confirmable);
@@ -234,7 +242,7 @@ TEST(PlanLife, ARequestAndThenItsApprovalExpireAtTheirTimes) {
   EXPECT_EQ(scene.state(), State::expired);
 
   scene.plan();
-  scene.world.elapsed += kApprovalWait;
+  scene.world.elapsed += policy::kApprovalWait;
   EXPECT_FALSE(scene.takes(Event::approve, kApprover));
   EXPECT_EQ(scene.state(), State::expired);
 }

@@ -153,7 +153,7 @@ Answer real_answer(const Policy& policy, const ModelQuestion& q) {
   EXPECT_EQ(verdict.allowed(), !verdict.grants.empty());
   EXPECT_FALSE(verdict.refusal ? verdict.refusal->cause.empty() : verdict.granted_by.empty());
   if (!verdict.allowed()) return std::nullopt;
-  const ClassSet usable = usable_classes(policy, caller, target, parse_classes(q.enabled), Mode::local);
+  const ClassSet usable = permitted_classes(policy, caller, target, Time{});
   EXPECT_TRUE(usable.contains(plan::class_of(operation.action).value()));
   std::set<std::string> binding;
   for (const Grant* grant : verdict.grants) {

@@ -26,10 +26,10 @@ inline void declare(Declaration<Targets>& read) {
   read.tool = {"list_targets", "List machines",
                "List the machines: name, BMC addresses, tags, and in `writes` the kinds of change that you "
                "can ask for. Use it to find a name or a tag. It contacts no BMC."};
-  read.rows<Listed>(
-      std::identity(), {},
-      {column<&Listed::redfish>("REDFISH"), column<&Listed::ipmi>("IPMI"), column<&Listed::tags>("TAGS"),
-       column<&Listed::allow>("ALLOWS"), column<&Listed::writes>("USABLE NOW")});
+  read.rows<Listed>(std::identity(), {},
+                    {column<&Listed::redfish>("REDFISH"), column<&Listed::ipmi>("IPMI"),
+                     column<&Listed::tags>("TAGS"), column<&Listed::allow>("ALLOWS"),
+                     column<&Listed::writes>("USABLE NOW"), column<&Listed::frozen>("FROZEN").added()});
 }
 
 }  // namespace rh::readings

@@ -1,4 +1,5 @@
-// Looks at a secret's file, never into it.
+#include "rh-cli/review/config_check.hpp"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,7 +9,6 @@
 #include "common/pins/known_bmcs.hpp"
 #include "common/targets/places.hpp"
 #include "common/users/permissions.hpp"
-#include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/review/policy_lint.hpp"
 
 namespace rh::cli {
@@ -19,30 +19,29 @@ using targets::Target;
 
 class ConfigCheck {
  public:
-  explicit ConfigCheck(const Call& call)
-      : files_(ReviewedFiles::named_by(call)), system_(files_.setup.mode == Mode::system) {}
+  explicit ConfigCheck(const ReviewedFiles& files)
+      : files_(files), system_(files.setup.mode == Mode::system) {}
 
-  Exit run(const Call& call) {
+  Findings run() && {
     std::optional<targets::Fleet> fleet;
-    check_file(files_.setup.config_path, [&] { fleet = files_.setup.fleet(); });
-    if (const std::string path = files_.known_bmcs_path(); file_exists(path))
-      check_file(path, [&] { pins_ = targets::KnownBmcs::load(path); });
+    check_file(files_.setup.config_path, [&] { fleet = files_.fleet(); });
+    if (const std::string path = files_.known_bmcs_path(); files_.staged.contains(path) || file_exists(path))
+      check_file(path, [&] { pins_ = targets::KnownBmcs::parse(files_.text_of(path), path); });
     if (fleet) check_fleet(*fleet);
     if (files_.policy_path) check_file(*files_.policy_path, [&] { lint_policy(files_, fleet, findings_); });
     if (system_ && files_.setup.config_path == places::kSystemTargets)
       check_secret_file(places::kSystemPlanKey, "the plan key");
-    findings_.print(call, files_.setup.mode, checked_);
-    return findings_.count(Finding::Level::error) > 0 ? Exit::error : Exit::done;
+    return std::move(findings_);
   }
 
  private:
   void check_file(const std::string& path, const std::function<void()>& load) {
-    checked_.push_back(path);
-    const Status loaded = attempt([&] {
+    findings_.files.push_back(path);
+    findings_.attempt([&] {
       load();
-      return system_ && file_exists(path) ? check_not_writable_by_others(path, geteuid()).or_throw() : kOk;
+      const std::string guarded = files_.staged.contains(path) ? folder_of(path) : path;
+      if (system_ && file_exists(guarded)) check_not_writable_by_others(guarded, geteuid()).or_throw();
     });
-    if (!loaded) findings_.error(loaded.error().message());
   }
 
   void check_fleet(const targets::Fleet& fleet) {
@@ -148,19 +147,17 @@ class ConfigCheck {
     system_ ? findings_.error(message) : findings_.warn(message);
   }
 
-  ReviewedFiles files_;
+  const ReviewedFiles& files_;
   bool system_;
   Findings findings_;
-  std::vector<std::string> checked_;
   targets::KnownBmcs pins_;
   std::set<std::string> secrets_;  // each is reported once, however many targets share it
 };
 
 }  // namespace
 
-Exit run_config_check(Call& call) {
-  call.expect_words(0, 0);
-  return ConfigCheck(call).run(call);
+Findings check_files(const ReviewedFiles& files) {
+  return ConfigCheck(files).run();
 }
 
 }  // namespace rh::cli

@@ -1,0 +1,79 @@
+#include "rh-cli/commands/installation.hpp"
+
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "common/base/file.hpp"
+#include "common/json/fields.hpp"
+#include "common/yaml/yaml.hpp"
+
+namespace rh::cli {
+namespace {
+
+// A file keeps its group and its mode.
+void install_file(const std::string& path, const std::string& bytes) {
+  struct stat old {};
+  const bool existed = stat(path.c_str(), &old) == 0;
+  replace_file(path, bytes, existed ? old.st_mode & 0644 : 0644).or_throw();
+  if (existed && chown(path.c_str(), 0, old.st_gid) != 0)
+    fail(ErrorKind::config, "cannot give {} its group: {}", path, errno_text());
+}
+
+// In a process group of its own, so that Ctrl-C cannot leave it open whether the daemons came back.
+void restart_daemons() {
+  std::array<std::string, 3> words{"systemctl", "restart", "rackhands"};
+  std::array<char*, 4> argv{words[0].data(), words[1].data(), words[2].data(), nullptr};
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  pid_t child = 0;
+  errno = posix_spawnp(&child, argv[0], nullptr, &attributes, argv.data(), environ);
+  const std::string problem = errno == 0 ? "" : errno_text();
+  posix_spawnattr_destroy(&attributes);
+  if (!problem.empty()) fail(ErrorKind::daemon, "cannot run systemctl: {}", problem);
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  if (status != 0) fail(ErrorKind::daemon, "`systemctl restart rackhands` failed");
+}
+
+}  // namespace
+
+void install_and_restart(const std::map<std::string, std::string>& files) {
+  std::map<std::string, Text> earlier;
+  for (const auto& [path, bytes] : files)
+    earlier[path] = file_exists(path) ? Text(read_file(path, yaml::kFileBytes).or_throw()) : std::nullopt;
+
+  std::vector<std::string> touched;
+  bool restarted = false;
+  const Status applied = attempt([&] {
+    for (const auto& [path, bytes] : files) install_file(touched.emplace_back(path), bytes);
+    restarted = true;
+    restart_daemons();
+  });
+  if (applied) return;
+
+  const std::string cause = applied.error().cause;
+  for (const std::string& path : touched) {
+    const Text& bytes = earlier.at(path);
+    const Status restored = attempt([&] {
+      if (!bytes) unlink(path.c_str());
+      if (bytes && read_file(path, yaml::kFileBytes).or_throw() != *bytes) install_file(path, *bytes);
+    });
+    if (!restored)
+      fail(error(ErrorKind::config, "{}, and the old files could not be put back: {}", cause,
+                 restored.error().cause)
+               .advise("mend that, and apply again"));
+  }
+  if (!restarted) fail(ErrorKind::config, "{}, so nothing was changed", cause);
+  fail(error(ErrorKind::daemon, "{}, so the old files were put back, {}", cause,
+             attempt(restart_daemons) ? "and the daemons run with them"
+                                      : "but the restart failed with them too")
+           .advise("`journalctl -u 'rh-*'` says why"));
+}
+
+}  // namespace rh::cli
