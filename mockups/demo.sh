@@ -43,6 +43,16 @@ targets:
 YAML
 }
 
+write_policy() {
+  cat >policy.yaml <<YAML
+version: 1
+grants:
+  - {name: me, who: [user:$UID], may: [power], targets: [all]}
+budgets:
+  - {name: prod, targets: [tag:prod], max_down: 1, settle: 10m}
+YAML
+}
+
 # [only_ipmi=1] add_bmc NAME MOCKUP TAGS ALLOW [FLAG...]
 add_bmc() {
   local name=$1 mockup=$2 tags=$3 allow=$4 ready output
@@ -88,6 +98,9 @@ tour() {
   say "lab-01 does. At a terminal you would type its name in place of --yes."
   show 0 --allow power power lab-01 force-off --yes lab-01 --wait --reason demo
   show 0 power lab-01
+  say "A policy can keep a group up. This one lets one prod machine be down at a time."
+  show 0 --policy policy.yaml --allow power power web-01 restart --yes web-01 --wait --until booted
+  show 3 --policy policy.yaml --allow power power app-01 restart --yes app-01
   say "Every attempt is in the audit log, which is hash-chained."
   show 0 audit show
   show 0 audit verify
@@ -108,8 +121,9 @@ TEXT
 }
 
 write_accounts
+write_policy
 add_bmc db-01 dell-r750 'prod, db' '' --scenario "$here/faults/dell-psu-input-lost.json"
-add_bmc web-01 hpe-dl380-gen10 'prod, web' '[power]'
+add_bmc web-01 hpe-dl380-gen10 'prod, web' '[power]' --set restart_off_ms=1000
 add_bmc app-01 lenovo-sr650-v2 'prod, app' '[power, boot, virtual-media]'
 add_bmc lab-01 generic lab all
 add_bmc lab-02 supermicro-x11 lab all

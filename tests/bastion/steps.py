@@ -16,6 +16,10 @@ def manual(heading, page="bastion"):
     return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
 
 
+def at_mock(targets, bmc):
+    return re.sub(r"https://[\d.]+", f"https://localhost:{bmc.port}", targets)
+
+
 @pytest.fixture
 def bmc(machine, mock):
     bmc = mock()
@@ -27,11 +31,11 @@ def bmc(machine, mock):
     for command, account in zip(manual("Store the passwords"), (READER, CONTROL), strict=True):
         machine.run(command, stdin=account.password + "\n")
     (targets,) = manual("List the machines")
-    by_name = re.sub(r"https://[\d.]+", f"https://localhost:{bmc.port}", targets)
-    machine.path("/etc/rackhands/targets.yaml").write_text(by_name)
-    machine.path("/etc/rackhands/policy.yaml").write_text(*manual("Grant"))
-    machine.run(*manual("Pin the certificates"))
+    machine.path("/root/rackhands").mkdir()
+    machine.path("/root/rackhands/targets.yaml").write_text(at_mock(targets, bmc))
+    machine.path("/root/rackhands/policy.yaml").write_text(*manual("Grant"))
     machine.run(*manual("Apply a change"))
+    machine.run(*manual("Pin the certificates"))
     return bmc
 
 

@@ -31,14 +31,16 @@ def listening(port):
 def test_the_tour_shows_a_fault_refusals_a_power_off_and_its_trail(rack, scratch):
     result = rack.run(program=DEMO)
     assert (result.code, result.err) == (0, ""), result.out
-    inventory, health, off_by_default, not_allowed, done, state, trail, _ = result.out.split("$ rackhands ")[1:]
+    steps = result.out.split("$ rackhands ")[1:]
+    inventory, health, off_by_default, not_allowed, done, state, first_restart, second_restart, trail, _ = steps
     assert all(model in inventory for model in ("R750", "DL380", "SR650", "SYS-1029U", "EX-2200"))
     assert "power supply 2 is lost" in health and "Unknown" not in health
     assert "old-01" in inventory and "old-02: read over IPMI" in inventory
     assert "(exit 3)" in off_by_default and "(exit 3)" in not_allowed
     assert "PLAN" in done and "DONE" in done and "Off" in state
+    assert "0 of 1 down" in first_restart and "budget 'prod' is full, with 1 of 1 down: web-01" in second_restart
     assert re.findall("refused|planned|dispatched|executed", trail) == [
-        "refused", "refused", "planned", "dispatched", "executed"]
+        "refused", "refused", *["planned", "dispatched", "executed"] * 2, "refused"]
     assert "WARN" not in result.out
 
 

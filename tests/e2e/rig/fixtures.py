@@ -1,11 +1,15 @@
 """The fixtures and hooks that a conftest.py imports."""
 
 import os
+import signal
 
 import pytest
 
 from .bmc import Fleet
 from .rack import Rack
+
+# A background job inherits SIGINT as ignored, and would pass that on to the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Mocks:
