@@ -1,6 +1,6 @@
 # Who may write what to which machine; see rackhands-policy(5). Nobody may write without a grant.
 # More examples are in /usr/share/doc/rackhands/examples/.
-# After a change: rackhands policy check && systemctl restart rackhands
+# To change it, edit a copy beside a copy of targets.yaml, and run: rackhands apply FOLDER
 version: 1
 membership: current   # someone who is removed from a group loses its rights at once, in open logins too
 grants:
