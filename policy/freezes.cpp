@@ -4,9 +4,40 @@
 
 namespace rh::policy {
 
-FreezeRule::FreezeRule(plan::Freeze stored) : freeze(std::move(stored)) {
-  for (const std::string& word : freeze.targets) targets.add(word).or_throw();
-  if (freeze.who) who.emplace_back(parse_principal(*freeze.who).or_throw()).id = freeze.who_id;
+FreezeRule FreezeRule::over(plan::Freeze freeze, const Targets& matched) {
+  Scope open_ended;
+  for (const std::string& word : freeze.targets) {
+    if (text::iequals(word, "all") || text::lower(word).starts_with("tag:")) open_ended.add(word).or_throw();
+  }
+  FreezeRule rule{std::move(freeze), open_ended.all, open_ended.tags};
+  if (rule.all) return rule;
+  for (const targets::Target* target : matched) {
+    rule.names.insert(text::lower(target->name));
+    for (const std::string& bmc : target->bmc_keys()) rule.systems[bmc].insert(target->system_key());
+  }
+  return rule;
+}
+
+std::vector<Principal> FreezeRule::who() const {
+  if (!freeze.who) return {};
+  Principal named = parse_principal(*freeze.who).or_throw();
+  named.id = freeze.who_id;
+  return {named};
+}
+
+bool FreezeRule::covers(const targets::Target& target) const {
+  using std::ranges::any_of;
+  const auto has_the_system = [&](const std::string& bmc) {
+    return systems.contains(bmc) &&
+           any_of(systems.at(bmc), [&](const auto& key) { return target.may_be_system(key); });
+  };
+  return all || names.contains(text::lower(target.name)) || any_of(target.bmc_keys(), has_the_system) ||
+         any_of(target.tags, [&](const std::string& tag) { return tags.contains(tag); });
+}
+
+void FreezeRule::vet() const {
+  json::expect(!freeze.id.empty() && (all || (!names.empty() && !systems.empty())), "a freeze", "whole");
+  std::ignore = who();
 }
 
 Result<Principal> parse_principal(const std::string& word) {
@@ -29,9 +60,9 @@ std::optional<Error> why_frozen(const std::vector<FreezeRule>& freezes, const Ca
                                 const Targets& affected) {
   for (const FreezeRule& rule : freezes) {
     const plan::Freeze& freeze = rule.freeze;
-    const Among bound = bound_by(rule, caller);
+    const Among bound = freeze.who ? possibly_among(caller, rule.who()) : Among::yes;
     const auto frozen =
-        std::ranges::find_if(affected, [&](const targets::Target* one) { return rule.targets.covers(*one); });
+        std::ranges::find_if(affected, [&](const targets::Target* one) { return rule.covers(*one); });
     if (bound == Among::no || frozen == affected.end()) continue;
     Error refusal = error(ErrorKind::frozen, "{} is frozen by {}{}", (*frozen)->name, freeze.by,
                           freeze.until ? " until " + format_time(*freeze.until) : "");
@@ -59,7 +90,7 @@ std::optional<Error> why_cannot_freeze(const Policy& policy, const Caller& calle
 std::optional<Error> why_cannot_thaw(const Policy& policy, const Caller& caller, const FreezeRule& rule,
                                      const Targets& named, Time now) {
   if (caller.uid == kRoot || caller.uid == rule.freeze.by_uid) return std::nullopt;
-  if (possibly_among(caller, rule.who) != Among::no)
+  if (possibly_among(caller, rule.who()) != Among::no)
     return error(ErrorKind::refused, "a user whom a freeze names cannot thaw it")
         .advise("{} or root can", rule.freeze.by);
   return why_cannot_freeze(policy, caller, named, now);

@@ -6,11 +6,21 @@
 
 namespace rh::policy {
 
-// A freeze, with its words parsed. Fails on one that does not parse.
-struct FreezeRule : Rule {
-  explicit FreezeRule(plan::Freeze stored);
+// A freeze and what its words matched when it was made, unless that was `all`. So it stays with a machine
+// that is renamed, or that another gate knows with other tags.
+struct FreezeRule {
+  static FreezeRule over(plan::Freeze freeze, const Targets& matched);
+
+  [[nodiscard]] std::vector<Principal> who() const;  // empty for everyone
+  [[nodiscard]] bool covers(const targets::Target& target) const;
+  void vet() const;
+
   plan::Freeze freeze;
+  bool all = false;
+  std::set<std::string> tags, names;
+  std::map<std::string, std::set<std::string>> systems;  // by BMC
 };
+RH_FIELDS(FreezeRule, freeze, all, tags, names, systems)
 
 Result<Principal> parse_principal(const std::string& word);  // user:NAME or group:NAME, not yet looked up
 

@@ -42,6 +42,12 @@ void list_targets(wire::Call& incoming, const Call& call, const Rules& rules, co
     incoming.emit(calls::Event{.entry = calls::Entry{.error = miss.error}, .index = index++});
 }
 
+json::Value list_freezes(const Context& context) {
+  json::Array list;
+  for (const policy::FreezeRule& rule : load_freezes(context)) list.push_back(json::encode(rule.freeze));
+  return list;
+}
+
 }  // namespace
 
 json::Value answer(wire::Call& incoming, Gate& gate, const Identities& identities, const Rules& rules) {
@@ -77,7 +83,7 @@ json::Value answer(wire::Call& incoming, Gate& gate, const Identities& identitie
     case GateCall::thaw:
       return json::encode(gate.thaw(call));
     case GateCall::freezes:
-      return as_json(load_freezes(gate.context()));
+      return list_freezes(gate.context());
     case GateCall::open_plans:
       return json::encode(gate.open_plans(call));
     case GateCall::wait_timeout:

@@ -21,7 +21,7 @@ std::optional<Time> last_disruption(const Context& context, const targets::Targe
 }  // namespace
 
 BudgetGuard::BudgetGuard(const Context& context, const TrackedPlan& plan, Deadline deadline)
-    : context_(context), read_at_(context.clock.now()) {
+    : context_(context), notes_(plan.verdict.notes), read_at_(context.clock.now()) {
   std::set<std::string> names;
   for (const policy::Budget* budget : plan.verdict.budgets) {
     if (plan.operation.is_despite_budget(budget->name)) {
@@ -31,8 +31,10 @@ BudgetGuard::BudgetGuard(const Context& context, const TrackedPlan& plan, Deadli
     }
     policy::Targets members = members_of(*budget, context.fleet);
     const std::size_t most = most_down(*budget, members);
-    std::erase_if(members,
-                  [&](const targets::Target* member) { return member->is_same_machine(*plan.target); });
+    // A target with no `system:` may be any host of its BMC, so it does not stand for one that is named.
+    std::erase_if(members, [&](const targets::Target* member) {
+      return member->is_same_machine(*plan.target) && member->system_key() == plan.target->system_key();
+    });
     for (const targets::Target* member : members) names.insert(member->name);
     bound_.push_back({budget, most, std::move(members)});
   }
@@ -57,7 +59,9 @@ std::vector<std::string> BudgetGuard::check() const {
       others.push_back({member, disrupted, in_plan, standings_.at(member->name),
                         disrupted && disrupted == last_disruption(context_, *member, true)});
     }
-    lines.push_back(room_in(*bound.budget, bound.most, others, read_at_).or_throw());
+    const Result<std::string> room = room_in(*bound.budget, bound.most, others, read_at_);
+    if (!room) fail(room.error().with_notes(notes_));
+    lines.push_back(*room);
   }
   return lines;
 }

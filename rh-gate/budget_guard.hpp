@@ -7,8 +7,7 @@ namespace rh::gate {
 
 class BudgetGuard {
  public:
-  // Reads the members of every budget that binds the plan. That can be slow, so hold no lock but the
-  // machine's.
+  // Reads the members of every budget that binds the plan. That can be slow, so hold no lock.
   BudgetGuard(const Context& context, const TrackedPlan& plan, Deadline deadline);
 
   // Each fails unless every budget has room. The caller holds the dispatch lock.
@@ -24,6 +23,7 @@ class BudgetGuard {
   };
 
   const Context& context_;
+  const std::vector<std::string>& notes_;
   std::vector<Bound> bound_;
   std::vector<std::string> overridden_;  // a line for each
   Time read_at_;

@@ -7,11 +7,11 @@ namespace {
 
 template <typename Answer>
 Answer ask_reader(const wire::DaemonClient& reader, const plan::StepRequest& request, Deadline deadline) {
-  const json::Value answer =
-      reader
-          .exchange(reader.connect().or_throw(), json::encode(request), deadline, {}, wire::kSmallFrameBytes)
-          .or_throw();
-  Result<Answer> decoded = attempt([&] { return json::decode<Answer>(answer); });
+  const Result<json::Value> answer = reader.exchange(reader.connect().or_throw(), json::encode(request),
+                                                     deadline, {}, wire::kSmallFrameBytes);
+  // Only the gate itself may say that a budget or a freeze holds a write.
+  if (!answer) fail(answer.error().will_pass() ? answer.error().as(ErrorKind::refused) : answer.error());
+  Result<Answer> decoded = attempt([&] { return json::decode<Answer>(*answer); });
   if (!decoded)
     fail(error(ErrorKind::refused, "the reader's answer is malformed ({})", decoded.error().cause)
              .advise("report this"));

@@ -133,22 +133,28 @@ void dispatch(const Context& context, TrackedPlan& plan, std::size_t index, InFl
   Fd dispatching = take_dispatch_lock(context);
   refuse_if_frozen(context, plan);
   refuse_during_update(context, plan, fresh);
+  for (const policy::Grant* grant : plan.verdict.granted_by) {
+    if (index == 0 && grant->has_ended(context.clock.now()))
+      fail(error(ErrorKind::refused, "grant '{}' has just ended", grant->name)
+               .advise(Remedy::by_caller, "make a new plan"));
+  }
   if (index == 0) budgets.check();
   if (index > 0 && is_disruptive(action)) budgets.check_record();
   const std::optional<Time> earlier = last_dispatch(context, target, {action});
   if (index == 0) count_dispatch(context, plan.verdict.limits);
   set_last_dispatch(context, target, action, context.clock.now());
-  record_dispatch(plan, index, flight);
+  const Status recorded = attempt([&] { record_dispatch(plan, index, flight); });
   dispatching.reset();
 
-  send_and_record(context, plan, index, flight);
-  if (plan.steps[index].receipt.value().delivery == Delivery::not_sent) {
+  if (recorded) send_and_record(context, plan, index, flight);
+  if (!recorded || plan.steps[index].receipt.value().delivery == Delivery::not_sent) {
     // If this fails, the write is remembered as sent, which only makes a guard stricter.
     std::ignore = attempt([&] {
       const Fd lock = take_dispatch_lock(context);
       set_last_dispatch(context, target, action, earlier);
     });
   }
+  recorded.or_throw();
   retry_with_other_etags(context, plan, index, flight);
 }
 
@@ -204,11 +210,11 @@ std::vector<Step> prepare(const Context& context, const TrackedPlan& plan, Deadl
 
 TrackedPlan execute(const Context& context, TrackedPlan plan) {
   if (plan.operation.action == plan::Action::check_login) return check_login(context, std::move(plan));
+  refuse_if_frozen(context, plan);  // so that no BMC is read in vain; what counts is the check at dispatch
+  const BudgetGuard budgets(context, plan, Deadline(std::chrono::hours(1)));
   InFlight flight(context, plan.target->name);
   const std::vector<Fd> machine =
       lock_machine(context.state_dir, policy::machine_affected(*plan.target, plan.operation.action));
-  refuse_if_frozen(context, plan);  // so that no BMC is read in vain; what counts is the check at dispatch
-  const BudgetGuard budgets(context, plan, Deadline(std::chrono::hours(1)));
   // What would refuse a later step refuses the first.
   for (std::size_t later = 1; later < plan.steps.size(); ++later)
     refuse_during_update(context, plan, prepare_again(context, plan, later));

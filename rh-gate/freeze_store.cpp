@@ -12,24 +12,18 @@ std::string freezes_path(const Context& context) {
 }  // namespace
 
 std::vector<policy::FreezeRule> load_freezes(const Context& context) {
-  constexpr std::string_view kLoss = "it is not known what is frozen";
-  std::vector<policy::FreezeRule> freezes;
-  for (const plan::Freeze& freeze : load_state<std::vector<plan::Freeze>>(freezes_path(context), kLoss)) {
-    if (freeze.until && *freeze.until <= context.clock.now()) continue;
-    if (!attempt([&] { freezes.emplace_back(freeze); })) fail(damaged(freezes_path(context), kLoss));
-  }
+  auto freezes =
+      load_state<std::vector<policy::FreezeRule>>(freezes_path(context), "it is not known what is frozen");
+  std::erase_if(freezes, [&](const policy::FreezeRule& rule) {
+    return rule.freeze.until && *rule.freeze.until <= context.clock.now();
+  });
   return freezes;
 }
 
-json::Value as_json(const std::vector<policy::FreezeRule>& freezes) {
-  json::Array list;
-  for (const policy::FreezeRule& rule : freezes) list.push_back(json::encode(rule.freeze));
-  return list;
-}
-
 void save_freezes(const Context& context, const std::vector<policy::FreezeRule>& freezes) {
-  const std::string bytes = as_json(freezes).dump();
-  if (bytes.size() > kStateFileBytes)
+  const std::string bytes = json::encode(freezes).dump();
+  // A file that is too large to load would count as damaged.
+  if (bytes.size() > kStateFileBytes || !json::parse(bytes))
     fail(error(ErrorKind::limit, "there are too many freezes").advise("thaw some"));
   replace_file(freezes_path(context), bytes).or_throw();
 }

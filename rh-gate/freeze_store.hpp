@@ -9,9 +9,8 @@ namespace rh::gate {
 
 // Fails on a file that cannot be read whole.
 std::vector<policy::FreezeRule> load_freezes(const Context& context);
-void save_freezes(const Context& context,
-                  const std::vector<policy::FreezeRule>& freezes);  // under the dispatch lock
-json::Value as_json(const std::vector<policy::FreezeRule>& freezes);
+// The caller holds the dispatch lock.
+void save_freezes(const Context& context, const std::vector<policy::FreezeRule>& freezes);
 void refuse_if_frozen(const Context& context, const TrackedPlan& plan);
 
 }  // namespace rh::gate

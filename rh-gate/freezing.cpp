@@ -41,12 +41,13 @@ plan::Freeze freeze_asked_for(const Call& call, Time now) {
   return freeze;
 }
 
-// The plans in flight to the BMCs of these targets, by their ids. The caller holds the dispatch lock.
+// The plans in flight to the BMCs of these targets, by their ids.
 std::map<Text, std::string> in_flight_to(const Context& context, const policy::Targets& targets) {
   std::set<std::string> bmcs;
   for (const targets::Target* target : targets) bmcs.merge(target->bmc_keys());
   const auto is_frozen = [&](const std::string& bmc) { return bmcs.contains(bmc); };
   std::map<Text, std::string> plans;
+  const Fd lock = take_dispatch_lock(context);
   for (const Note& note : InFlight::all(context)) {
     const targets::Target* target =
         context.fleet.named(note.target());  // another gate may have other targets
@@ -56,25 +57,29 @@ std::map<Text, std::string> in_flight_to(const Context& context, const policy::T
   return plans;
 }
 
-// Leaves those that have not ended in time.
-void await_end(const Context& context, const policy::Targets& targets, std::map<Text, std::string>& plans,
+// Of the plans that it sees first. Those that begin later are ones that the freeze lets pass.
+void await_end(const Context& context, const policy::Targets& targets, calls::FreezeMade& made,
                Deadline deadline) {
+  std::map<Text, std::string> plans = in_flight_to(context, targets);
+  for (const auto& [id, line] : plans) made.waited_for.push_back(line);
   while (!plans.empty() && deadline.sleep(kPauseBetweenLooks)) {
-    const Fd lock = take_dispatch_lock(context);
     const auto running = in_flight_to(context, targets);
     std::erase_if(plans, [&](const auto& one) { return !running.contains(one.first); });
   }
+  for (const auto& [id, line] : plans) made.still_in_flight.push_back(line);
 }
 
 }  // namespace
 
 calls::FreezeMade Gate::freeze(const Call& call) {
-  const policy::FreezeRule rule(freeze_asked_for(call, context_.clock.now()));
-  const targets::Selection named = select(rules_.fleet, rule.freeze.targets);
+  if (call.who.caller.uid != policy::kRoot) spend_allowance(call);
+  const plan::Freeze asked = freeze_asked_for(call, context_.clock.now());
+  const targets::Selection named = select(rules_.fleet, asked.targets);
   if (!named.misses.empty()) fail(named.misses.front().error.within("nothing is frozen"));
   if (const auto refusal =
           why_cannot_freeze(policy_for_freezes(call), call.who.caller, named.targets, context_.clock.now()))
-    refuse_freezing(call, rule.freeze, *refusal);
+    refuse_freezing(call, asked, *refusal);
+  const auto rule = policy::FreezeRule::over(asked, named.targets);
 
   Fd lock = take_dispatch_lock(context_);
   std::vector<policy::FreezeRule> freezes = load_freezes(context_);
@@ -82,20 +87,20 @@ calls::FreezeMade Gate::freeze(const Call& call) {
   if (std::ranges::count_if(freezes, is_own) >= kFreezesPerUid)
     fail(error(ErrorKind::limit, "this user has {} freezes in force", kFreezesPerUid).advise("thaw some"));
   freezes.push_back(rule);
-  std::map<Text, std::string> plans = in_flight_to(context_, named.targets);
   save_freezes(context_, freezes);
   lock.reset();
 
   calls::FreezeMade made{rule.freeze};
   if (rule.freeze.who && !rule.freeze.who_id)
-    made.warnings.push_back(rule.who.front().missing(policy::kBindsEveryone));
+    made.warnings.push_back(rule.who().front().missing(policy::kBindsEveryone));
   if (const Status recorded =
           attempt([&] { record(record_of(audit::Phase::frozen, call.who, rule.freeze)); });
       !recorded)
     made.warnings.push_back("the freeze holds, but is not recorded: " + recorded.error().cause);
-  for (const auto& [id, line] : plans) made.waited_for.push_back(line);
-  await_end(context_, named.targets, plans, call.deadline.at_most(kWaitForWrites));
-  for (const auto& [id, line] : plans) made.still_in_flight.push_back(line);
+  if (const Status awaited =
+          attempt([&] { await_end(context_, named.targets, made, call.deadline.at_most(kWaitForWrites)); });
+      !awaited)
+    made.still_in_flight.push_back("any write, for all that is known: " + awaited.error().cause);
   return made;
 }
 
@@ -130,8 +135,10 @@ policy::Policy Gate::policy_for_freezes(const Call& call) const {
 }
 
 void Gate::refuse_freezing(const Call& call, const plan::Freeze& freeze, const Error& cause) {
-  spend_allowance(call);
-  refuse(record_of(audit::Phase::refused, call.who, freeze), cause);
+  refuse(record_of(audit::Phase::refused, call.who, freeze),
+         cause.kind == ErrorKind::refused && rules_.files.policy_error
+             ? cause.within(rules_.files.policy_error->cause)
+             : cause);
 }
 
 }  // namespace rh::gate

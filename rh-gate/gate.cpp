@@ -159,9 +159,8 @@ PlanView Gate::confirm(const Call& call) {
                .advise(Remedy::by_caller, "make a new plan"));
     return view_of(execute(context_, plan), context_.clock, PlanStatus::done);
   });
-  if (!done && done.error().will_pass()) {
+  if (!done && done.error().will_pass() && attempt([&] { spend_allowance(call); })) {
     std::ignore = plans_.apply(plan, Event::put_back, Role::gate);
-    spend_allowance(call);
     refuse(record_of(Phase::refused, call.who, plan), done.error());
   }
   std::ignore = plans_.apply(plan, Event::finish, Role::gate, [&](TrackedPlan& spent) {
@@ -193,9 +192,7 @@ policy::Verdict Gate::authorise(const Call& call, const TrackedPlan& plan) const
   if (verdict.refusal) fail(*verdict.refusal);
   const Status within = attempt([&] { check_limits(context_, verdict.limits); });
   if (within) return verdict;
-  Error refusal = within.error();
-  for (const std::string& note : verdict.notes) refusal.cause += "; " + note;
-  fail(refusal);
+  fail(within.error().with_notes(verdict.notes));
 }
 
 TrackedPlan Gate::use_token(const Call& call, Event event) {

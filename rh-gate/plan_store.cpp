@@ -30,7 +30,7 @@ Status PlanStore::add(const TrackedPlan& plan) {
   const auto is_own = [&](const TrackedPlan& other) {
     return other.requester.caller.uid == plan.requester.caller.uid;
   };
-  plans_.remove_if([&](const TrackedPlan& other) { return plan.created > other.created + kKeptFor; });
+  plans_.remove_if([&](const TrackedPlan& other) { return plan.created > other.expires + kKeptFor; });
   if (std::ranges::count_if(
           plans_, [&](const TrackedPlan& other) { return is_own(other) && is_open(other); }) >= kOpenPerUid) {
     return error(ErrorKind::limit, "this user has {} plans open", kOpenPerUid)

@@ -136,11 +136,14 @@ Reader::ReadOfOne Reader::read_for(const Request& request) {
     };
   }
   const bool for_budget = request.call == calls::ReaderCall::standings;
-  return [read = for_budget ? read_standing() : read_named(request.what, request.options), via = request.via](
-             TargetReader& reader, const Call& call) {
+  return [read = for_budget ? read_standing() : read_named(request.what, request.options), via = request.via,
+          for_budget](TargetReader& reader, const Call& call) {
     Value data;
-    const Attempt outcome = reader.run(
-        via, call, [&](Driver& driver, const Call& own) { data = read(driver, own, reader.target()); });
+    // IPMI cannot say that one of several systems is up.
+    const bool only_redfish = for_budget && reader.target().system;
+    const Attempt outcome =
+        reader.run(only_redfish ? Protocol::redfish : via, call,
+                   [&](Driver& driver, const Call& own) { data = read(driver, own, reader.target()); });
     return entry_of(outcome, std::move(data));
   };
 }

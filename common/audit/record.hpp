@@ -62,4 +62,4 @@ RH_FIELDS(Record, time, actor, phase, uid, user, op, summary, method, path, body
 }  // namespace rh::audit
 
 template <>
-inline constexpr std::string_view rh::json::key<&rh::audit::Operation::write_class> = "class";
+inline constexpr std::string_view rh::json::key<& rh::audit::Operation::write_class> = "class";

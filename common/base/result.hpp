@@ -58,6 +58,9 @@ struct [[nodiscard]] Error {
   Error within(const std::string& context) const {
     return {kind, context + ": " + cause, advice, remedy, retry_at};
   }
+  Error with_notes(const std::vector<std::string>& notes) const {
+    return {kind, notes.empty() ? cause : cause + "; " + text::join(notes, "; "), advice, remedy, retry_at};
+  }
   Error as(ErrorKind other) const { return {other, cause, advice, remedy, retry_at}; }
 };
 

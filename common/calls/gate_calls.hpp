@@ -100,4 +100,4 @@ RH_FIELDS(FreezeMade, freeze, waited_for, still_in_flight, warnings)
 }  // namespace rh::calls
 
 template <>
-inline constexpr std::string_view rh::json::key<&rh::calls::StepView::write_class> = "class";
+inline constexpr std::string_view rh::json::key<& rh::calls::StepView::write_class> = "class";

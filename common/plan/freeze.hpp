@@ -7,7 +7,7 @@ namespace rh::plan {
 
 struct Freeze {
   std::string id;
-  std::vector<std::string> targets;     // as they were given, so that a tag also covers later targets
+  std::vector<std::string> targets;     // as they were given
   Text who;                             // user:NAME or group:NAME; nothing for everyone
   std::optional<std::uint32_t> who_id;  // nothing if that name did not resolve
   std::string by;
@@ -15,8 +15,6 @@ struct Freeze {
   std::string reason;
   Time since;
   std::optional<Time> until;
-
-  void vet() const { json::expect(!targets.empty(), "a freeze's targets", "there"); }
 };
 RH_FIELDS(Freeze, id, targets, who, who_id, by, by_uid, reason, since, until)
 

@@ -5,7 +5,6 @@
 
 #include "common/client/gate.hpp"
 #include "common/pins/known_bmcs.hpp"
-#include "common/selection/selection.hpp"
 #include "common/targets/places.hpp"
 #include "common/writes/pace.hpp"
 #include "common/yaml/yaml.hpp"
@@ -49,7 +48,8 @@ class Apply {
     findings_ = check_files(new_);
     name_sources();
     if (!findings_.errors.empty()) {
-      findings_.print(call_, Mode::system);
+      call_.json() ? print_json(findings_.as_json(Mode::system).set("applied", false))
+                   : findings_.print(call_, Mode::system);
       say(Label::note, "nothing was changed");
       return Exit::error;
     }
@@ -57,7 +57,6 @@ class Apply {
     const Configuration before = configuration_in_force(accounts);
     const Configuration after{new_.fleet(), new_.policy(accounts)};
     const Diff found = diff(before, after, Mode::system, now());
-    warn_of_lapsing_freezes(before.fleet, after.fleet);
     warn_of_changed_pins(after.fleet);
     if (!call_.json()) findings_.print(call_, Mode::system), print_diff(call_, found);
 
@@ -86,7 +85,7 @@ class Apply {
 
   // A file that does not load permits nothing, and must not stand in the way of its repair.
   Configuration configuration_in_force(Accounts& accounts) {
-    const ReviewedFiles installed{new_.setup, new_.policy_path};
+    const ReviewedFiles installed{new_.setup, new_.policy_path, true};
     Result<Configuration> loaded = attempt([&] {
       return Configuration{installed.fleet(), installed.policy(accounts)};
     });
@@ -109,26 +108,6 @@ class Apply {
     if (!changed.empty())
       findings_.warn(fmt::format("{} replaces or drops the pin of {}", source_of(places::kSystemPins),
                                  some_of(changed, kMostNamesInCell)));
-  }
-
-  // A freeze keeps its words, so it does not follow a machine that is renamed or loses a tag.
-  void warn_of_lapsing_freezes(const targets::Fleet& before, const targets::Fleet& after) {
-    const auto freezes =
-        gate_.ask<std::vector<plan::Freeze>>({.call = calls::GateCall::freezes}, Deadline(kWaitForGate));
-    if (!freezes)
-      return findings_.warn("the freezes in force could not be compared: " + freezes.error().cause);
-    for (const plan::Freeze& freeze : *freezes) {
-      const std::vector<std::string> names = select(after, freeze.targets).names();
-      const std::set<std::string> still(names.begin(), names.end());
-      std::vector<std::string> released;
-      for (const targets::Target* target : select(before, freeze.targets).targets) {
-        if (after.named(target->name) == nullptr || !still.contains(target->name))
-          released.push_back(target->name);
-      }
-      if (released.empty()) continue;
-      findings_.warn(fmt::format("freeze {} will no longer cover {}; if the machine stays, freeze it anew",
-                                 freeze.id, some_of(released, kMostNamesInCell)));
-    }
   }
 
   // Returns the plans that are open. A gate that is down has neither sort.
@@ -195,7 +174,11 @@ Exit run_apply(Call& call) {
   const Fd lock = dry_run ? Fd() : lock_configuration();
   Apply apply(call);
   catch_interrupts();
-  return apply.run();
+  const Result<Exit> ended = attempt([&] { return apply.run(); });
+  if (!ended && call.json())
+    print_json(json::printable(
+        json::Object{{"ok", false}, {"applied", false}, {"errors", json::Array{ended.error().message()}}}));
+  return ended.or_throw();
 }
 
 }  // namespace rh::cli

@@ -57,10 +57,11 @@ Exit run_freeze(Call& call) {
   const plan::Freeze& freeze = made->freeze;
   for (const std::string& warning : made->warnings) say(Label::warn, warning);
   for (const std::string& plan : made->waited_for) {
-    std::ranges::count(made->still_in_flight, plan) > 0
-        ? say(Label::warn, "the freeze holds, but this began before it and has not ended: " + plan)
-        : say(Label::note, "this was in flight, and has ended: " + plan);
+    if (std::ranges::count(made->still_in_flight, plan) == 0)
+      say(Label::note, "this was in flight, and has ended: " + plan);
   }
+  for (const std::string& plan : made->still_in_flight)
+    say(Label::warn, "the freeze holds, but this may still be in flight: " + plan);
   if (call.json()) {
     print_json(json::encode(freeze)
                    .set("waited_for", made->waited_for)

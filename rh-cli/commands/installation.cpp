@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "common/base/file.hpp"
 #include "common/json/fields.hpp"
@@ -13,6 +14,20 @@
 
 namespace rh::cli {
 namespace {
+
+// A dropped login or a second Ctrl-C must not come between a failure and its repair.
+class SignalsHeld : boost::noncopyable {
+ public:
+  SignalsHeld() {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before_);
+  }
+  ~SignalsHeld() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
 
 // A file keeps its group and its mode.
 void install_file(const std::string& path, const std::string& bytes) {
@@ -29,15 +44,17 @@ void restart_daemons() {
   std::array<char*, 4> argv{words[0].data(), words[1].data(), words[2].data(), nullptr};
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
   errno = posix_spawnp(&child, argv[0], nullptr, &attributes, argv.data(), environ);
   const std::string problem = errno == 0 ? "" : errno_text();
   posix_spawnattr_destroy(&attributes);
   if (!problem.empty()) fail(ErrorKind::daemon, "cannot run systemctl: {}", problem);
   int status = -1;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  waitpid(child, &status, 0);
   if (status != 0) fail(ErrorKind::daemon, "`systemctl restart rackhands` failed");
 }
 
@@ -48,6 +65,7 @@ void install_and_restart(const std::map<std::string, std::string>& files) {
   for (const auto& [path, bytes] : files)
     earlier[path] = file_exists(path) ? Text(read_file(path, yaml::kFileBytes).or_throw()) : std::nullopt;
 
+  const SignalsHeld held;
   std::vector<std::string> touched;
   bool restarted = false;
   const Status applied = attempt([&] {

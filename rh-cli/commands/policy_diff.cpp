@@ -1,5 +1,6 @@
 #include "rh-cli/commands/policy_diff.hpp"
 
+#include "common/targets/places.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/commands/read.hpp"
 #include "rh-cli/output/json_list.hpp"
@@ -23,19 +24,20 @@ void print_changes_json(std::string_view key, const std::vector<Change>& changes
 }
 
 Row change_row(const Cell& way, const Change& change, std::size_t most_names) {
-  std::string who = some_of(change.who, most_names);
+  std::string who = change.who.empty() ? "everyone" : some_of(change.who, most_names);
   if (!change.also.empty()) who += ", if also " + text::join(change.also, " or ");
-  if (change.targets.empty()) return {way, {who}, {"-"}, {"-"}, {change.text}};
   return {way,
           {who},
-          {text::join(in_short(change.forms))},
-          {some_targets(change.targets, most_names)},
+          {change.forms.empty() ? "-" : text::join(in_short(change.forms))},
+          {change.targets.empty() ? "all" : some_targets(change.targets, most_names)},
           {change.text}};
 }
 
-Configuration configuration_in(const std::string& folder, std::optional<Mode> mode, Accounts& accounts) {
+Configuration configuration_in(const std::string& folder, std::optional<Mode> mode, Accounts& accounts,
+                               bool is_in_force = false) {
   const ReviewedFiles files{{.mode = mode.value_or(Mode::local), .config_path = folder + "/targets.yaml"},
-                            folder + "/policy.yaml"};
+                            folder + "/policy.yaml",
+                            is_in_force};
   if (!file_exists(files.setup.config_path) || !file_exists(*files.policy_path))
     fail(
         error(ErrorKind::usage, "{} is not a folder with a targets.yaml and a policy.yaml", in_quotes(folder))
@@ -67,7 +69,8 @@ Exit run_policy_diff(Call& call) {
   expect_table_or_json(call);
   const auto mode = call.choice<Mode>("mode");
   Accounts accounts;
-  const Configuration before = configuration_in(call.words[0], mode, accounts);
+  const Configuration before = configuration_in(
+      call.words[0], mode, accounts, resolve_path(call.words[0] + "/targets.yaml") == places::kSystemTargets);
   const Configuration after = configuration_in(call.words[1], mode, accounts);
   const Diff found = diff(before, after, mode, now());
   if (call.json()) print("{");

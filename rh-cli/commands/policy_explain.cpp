@@ -162,13 +162,14 @@ Exit run_policy_explain(Call& call) {
   const policy::Caller caller = caller_named(call, user, accounts);
   const Inquiry inquiry(policy, fleet.all(), files.setup.mode);
   const std::vector<Operation> operations = operations_named(call, policy);
-  const auto allowed = std::ranges::find_if(operations, [&](const Operation& one) {
-    return policy::decide(policy, inquiry.question(caller, target, one)).allowed();
-  });
-  const policy::Question asked =
-      inquiry.question(caller, target, allowed == operations.end() ? operations[0] : *allowed);
+  const auto hindrance = [&](const Operation& one) {
+    const policy::Verdict verdict = policy::decide(policy, inquiry.question(caller, target, one));
+    return std::pair(!verdict.allowed(), !verdict.approvals.empty());
+  };
+  const Operation freest = std::ranges::min(operations, {}, hindrance);
+  const policy::Question asked = inquiry.question(caller, target, freest);
   Explanation(files, policy, asked, call.verbose()).print(call, user, in_force);
-  return allowed == operations.end() ? Exit::refused : Exit::done;
+  return hindrance(freest).first ? Exit::refused : Exit::done;
 }
 
 }  // namespace rh::cli

@@ -317,7 +317,7 @@ Exit report_unsent(const Call& call, const Error& problem) {
 
 bool wants_wait(const Call& call) {
   if (call.options.has("wait-timeout") && !call.options.has("wait") && !call.options.has("wait-turn"))
-    fail(error(ErrorKind::usage, "--wait-timeout goes with --wait").advise("add that"));
+    fail(error(ErrorKind::usage, "--wait-timeout goes with --wait or --wait-turn").advise("add one"));
   return call.options.has("wait");
 }
 

@@ -8,9 +8,10 @@
 namespace rh::cli {
 namespace {
 
+// Without Redfish, a budget no longer sees that a member is in its POST.
 std::string machine_key(const targets::Target& target) {
   const std::set<std::string> bmcs = target.bmc_keys();
-  return text::join({bmcs.begin(), bmcs.end()}) + "/" + target.system_key();
+  return text::join({bmcs.begin(), bmcs.end()}) + (target.redfish ? "/" : " by IPMI/") + target.system_key();
 }
 
 bool names_no_more(const std::vector<policy::Principal>& some, const std::vector<policy::Principal>& all) {
@@ -21,13 +22,6 @@ bool names_no_more(const std::vector<policy::Principal>& some, const std::vector
 
 Duration lasts_of(const policy::Grant& grant) {
   return grant.approval_lasts.value_or(policy::kTokenLifetime);
-}
-
-// The most writes that `limit` lets through in a span of this length.
-std::int64_t most_within(const policy::Limit& limit, Duration span) {
-  const std::int64_t window = std::chrono::ceil<std::chrono::seconds>(limit.per).count();
-  const std::int64_t seconds = std::chrono::ceil<std::chrono::seconds>(span).count();
-  return static_cast<std::int64_t>(limit.count) * ((seconds + window - 1) / window);
 }
 
 std::string approval_text(const policy::Grant& grant) {
@@ -56,6 +50,17 @@ Bits Vocabulary::bits_of(const std::vector<policy::Principal>& principals) const
   Bits bits = nobody();
   for (const policy::Principal& one : principals) bits.set(principal_bits_.at(one.text()));
   return principals.empty() ? ~bits : bits;
+}
+
+Bits Vocabulary::bound_by(const policy::Rule& rule) const {
+  Bits bits = bits_of(rule.who);
+  if (std::ranges::all_of(rule.who, [](const policy::Principal& one) { return one.id.has_value(); }))
+    return bits;
+  for (std::size_t bit = 0; bit < principals_.size(); ++bit) {
+    if (principals_[bit].kind == policy::Principal::Kind::group || principals_[bit].id != policy::kRoot)
+      bits.set(bit);
+  }
+  return bits;
 }
 
 Bits Vocabulary::bits_of(const policy::Targets& machines) const {
@@ -105,7 +110,8 @@ std::vector<Clause> clauses_of(const policy::Policy& policy, const targets::Flee
   std::vector<Clause> clauses;
   for (const policy::Grant& grant : policy.grants) {
     const auto add = [&](Effect effect, const Bits& own) {
-      clauses.push_back({effect, &grant, &grant, nullptr, words.bits_of(grant.who), own});
+      clauses.push_back({effect, &grant, &grant, nullptr,
+                         effect == Effect::permit ? words.bits_of(grant.who) : words.bound_by(grant), own});
     };
     if (!grant.has_ended(time))
       add(Effect::permit, forms_where([&](const auto& form) { return permits_form(grant, form); }));
@@ -116,12 +122,12 @@ std::vector<Clause> clauses_of(const policy::Policy& policy, const targets::Flee
     if (grant.require_reason) add(Effect::reason, bound);
   }
   for (const policy::Deny& deny : policy.denies) {
-    clauses.push_back({Effect::deny, &deny, nullptr, nullptr, words.bits_of(deny.who),
+    clauses.push_back({Effect::deny, &deny, nullptr, nullptr, words.bound_by(deny),
                        forms_where([&](const auto& form) { return denies_form(deny, form); })});
   }
   for (const policy::Budget& budget : policy.budgets) {
     const policy::Targets members = members_of(budget, fleet);
-    clauses.push_back({Effect::budget, &budget, nullptr, &budget, words.bits_of(budget.who),
+    clauses.push_back({Effect::budget, &budget, nullptr, &budget, words.bound_by(budget),
                        forms_where([](const auto& form) { return plan::is_disruptive(form.action); }),
                        words.bits_of(members), most_down(budget, members)});
   }
@@ -139,8 +145,8 @@ bool includes(const Clause& one, const Clause& other, Renaming renaming) {
              lasts_of(*one.grant) <= lasts_of(*other.grant);
     case Effect::limit:
       return (renaming == Renaming::changes_nothing || text::iequals(one.rule->name, other.rule->name)) &&
-             std::cmp_less_equal(most_within(one.grant->limit.value(), other.grant->limit.value().per),
-                                 other.grant->limit.value().count);
+             one.grant->limit.value().count <= other.grant->limit.value().count &&
+             one.grant->limit.value().per >= other.grant->limit.value().per;
     case Effect::budget:
       return one.most_down <= other.most_down && one.budget->settle >= other.budget->settle &&
              other.members.is_subset_of(one.members) &&

@@ -15,6 +15,7 @@ class Vocabulary {
   void learn(const policy::Policy& policy, const targets::Fleet& fleet);
 
   [[nodiscard]] Bits bits_of(const std::vector<policy::Principal>& principals) const;  // with none, everyone
+  [[nodiscard]] Bits bound_by(const policy::Rule& rule) const;  // all but root, if a name did not resolve
   [[nodiscard]] Bits bits_of(const policy::Targets& machines) const;
   [[nodiscard]] Bits nobody() const { return Bits(principals_.size()); }
   [[nodiscard]] std::vector<policy::Principal> principals_in(const Bits& bits) const;

@@ -36,10 +36,15 @@ std::vector<Clauses> clauses_by_form(const Side& side, const targets::Target* ta
   std::vector<Clauses> active(forms.size());
   if (target == nullptr) return active;
   std::map<plan::Action, std::set<const policy::Budget*>> budgets;
-  for (const plan::Action action : values_of<plan::Action>())
+  std::set<const policy::Budget*> any_budget;
+  for (const plan::Action action : values_of<plan::Action>()) {
     budgets[action] = side.inquiry.budgets_on(*target, action);
+    any_budget.insert(budgets[action].begin(), budgets[action].end());
+  }
   for (const Clause& clause : side.clauses) {
-    if (clause.budget == nullptr && !clause.rule->targets.covers(*target)) continue;
+    if (clause.budget != nullptr ? !any_budget.contains(clause.budget)
+                                 : !clause.rule->targets.covers(*target))
+      continue;
     for (std::size_t form = clause.forms.find_first(); form != Bits::npos;
          form = clause.forms.find_next(form)) {
       const plan::Action action = forms[form].action;
@@ -80,7 +85,9 @@ std::string permit_text(const Gain& gain, Way way) {
   }
   if (way == Way::back)
     return "no longer permitted by " + grant +
-           (gain.on_new_machine ? ", as the machine or a way to reach it is gone" : "");
+           (gain.on_new_machine
+                ? ", as the machine is gone, or one way to write to it in local or system mode"
+                : "");
   return "permitted by " + grant +
          (gain.on_new_machine ? ", on a machine that is new or is reached in a new way" : "");
 }
@@ -88,7 +95,8 @@ std::string permit_text(const Gain& gain, Way way) {
 std::string restriction_text(const Gain& gain, Way way) {
   std::string words = (way == Way::forth ? "no longer held to " : "now held to ") + gain.clause->text();
   if (gain.nearest == nullptr) return words;
-  if (gain.nearest->text() == gain.clause->text()) return words + " with the same members";
+  if (gain.nearest->text() == gain.clause->text())
+    return words + ", as its members or their addresses differ";
   words += (way == Way::forth ? ", but to " : ", in place of ") + gain.nearest->text();
   const bool only_renamed = includes(*gain.nearest, *gain.clause, Renaming::changes_nothing);
   return only_renamed ? words + ", whose count starts anew" : words;
@@ -100,13 +108,17 @@ class Comparison {
       : from_(from), to_(to), words_(words), forms_(forms), way_(way) {}
 
   std::vector<Change> changes(std::optional<Mode> mode) {
-    const Pairing pairing(from_.fleet, mode);
+    const Pairing pairing(to_.fleet, from_.fleet, mode);
     std::map<std::pair<Bits, Bits>, std::pair<const targets::Target*, policy::Targets>> kinds;
+    policy::Targets less_guarded;
     for (const targets::Target& target : to_.fleet.all()) {
       const targets::Target* match = pairing.match_for(target);
       auto& [earlier, alike] =
           kinds[{to_.inquiry.kind_of(target), match != nullptr ? from_.inquiry.kind_of(*match) : Bits()}];
       earlier = match;
+      if (match != nullptr && target.wait_timeout < match->wait_timeout &&
+          target.allow.contains(WriteClass::firmware))
+        less_guarded.push_back(&target);
       alike.push_back(&target);
     }
     std::map<std::pair<Gain, std::vector<std::size_t>>, policy::Targets> found;
@@ -119,6 +131,13 @@ class Comparison {
       changes.push_back(change_for(what.first, what.second, std::move(targets)));
     std::ranges::stable_sort(changes, {},
                              [](const Change& change) { return std::tie(change.who, change.text); });
+    if (!less_guarded.empty()) {
+      changes.push_back(
+          {.targets = less_guarded,
+           .text = fmt::format(
+               "`wait_timeout` is {}, and with it the flash guard after an update whose task cannot be seen",
+               way_ == Way::forth ? "shorter" : "longer")});
+    }
     return changes;
   }
 
@@ -144,6 +163,7 @@ class Comparison {
     std::map<std::pair<Clauses, Clauses>, std::vector<Gain>> known;
     std::map<Gain, std::vector<std::size_t>> gains;
     for (std::size_t form = 0; form < forms_.size(); ++form) {
+      if (std::ranges::count(after[form], Effect::permit, &Clause::effect) == 0) continue;
       const auto [place, is_new] = known.try_emplace({before[form], after[form]});
       if (is_new) place->second = gains_between(before[form], after[form]);
       for (Gain gain : place->second) {
@@ -261,6 +281,9 @@ Diff diff(const Configuration& before, const Configuration& after, std::optional
              Comparison(new_side, old_side, words, forms, Way::back).changes(mode)};
   add_membership(before.policy, after.policy, Way::forth, found.wider);
   add_membership(after.policy, before.policy, Way::back, found.narrower);
+  if (before.fleet.audit_log() != after.fleet.audit_log())
+    found.wider.push_back({.text = "`audit_log` has changed, and a gate that keeps its state beside the log "
+                                   "forgets its freezes, limits and budgets"});
   return found;
 }
 

@@ -11,7 +11,8 @@ struct Configuration {
   policy::Policy policy;
 };
 
-// It holds for a caller who is one of `who`, and also one of `also` if that is not empty.
+// It holds for a caller who is one of `who`, and also one of `also` if that is not empty. A change to a
+// setting has no forms; with no `who` it holds for everyone, and with no targets for all.
 struct Change {
   std::vector<std::string> who, also;
   Forms forms;

@@ -10,7 +10,7 @@ namespace rh::cli {
 class Pairing {
  public:
   // With no mode, the answer holds for both.
-  Pairing(const targets::Fleet& others, std::optional<Mode> mode);
+  Pairing(const targets::Fleet& own, const targets::Fleet& others, std::optional<Mode> mode);
 
   // One that can be written to in every way that `target` can, with the same name if possible. Else null.
   [[nodiscard]] const targets::Target* match_for(const targets::Target& target) const;

@@ -47,6 +47,7 @@ class Linter {
         inquiry_(policy_, fleet ? fleet->all() : imagined_, files.setup.mode) {
     for (const targets::Target* target : inquiry_.all_targets()) {
       names_.insert(text::lower(target->name));
+      if (target->system) hosts_of_shared_bmcs_.push_back(target);
       tags_.insert(target->tags.begin(), target->tags.end());
     }
   }
@@ -56,11 +57,15 @@ class Linter {
     for (const Grant& grant : policy_.grants) {
       check_rule(linted(grant), grant.approvers);
       check_approvers(grant);
+      if (grant.has_conditions()) check_shared_bmcs(linted(grant), grant);
       check_permissions(grant);
       if (fleet_ && !is_roots_reserve(grant)) check_classes(grant, *fleet_);
       if (!grant.approvers.empty()) check_lapses(grant);
     }
-    for (const policy::Deny& deny : policy_.denies) check_rule({"deny", deny}, {});
+    for (const policy::Deny& deny : policy_.denies) {
+      check_rule({"deny", deny}, {});
+      check_shared_bmcs({"deny", deny}, deny);
+    }
     for (const policy::Budget& budget : policy_.budgets) check_rule({"budget", budget}, budget.overriders);
     for (const Caller& agent : callers_among(policy_.agents)) check_agents(agent);
     check_escapes();
@@ -79,8 +84,22 @@ class Linter {
     one.restricts ? findings_.error(about(one, problem)) : findings_.warn(about(one, problem));
   }
 
+  [[nodiscard]] bool is_in_a_rule(const Principal& name) const {
+    const auto names_it = [&](const policy::Rule& rule) {
+      return std::ranges::count(rule.who, name.text(), &Principal::text) > 0;
+    };
+    return std::ranges::any_of(policy_.grants, names_it) || std::ranges::any_of(policy_.denies, names_it);
+  }
+
   void run_test(const PolicyTest& test) {
     const LintedRule one{"test", test};
+    for (const Principal& name : test.who) {
+      if (!Accounts::is_stand_in(name.id) || is_in_a_rule(name)) continue;
+      const std::string problem =
+          about(one, fmt::format("names {}, which is in no rule and does not exist here; check its spelling",
+                                 name.text()));
+      files_.staged.empty() ? findings_.warn(problem) : findings_.error(problem);
+    }
     if (!fleet_)
       return findings_.warn(files_.policy_path.value() +
                             ": its tests were not run, as they need a targets.yaml");
@@ -114,6 +133,28 @@ class Linter {
     check_names(one.rule.who, one.restricts ? policy::kBindsEveryone : policy::kMatchesNobody);
     check_names(trusted, policy::kMatchesNobody);
     if (fleet_) check_targets(one);
+  }
+
+  // A BMC's reset and its firmware reach every host behind it, through whichever of them it is asked.
+  void check_shared_bmcs(const LintedRule& one, const policy::ActionList& list) {
+    std::set<std::string> guarded;
+    for (const targets::Target* target : hosts_of_shared_bmcs_) {
+      if (one.rule.targets.covers(*target)) guarded.merge(target->bmc_keys());
+    }
+    std::vector<std::string> beside;
+    for (const targets::Target* target : hosts_of_shared_bmcs_) {
+      const auto is_way_in = [&](plan::Action action) {
+        return plan::concerns_whole_bmc(action) && inquiry_.is_open(*target, class_of(action).value());
+      };
+      if (!one.rule.targets.covers(*target) && std::ranges::any_of(list.actions, is_way_in) &&
+          std::ranges::any_of(target->bmc_keys(),
+                              [&](const std::string& bmc) { return guarded.contains(bmc); }))
+        beside.push_back(target->name);
+    }
+    if (beside.empty()) return;
+    findings_.warn(about(one, fmt::format("does not cover {}, through which the same BMC can be reset or "
+                                          "updated; add that to its `targets:`",
+                                          some_of(beside, kMostNames))));
   }
 
   // A write that was approved can then meet a full budget, and wait for a member to settle.
@@ -266,6 +307,7 @@ class Linter {
   policy::Policy policy_;
   std::vector<targets::Target> imagined_;
   Inquiry inquiry_;
+  policy::Targets hosts_of_shared_bmcs_;
   std::set<std::string> names_, tags_;  // of the targets, in lower case
 };
 

@@ -77,6 +77,7 @@ UNKNOWN = ["group:rh-test-no-such-group"]
     ({"grants": [grant(who=UNKNOWN, require_reason=True)]}, "does not exist here"),
     ({"grants": [grant(approvers=UNKNOWN)]}, "does not exist here"),
     ({"tests": [{"who": ["user:0"], "actions": ["power"], "targets": ["web"], "expect": "refused"}]}, "test fails"),
+    ({"tests": [{"who": UNKNOWN, "actions": ["power"], "targets": ["web"], "expect": "refused"}]}, "its spelling"),
 ])
 def test_an_error_or_an_unknown_name_in_a_restriction_changes_nothing(host, keys, cause):
     result = host.apply(**keys)
@@ -106,6 +107,20 @@ def test_a_failed_restart_puts_the_old_files_back(host):
     assert host.texts() == host.before and host.restarts.read_text().count("restart") == 2
 
 
+def test_a_dropped_login_does_not_keep_it_from_doing_so(host):
+    host.systemctl(f"kill -HUP $PPID; ! grep -q quorum {host.installed}/policy.yaml")
+    assert host.apply(budgets=[budget()]).code != 0
+    assert host.texts() == host.before and host.restarts.read_text().count("restart") == 2
+
+
+def test_dropping_a_deny_for_a_user_who_is_gone_frees_all_whom_it_bound(host, bastion):
+    bastion.grants = [grant(who=["user:0", "user:61999"])]
+    (host.installed / "policy.yaml").write_text(json.dumps({"version": 1, "grants": bastion.grants, "deny": [
+        {"name": "d", "who": ["user:rh-test-gone"], "actions": ["power"], "targets": ["web"]}]}))
+    (freed,) = host.apply("--json", "--dry-run").json["wider"]
+    assert (freed["who"], freed["targets"]) == (["user:61999"], ["web"])
+
+
 def test_it_lets_a_plan_in_flight_end_and_a_second_apply_is_turned_away(host):
     bmc = host.db.bmcs[0]
     bmc.rule(method="write", hold="before", times=1)
@@ -119,12 +134,6 @@ def test_it_lets_a_plan_in_flight_end_and_a_second_apply_is_turned_away(host):
         bmc.release()
         assert (writing.result().code, applying.result().code, len(bmc.writes())) == (0, 0, 2)
         assert writing.result().json["plan_id"] in applying.result().err
-
-
-def test_it_warns_when_a_frozen_machine_is_renamed(host, bastion):
-    made = bastion.run(OPERATOR, "--json", "freeze", "db-0", "db-1", "--reason", "x").json
-    bastion.targets[0]["name"] = "db-00"
-    assert f"freeze {made['id']} will no longer cover db-0;" in host.apply("--dry-run").out
 
 
 def test_it_warns_when_the_folder_has_another_pin(host):

@@ -1,13 +1,14 @@
 """G13: a budget keeps a group up, whoever races, whatever the reader says, and across restarts of the gate."""
 
+import fcntl
 import json
 import os
 import signal
 import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from rig import REPO, wait_until
@@ -107,7 +108,7 @@ def test_it_refuses_only_whom_it_names_and_counts_the_writes_of_all(cluster):
 def test_a_name_that_did_not_resolve_binds_everyone_but_root(cluster):
     db = cluster(budgets=[budget(who=["group:rh-test-no-such-group"])])
     assert "did not resolve" in db.restart("db-0").json["plan"]
-    assert [kind_of(db.restart("db-1", user=user)) for user in (OPERATOR, User(0))] == [FULL, DONE]
+    assert "did not resolve" in db.restart("db-1").json["error"] and kind_of(db.restart("db-1", user=User(0))) == DONE
 
 
 def test_a_second_name_for_a_member_is_no_way_around(cluster, bastion):
@@ -127,6 +128,31 @@ def test_a_write_that_was_never_sent_gives_its_place_back_and_a_rejected_one_doe
     assert db.restart("db-1").code in (5, 6) and kind_of(db.restart("db-2")) == FULL
 
 
+def test_nor_does_a_write_that_could_not_be_recorded_keep_it(cluster, bastion):
+    db = cluster(budgets=[budget()])
+    plan = bastion.plan(OPERATOR, restart("db-0"))
+    bastion.audit_log.chmod(0o400)
+    assert "error" in bastion.confirm(OPERATOR, restart("db-0"), plan)
+    bastion.audit_log.chmod(0o640)
+    assert kind_of(db.restart("db-1")) == DONE and db.sent() == [0, 1, 0, 0]
+
+
+def test_a_caller_who_waits_for_a_slow_member_holds_up_no_override_and_outlasts_no_grant(cluster, bastion):
+    db = cluster(budgets=[budget()], start=False)
+    end = int(time.time()) + 5
+    bastion.grants = [grant(until=datetime.fromtimestamp(end).astimezone().isoformat()), grant("root", ["user:0"])]
+    bastion.start()
+    plan = bastion.plan(OPERATOR, restart("db-1"))
+    db.bmcs[0].rule(method="GET", hold="before", times=1)
+    with ThreadPoolExecutor() as pool:
+        confirming = pool.submit(bastion.confirm, OPERATOR, restart("db-1"), plan)
+        db.bmcs[0].wait_held()
+        assert db.write("power", "db-1", "nmi", "--despite-budget", "quorum", "--reason", "x", user=User(0)).code == 0
+        time.sleep(max(0, end - time.time()))
+        db.bmcs[0].release()
+        assert "has just ended" in confirming.result()["error"]["message"] and db.sent() == [0, 1, 0, 0]
+
+
 def test_a_plan_holds_its_place_from_its_first_step(cluster, bastion):
     db = cluster(budgets=[budget()])
     other = bastion.plan(OPERATOR, restart("db-1"))
@@ -137,6 +163,17 @@ def test_a_plan_holds_its_place_from_its_first_step(cluster, bastion):
         assert "in flight" in bastion.confirm(OPERATOR, restart("db-1"), other)["error"]["message"]
         db.bmcs[0].release()
         assert reinstall.result().code == 0 and db.sent() == [2, 0, 0, 0]
+
+
+def test_g13_the_restart_that_ends_a_plan_is_held_if_an_override_took_its_place_meanwhile(cluster):
+    db = cluster(budgets=[budget()])
+    db.bmcs[0].rule(method="write", hold="before", times=1)
+    with ThreadPoolExecutor() as pool:
+        reinstall = pool.submit(db.write, "boot", "db-0", "--override", "pxe", "--then", "force-restart")
+        db.bmcs[0].wait_held()
+        assert db.restart("db-1", "--despite-budget", "quorum", "--reason", "leak", user=User(0)).code == 0
+        db.bmcs[0].release()
+        assert kind_of(reinstall.result()) == FULL and "armed" in reinstall.result().json and db.sent() == [1, 1, 0, 0]
 
 
 @pytest.mark.parametrize("user, flags, cause", [
@@ -217,7 +254,7 @@ def test_g13_fifty_callers_race_and_the_gate_is_killed_among_them(cluster, basti
     for connection, operation, plan in zip(connections, operations, plans):
         send_frame(connection, {"call": "confirm", "allow": ["all"], "operation": operation,
                                 "token": plan["confirm_token"]})
-    wait_until(lambda: sum(db.sent()) >= 2 and "refused" in bastion.phases(), "the race")
+    wait_until(lambda: sum(db.sent()) >= (2 if "refused" in bastion.phases() else 3), "the race")
     bastion.restart("gate", kill=True)
     untouched = [f"db-{index}" for index, count in enumerate(db.sent()[:50]) if count == 0]
     with ThreadPoolExecutor(8) as pool:
@@ -230,13 +267,17 @@ def test_g13_fifty_callers_race_and_the_gate_is_killed_among_them(cluster, basti
 def test_g13_confirmations_at_one_moment_share_the_places(cluster, bastion):
     db = cluster(12, budgets=[budget(max_down=2)])
     plans = [bastion.plan(OPERATOR, restart(f"db-{index}")) for index in range(12)]
-    together = threading.Barrier(12)
 
     def confirm(index):
-        together.wait()
         return bastion.confirm(OPERATOR, restart(f"db-{index}"), plans[index]).get("error", {}).get("kind")
-    with ThreadPoolExecutor(12) as pool:
-        assert sorted(map(str, pool.map(confirm, range(12)))) == ["None"] * 2 + ["budget"] * 10
+    with ThreadPoolExecutor(12) as pool, (bastion.state / "limits.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # each reads every member as up, and then queues here
+        results = pool.map(confirm, range(12))
+        waiter = f":{os.fstat(lock.fileno()).st_ino} "
+        wait_until(lambda: any(db.sent()) or Path("/proc/locks").read_text().count(waiter) > 12, "the queue")
+        assert not any(db.sent())
+        fcntl.flock(lock, fcntl.LOCK_UN)
+        assert sorted(map(str, results)) == ["None"] * 2 + ["budget"] * 10
     assert sum(db.sent()) == 2
 
 
@@ -265,6 +306,15 @@ def test_g13_holds_whatever_the_reader_says_and_its_silence_is_not_up(cluster, b
     assert bastion.write(OPERATOR, {"target": "db-0", "action": "off"})["delivery"] == "accepted"
     assert "db-0 (it settles" in bastion.refusal(OPERATOR, {"target": "db-1", "action": "off"})
     assert db.sent() == [1, 0, 0, 0]
+
+
+def test_g13_a_target_with_no_system_does_not_stand_for_the_hosts_of_its_bmc(cluster, bastion):
+    db = cluster(budgets=[budget()], start=False)
+    bastion.add("host", db.bmcs[0], tags=["db"], system="System.Embedded.1")
+    Flatterer(bastion.sockets / "read.sock", ["db-0", "db-1", "db-2", "host"])
+    bastion.start("gate", "act")
+    bastion.write(OPERATOR, {"target": "host", "action": "off"})
+    assert "host (it settles" in bastion.refusal(OPERATOR, {"target": "db-0", "action": "off"})
 
 
 @pytest.mark.parametrize("damage", ["", "{", "[]", '{"": {"off": "soon"}}'])

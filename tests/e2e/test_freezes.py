@@ -64,6 +64,33 @@ def test_it_survives_a_restart_and_covers_later_targets_and_other_names(cluster,
     assert kind_of(db.restart("web")) == (DONE if "[" in word else FROZEN)
 
 
+def test_a_machine_stays_frozen_when_it_is_renamed_and_loses_its_tag(cluster, bastion):
+    db = cluster()
+    freeze(bastion, "tag:db")
+    bastion.targets[0] |= {"name": "spare", "tags": []}
+    bastion.restart()
+    assert kind_of(db.restart("spare")) == FROZEN and bastion.run(AGENT, "--json", "targets", "spare").data["frozen"]
+
+
+def test_g14_a_local_server_that_read_an_older_targets_file_is_frozen_too(rack, mock, serve):
+    bmc = rack.add("db-0", mock(), allow="all")
+    session = serve("--allow", "power")
+    rack.targets[0]["tags"] = ["repair"]
+    rack.save()
+    assert rack.run("freeze", "tag:repair", "--reason", "x").code == 0
+    assert session.failed_call("power_action", target="db-0", action="off")["error_kind"] == "frozen"
+    assert not bmc.writes()
+
+
+def test_a_freeze_holds_although_the_writes_in_flight_cannot_be_told(cluster, bastion):
+    db = cluster()
+    db.restart("web")
+    (bastion.state / "target-closed").write_text("x")
+    (bastion.state / "target-closed").chmod(0o600)
+    made = freeze(bastion, "all")
+    assert made.code == 5 and "target-closed" in made.err and kind_of(db.restart("db-0")) == FROZEN
+
+
 def test_a_freeze_for_some_binds_only_them_and_ends_by_itself(cluster, bastion):
     db = cluster()
     assert freeze(bastion, "all", "--who", f"group:{AGENTS}", "--for", "2s").code == 0
@@ -191,7 +218,7 @@ def test_without_the_log_a_freeze_takes_hold_and_a_thaw_does_not(cluster, bastio
 
 @pytest.mark.parametrize("damage", [
     lambda text: "", lambda text: text[:-5], lambda text: "{}", lambda text: "null", lambda text: "[{}]",
-    lambda text: text.replace("db-2", "db-*"), lambda text: text.replace('"targets"', '"tar"'),
+    lambda text: text.replace('"who":null', '"who":"x"'), lambda text: text.replace('"systems"', '"sys"'),
 ], ids=["empty", "cut", "object", "null", "blank", "word", "key"])
 def test_freezes_that_cannot_be_read_refuse_writes_and_name_their_file(cluster, bastion, damage):
     db = cluster()

@@ -88,6 +88,14 @@ def test_a_tag_brings_its_grants_permits_and_their_conditions(diff):
     assert [(entry["who"], entry["also"]) for entry in found["narrower"]] == [(["group:sre"], ["group:agents"])]
 
 
+@pytest.mark.parametrize("edits, change", [
+    (('redfish: "127.0.0.1:2", ', ""), "new way"), (("tags: [lab]", "tags: [lab], wait_timeout: 1s"), "flash guard"),
+    (("targets:\n", "audit_log: off\ntargets:\n"), "forgets its freezes"),
+])
+def test_a_setting_that_weakens_a_guard_is_wider(diff, edits, change):
+    assert [entry for entry in diff(*edits).json["wider"] if change in entry["change"]]
+
+
 def test_a_rename_that_resets_a_count_is_wider(diff):
     found = diff("name: lab,", "name: lab-2,").json
     assert ["starts anew" in entry["change"] for entry in found["wider"]] == [True] and found["narrower"] == []

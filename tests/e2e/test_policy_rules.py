@@ -200,6 +200,25 @@ def test_a_test_that_could_not_fail_is_an_error(review, test, cause):
     assert result.code == 2 and cause in result.out
 
 
+def test_check_warns_of_another_host_behind_a_guarded_bmc(review, rack):
+    rack.targets[0]["system"] = "1"
+    rack.add("db-01b", redfish="https://127.0.0.1:1", tls_fingerprint="ab" * 32, system="2", allow="all")
+    assert "the same BMC" not in review(POLICY, "policy", "check").out
+    guarded = POLICY.replace("actions: [power,", "actions: [firmware,")
+    assert "deny 'never-the-primary' does not cover db-01b" in review(guarded, "policy", "check").out
+
+
+def test_a_misspelt_caller_is_noticed(review):
+    assert "its spelling" in review(with_test("power", "all", "refused", "group:rh-test-agnets"), "policy", "check").out
+
+
+def test_explain_takes_the_freest_form(review):
+    strict = grant("a", ["group:rh-test-sre"], ["firmware"], approvers=["user:0"], images=["https://a/"])
+    text = POLICY.replace("deny:", f"  - {json.dumps(strict)}\ndeny:")
+    found = review(text, "--json", "policy", "explain", "--groups", "rh-test-sre", "lab-01", "firmware").json
+    assert found["allowed"] and not found["needs_approval"]
+
+
 def test_tests_that_cannot_be_run_are_not_taken_for_passed(rack):
     policy = rack.file("policy.yaml", with_test("power", "all", "refused"))
     result = rack.run("policy", "check", policy, env={"RACKHANDS_CONFIG": str(rack.home / "none")})

@@ -165,8 +165,12 @@ class Oracle {
   [[nodiscard]] bool is_freer(const Someone& who, const targets::Target& target,
                               const plan::Operation& write) const {
     const targets::Target* earlier = nullptr;
+    const auto likeness = [&](const targets::Target& other) {
+      return std::pair(other.name == target.name, to_.fleet.named(other.name) == nullptr);
+    };
     for (const targets::Target& other : from_.fleet.all()) {
-      if (address_of(other) == address_of(target) && (earlier == nullptr || other.name == target.name))
+      if (address_of(other) == address_of(target) &&
+          (earlier == nullptr || likeness(other) > likeness(*earlier)))
         earlier = &other;
     }
     for (const Time time : kTimes) {
