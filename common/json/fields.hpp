@@ -14,10 +14,10 @@
 #include "common/json/json.hpp"
 
 // Follows a struct, and lists its members in the order of its JSON. Leaving one out does not compile.
-#define RH_FIELDS(Struct, ...)                                        \
-  BOOST_DESCRIBE_STRUCT(Struct, (), (__VA_ARGS__))                    \
-  [[maybe_unused]] inline void lists_every_field(const Struct& all) { \
-    [[maybe_unused]] const auto& [__VA_ARGS__] = all;                 \
+#define RH_FIELDS(Struct, ...)                                          \
+  BOOST_DESCRIBE_STRUCT(Struct, (), (__VA_ARGS__))                      \
+  [[maybe_unused]] inline void lists_every_field(const Struct& whole) { \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = whole;                 \
   }
 
 namespace rh {
