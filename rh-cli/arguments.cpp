@@ -91,7 +91,7 @@ Status check_flags(const Scan& found, const Command* command) {
       // `--reason $EMPTY --dry-run` must not swallow the flag and write.
       if (value.starts_with("--"))
         return error(ErrorKind::usage, "--{} needs a value, but {} follows it", name, in_quotes(value));
-      if (own && value != values.front())
+      if (own && value != values.front() && name != "phase")
         return error(ErrorKind::usage, "--{} is given twice, with different values", name)
             .advise("give it once");
     }

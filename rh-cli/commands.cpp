@@ -17,6 +17,7 @@ constexpr Flag kDespiteTask{
     "despite-task", "ID",
     "go ahead although this firmware update is running; unknown if tasks cannot be read"};
 
+constexpr Flag kPhases{"phase", "PHASES", "only these phases, such as refused or failed,unknown"};
 constexpr Flag kRules{"mode", "local|system", "judge the files by the rules of this mode"};
 
 // A Flag holds only views.
@@ -97,6 +98,8 @@ std::vector<Flag> pin_flags() {
 // clang-format off
 std::vector<Command> other_commands() {
   return {
+    {"report", Section::reads, {"NAME"}, "Show all that bears on one machine's fault, fit for a ticket", {},
+     {"report db-01", "report db-01 --json"}, run_report},
     {"task", Section::reads, {"[T...]", "NAME ID"}, "List a BMC's tasks, or show or follow one", {kWait, kWaitTimeout},
      {"task db-01", "task db-01 JID_001 --wait"}, run_task},
     {"tls-fingerprint", Section::reads, {"[T...]", "NAME --replace"}, "Show the certificate's SHA-256, with no login",
@@ -105,8 +108,8 @@ std::vector<Command> other_commands() {
      pin_flags(), {"pin db-01 --replace"}, run_pin},
 
     {"pending", Section::approval, {""}, "List the plans that wait for approval", {}, {"pending"}, run_pending},
-    {"approve", Section::approval, {"ID"}, "Show another user's plan, and approve it", {kYes},
-     {"approve 3f9c2a71"}, run_approve},
+    {"approve", Section::approval, {"[ID]"}, "Show another user's plan, or each that waits, and approve it",
+     {kYes}, {"approve 3f9c2a71", "approve"}, run_approve},
     {"deny", Section::approval, {"ID"}, "Turn down a plan that waits for approval",
      {{"reason", "TEXT", "say why, for the audit log and the requester"}},
      {"deny 3f9c2a71 --reason 'backup is running'"}, run_deny},
@@ -122,12 +125,17 @@ std::vector<Command> other_commands() {
     {"audit show", Section::review, {"[FILE]"}, "Show the audit log, oldest first, rotated files included",
      {{"target", "NAME", "only this target, or this range"},
       {"user", "USER", "only this caller, by name or uid"},
-      {"phase", "PHASES", "only these phases, such as refused or failed,unknown"},
+      kPhases,
       {"plan", "ID", "only this plan"},
       {"since", "TIME", "from this time or age on"},
       {"until", "TIME", "up to this time or age"},
       {"count", "N", "only the last N that match"}},
      {"audit show --target db-01 --since 7d", "audit show --phase failed,unknown --json"}, run_audit_show},
+    {"audit follow", Section::review, {"[FILE]"}, "Print each new record, or give it to a program",
+     {kPhases,
+      {"cursor", "FILE", "keep the place in this file, and go on from there after a restart"},
+      {"exec", "FILE", "give each record to this program on stdin, again and again until it exits 0"}},
+     {"audit follow", "audit follow --phase requested --cursor cursor --exec ./notify"}, run_audit_follow},
     {"audit verify", Section::review, {"[FILE]"}, "Check the audit log's chain; exit 1 at the first bad line",
      {{"head", "HASH", "also require a record with this hash, as kept in the journal"}},
      {"audit verify"}, run_audit_verify},

@@ -67,6 +67,8 @@ json::Value answer(wire::Call& incoming, Gate& gate, const Identities& identitie
       return json::encode(gate.show(call));
     case GateCall::confirm:
       return json::encode(gate.confirm(call));
+    case GateCall::follow:
+      return json::encode(gate.follow(call));
     case GateCall::abandon:
       gate.abandon(call);
       break;

@@ -1,10 +1,36 @@
 // Approval by another uid.
 #include "rh-gate/gate.hpp"
 #include "rh-gate/in_flight.hpp"
+#include "rh-gate/machines.hpp"
 
 namespace rh::gate {
 
 using audit::Phase;
+
+// The record is how approvers hear of a request, so one that cannot be recorded does not stay open.
+void Gate::announce(TrackedPlan plan) {
+  const calls::PlanView view = view_of(plan, context_.clock);
+  audit::Record entry = record_of(Phase::requested, plan.requester, plan);
+  entry.approvers = view.approvers;
+  entry.expires = view.expires;
+  const Status recorded = attempt([&] { record(entry); });
+  if (!recorded) std::ignore = plans_.apply(plan, Event::abandon, Role::requester);
+  recorded.or_throw();
+}
+
+calls::PlanView Gate::view_for_approver(const TrackedPlan& plan) const {
+  calls::PlanView view = view_of(plan, context_.clock);
+  calls::MachineFacts& facts = view.machine.emplace(calls::MachineFacts{.tags = plan.target->tags});
+  for (const policy::Budget& budget : rules_.policy.budgets) {
+    if (budget.targets.covers(*plan.target)) facts.budgets.push_back(budget.name);
+  }
+  if (const auto sent = attempt([&] { return last_dispatches(context_, *plan.target); })) {
+    facts.last_writes.emplace();
+    for (const auto& [action, time] : *sent)
+      facts.last_writes->emplace(policy::permission_name(action), time);
+  }
+  return view;
+}
 
 // Nothing when this caller can approve for at least one grant that still waits.
 std::optional<Error> Gate::why_cannot_approve(const TrackedPlan& plan, const Identity& who) const {
@@ -37,8 +63,9 @@ calls::PendingPlans Gate::pending(const Call& call) {
   // An approver whom the gate cannot tell from an agent must not conclude that nothing waits.
   calls::PendingPlans pending{.doubt = policy::doubt_about_agent(rules_.policy, call.who.caller)};
   for (const TrackedPlan& plan : plans_.open_plans()) {
-    if (!plan.awaiting.empty() && role_of(call.who, plan) != Role::bystander)
-      pending.plans.push_back(view_of(plan, context_.clock));
+    const Role role = plan.awaiting.empty() ? Role::bystander : role_of(call.who, plan);
+    if (role != Role::bystander) pending.plans.push_back(view_for_approver(plan));
+    if (role == Role::requester) pending.own.push_back(plan.id);
   }
   return pending;
 }
@@ -56,7 +83,7 @@ calls::OpenPlans Gate::open_plans(const Call& call) {
 
 calls::PlanView Gate::review(const Call& call) {
   spend_allowance(call);
-  return view_of(use_id(call, Event::review), context_.clock);
+  return view_for_approver(use_id(call, Event::review));
 }
 
 calls::PlanView Gate::approve(const Call& call) {

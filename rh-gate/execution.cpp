@@ -1,5 +1,6 @@
 #include "rh-gate/execution.hpp"
 
+#include "rh-gate/boot_guard.hpp"
 #include "rh-gate/budget_guard.hpp"
 #include "rh-gate/flash_guard.hpp"
 #include "rh-gate/freeze_store.hpp"
@@ -18,19 +19,16 @@ constexpr int kPreconditionRequired = 428;
 constexpr std::size_t kEtagRetries = 2;
 constexpr std::chrono::seconds kReaderSlack{10};
 
-plan::Operation without_credentials(plan::Operation operation) {
-  if (!operation.image.empty()) operation.image = plan::shown_image(operation.image);
-  return operation;
-}
-
 Deadline reader_wait(const TrackedPlan& plan, Deadline callers = Deadline(std::chrono::hours(1))) {
   return callers.at_most(plan.target->deadline() + kReaderSlack);
 }
 
 Step prepare_step(const Context& context, const TrackedPlan& plan, std::size_t index, Deadline deadline) {
   const plan::Operation operation = plan.operation.steps().at(index);
-  plan::Prepared answer =
-      context.reader.prepare({.operation = without_credentials(plan.operation), .index = index}, deadline);
+  plan::Prepared answer = context.reader.prepare({.operation = plan.operation.without_credentials(),
+                                                  .index = index,
+                                                  .with_armed = plan.armings && boots_host(operation.action)},
+                                                 deadline);
   if (answer.choices.via == Protocol::ipmi) {
     answer.choices.mode = operation.mode ? operation.mode : plan.target->boot_mode;
     if (!sets_boot_device(operation.action)) answer.choices.mode.reset();
@@ -57,6 +55,7 @@ Step prepare_again(const Context& context, const TrackedPlan& plan, std::size_t 
         error(ErrorKind::refused, "{} no longer answers as it did when the plan was shown", plan.target->name)
             .advise(Remedy::by_caller, "make a new plan"));
   }
+  if (plan.armings && index + 1 == plan.steps.size()) refuse_if_armed_otherwise(plan, fresh);
   return again;
 }
 
@@ -138,11 +137,13 @@ void dispatch(const Context& context, TrackedPlan& plan, std::size_t index, InFl
       fail(error(ErrorKind::refused, "grant '{}' has just ended", grant->name)
                .advise(Remedy::by_caller, "make a new plan"));
   }
+  if (index == 0) refuse_if_armed_since(context, plan);
   if (index == 0) budgets.check();
   if (index > 0 && is_disruptive(action)) budgets.check_record();
   const std::optional<Time> earlier = last_dispatch(context, target, {action});
   if (index == 0) count_dispatch(context, plan.verdict.limits);
   set_last_dispatch(context, target, action, context.clock.now());
+  note_if_arming(context, target, action);
   const Status recorded = attempt([&] { record_dispatch(plan, index, flight); });
   dispatching.reset();
 
@@ -167,7 +168,7 @@ Text why_it_stops(const Context& context, TrackedPlan& plan, std::size_t index) 
   for (std::size_t sent = index + 1; sent-- > 0;) {
     const Result<plan::ReadBack> seen = attempt([&] {
       return context.reader.read_back(
-          {"read_back", without_credentials(plan.operation), sent, plan.steps[sent].plan->choices},
+          {"read_back", plan.operation.without_credentials(), sent, plan.steps[sent].plan->choices},
           reader_wait(plan));
     });
     step.read_back = seen ? *seen : plan::ReadBack{.state = seen.error().cause};

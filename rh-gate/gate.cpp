@@ -2,6 +2,7 @@
 
 #include "common/base/crypto.hpp"
 #include "common/base/file.hpp"
+#include "rh-gate/boot_guard.hpp"
 #include "rh-gate/budget_guard.hpp"
 #include "rh-gate/execution.hpp"
 #include "rh-gate/freeze_store.hpp"
@@ -121,6 +122,7 @@ PlanView Gate::plan(const Call& call) {
     plan.verdict = authorise(call, plan);
     refuse_if_frozen(context_, plan);
     plan.awaiting = plan.verdict.approvals;
+    plan.armings = armings_before(context_, plan);
     plan.steps = prepare(context_, plan, call.deadline);
     plan.budget_lines = budget_lines(context_, plan, call.deadline);
     add_warnings(plan, context_.mode);
@@ -138,6 +140,7 @@ PlanView Gate::plan(const Call& call) {
   if (call.request.dry_run) return view_of(plan, context_.clock, PlanStatus::planned);
   if (const Status added = plans_.add(plan); !added)
     refuse(record_of(Phase::refused, call.who, plan), added.error());
+  if (!plan.awaiting.empty()) announce(plan);
   PlanView view = view_of(plan, context_.clock);
   view.confirm_token = plan.token;
   return view;
@@ -151,13 +154,15 @@ PlanView Gate::confirm(const Call& call) {
   TrackedPlan plan = use_token(call, Event::confirm);
   if (plan.state != State::in_flight) return view_of(plan, context_.clock);
   plan.requester = call.who;
+  TrackedPlan tried;
   const Result<PlanView> done = attempt([&] {
     // The caller's groups can differ from those at planning, and with them the approvals that are due.
     const policy::Verdict verdict = authorise(call, plan);
     if (verdict.grants != plan.verdict.grants || verdict.budgets != plan.verdict.budgets)
       fail(error(ErrorKind::refused, "other grants apply now than at planning")
                .advise(Remedy::by_caller, "make a new plan"));
-    return view_of(execute(context_, plan), context_.clock, PlanStatus::done);
+    tried = execute(context_, plan);
+    return view_of(tried, context_.clock, PlanStatus::done);
   });
   if (!done && done.error().will_pass() && attempt([&] { spend_allowance(call); })) {
     std::ignore = plans_.apply(plan, Event::put_back, Role::gate);
@@ -165,6 +170,8 @@ PlanView Gate::confirm(const Call& call) {
   }
   std::ignore = plans_.apply(plan, Event::finish, Role::gate, [&](TrackedPlan& spent) {
     spent.ending = done ? ending_of(*done) : "refused, " + done.error().cause;
+    spent.fate_if_ended = done ? calls::Fate::done : calls::Fate::refused;
+    if (done) spent.steps = tried.steps;
   });
   if (!done) {
     // Whatever its kind, the caller must learn that nothing was sent. Only a bug leaves that open.
@@ -173,6 +180,22 @@ PlanView Gate::confirm(const Call& call) {
            done.error().as(is_bug ? ErrorKind::internal : ErrorKind::refused));
   }
   return *done;
+}
+
+calls::FollowedPlan Gate::follow(const Call& call) {
+  using calls::Fate;
+  const std::optional<TrackedPlan> plan = plans_.with_id(call.request.id);
+  if (!plan || plan->requester.caller.uid != call.who.caller.uid) {
+    fail(error(ErrorKind::refused, "this user has no plan with that id, or the gate has restarted since")
+             .advise(Remedy::by_caller, "check the id, and if the plan was confirmed, look at the machine"));
+  }
+  Fate fate = plan->awaiting.empty() ? Fate::approved : Fate::waiting;
+  if (plan->state == State::in_flight) fate = Fate::in_flight;
+  if (plan->state == State::expired) fate = Fate::expired;
+  if (plan->state == State::ended) fate = plan->fate_if_ended;
+  return {
+      fate, plan->ending, plan->operation.without_credentials(),
+      view_of(*plan, context_.clock, fate == Fate::done ? std::optional(PlanStatus::done) : std::nullopt)};
 }
 
 void Gate::abandon(const Call& call) {

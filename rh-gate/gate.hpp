@@ -31,6 +31,7 @@ class Gate {
   calls::PlanView plan(const Call& call);
   calls::PlanView show(const Call& call);
   calls::PlanView confirm(const Call& call);
+  calls::FollowedPlan follow(const Call& call);  // it changes nothing, and gives no token
   void abandon(const Call& call);
   // In approvals.cpp.
   calls::PendingPlans pending(const Call& call);
@@ -51,6 +52,8 @@ class Gate {
  private:
   [[nodiscard]] policy::Verdict authorise(const Call& call, const TrackedPlan& plan) const;
   TrackedPlan use_token(const Call& call, Event event);
+  void announce(TrackedPlan plan);
+  [[nodiscard]] calls::PlanView view_for_approver(const TrackedPlan& plan) const;
   [[nodiscard]] std::optional<Error> why_cannot_approve(const TrackedPlan& plan, const Identity& who) const;
   [[nodiscard]] Role role_of(const Identity& who, const TrackedPlan& plan) const;
   TrackedPlan use_id(const Call& call, Event event, const PlanStore::Change& change = {});

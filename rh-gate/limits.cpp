@@ -20,9 +20,10 @@ Dispatches with_one_more(const Context& context, const policy::Grants& limited) 
     std::erase_if(recent, [&](std::int64_t time) { return time < second - window; });
     if (recent.size() >= grant->limit->count) {
       const Time free_at{std::chrono::seconds(recent[recent.size() - grant->limit->count] + window + 1)};
-      fail(error(ErrorKind::refused, "grant '{}' has reached its limit of {} writes in {}", grant->name,
-                 grant->limit->count, format_duration(grant->limit->per))
-               .advise(Remedy::by_caller, "the next is possible at {}", format_time(free_at)));
+      Error full = error(ErrorKind::refused, "grant '{}' has reached its limit of {} writes in {}",
+                         grant->name, grant->limit->count, format_duration(grant->limit->per));
+      full.retry_at = free_at;
+      fail(full.advise(Remedy::by_caller, "the next is possible at {}", format_time(free_at)));
     }
     recent.push_back(second);
   }

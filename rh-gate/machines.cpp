@@ -15,11 +15,33 @@ std::string file_for(const std::string& state_dir, const std::string& key, std::
   return fmt::format("{}/bmc-{}.{}", state_dir, sha256_hex(key), ending);
 }
 
-// One file for each BMC: by system and then by action, the seconds since 1970.
-using History = std::map<std::string, std::map<std::string, std::int64_t>>;
+// One file for each BMC, by system. By action it holds the seconds since 1970, and under kArmings a count.
+using Record = std::map<std::string, std::int64_t>;
+using History = std::map<std::string, Record>;
+constexpr const char* kArmings = "armings";
 
 History load_history(const std::string& path) {
   return load_state<History>(path, "the machine's last writes are not known");
+}
+
+// Those of every name that the machine may have been written to by.
+std::vector<Record> records_of(const Context& context, const targets::Target& target) {
+  std::vector<Record> records;
+  for (const std::string& bmc : target.bmc_keys()) {
+    for (auto& [system, record] : load_history(file_for(context.state_dir, bmc, "json"))) {
+      if (target.may_be_system(system)) records.push_back(std::move(record));
+    }
+  }
+  return records;
+}
+
+void change_record(const Context& context, const targets::Target& target, const auto& change) {
+  for (const std::string& bmc : target.bmc_keys()) {
+    const std::string path = file_for(context.state_dir, bmc, "json");
+    History history = load_history(path);
+    change(history[target.system_key()]);
+    replace_file(path, json::encode(history).dump()).or_throw();
+  }
 }
 
 }  // namespace
@@ -52,18 +74,23 @@ std::vector<Fd> lock_machine(const std::string& state_dir, const targets::Target
   return locks;
 }
 
+std::map<plan::Action, Time> last_dispatches(const Context& context, const targets::Target& target) {
+  std::map<plan::Action, Time> latest;
+  for (const Record& record : records_of(context, target)) {
+    for (const auto& [name, seconds] : record) {
+      const Time sent = std::min(context.clock.now(), Time(std::chrono::seconds(seconds)));
+      if (const auto action = parse_enum<plan::Action>(name))
+        latest[*action] = std::max(latest[*action], sent);
+    }
+  }
+  return latest;
+}
+
 std::optional<Time> last_dispatch(const Context& context, const targets::Target& target,
                                   const std::vector<plan::Action>& actions) {
   std::optional<Time> latest;
-  for (const std::string& bmc : target.bmc_keys()) {
-    for (const auto& [system, times] : load_history(file_for(context.state_dir, bmc, "json"))) {
-      for (const plan::Action action : actions) {
-        const auto sent = times.find(std::string(name_of(action)));
-        if (target.may_be_system(system) && sent != times.end())
-          latest = std::max<std::optional<Time>>(
-              latest, std::min(context.clock.now(), Time(std::chrono::seconds(sent->second))));
-      }
-    }
+  for (const auto& [action, sent] : last_dispatches(context, target)) {
+    if (std::ranges::count(actions, action) > 0) latest = std::max(latest, std::optional(sent));
   }
   return latest;
 }
@@ -71,13 +98,20 @@ std::optional<Time> last_dispatch(const Context& context, const targets::Target&
 void set_last_dispatch(const Context& context, const targets::Target& target, plan::Action action,
                        std::optional<Time> time) {
   const std::string name(name_of(action));
-  for (const std::string& bmc : target.bmc_keys()) {
-    const std::string path = file_for(context.state_dir, bmc, "json");
-    History history = load_history(path);
-    history[target.system_key()].erase(name);
-    if (time) history[target.system_key()][name] = time->time_since_epoch().count();
-    replace_file(path, json::encode(history).dump()).or_throw();
-  }
+  change_record(context, target, [&](Record& record) {
+    record.erase(name);
+    if (time) record[name] = time->time_since_epoch().count();
+  });
+}
+
+std::int64_t armings_of(const Context& context, const targets::Target& target) {
+  std::int64_t count = 0;
+  for (Record& record : records_of(context, target)) count += record[kArmings];
+  return count;
+}
+
+void count_arming(const Context& context, const targets::Target& target) {
+  change_record(context, target, [](Record& record) { ++record[kArmings]; });
 }
 
 }  // namespace rh::gate

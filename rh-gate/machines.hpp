@@ -19,5 +19,11 @@ std::optional<Time> last_dispatch(const Context& context, const targets::Target&
                                   const std::vector<plan::Action>& actions);
 void set_last_dispatch(const Context& context, const targets::Target& target, plan::Action action,
                        std::optional<Time> time);
+std::map<plan::Action, Time> last_dispatches(const Context& context, const targets::Target& target);
+
+// How many boot and media writes were ever dispatched to a machine. Times could not tell two in one second
+// apart. To count one, the caller holds the dispatch lock.
+std::int64_t armings_of(const Context& context, const targets::Target& target);
+void count_arming(const Context& context, const targets::Target& target);
 
 }  // namespace rh::gate

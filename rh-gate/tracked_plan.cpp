@@ -94,6 +94,12 @@ std::vector<std::string> lines_of(const TrackedPlan& plan) {
   }
   if (several)
     lines.emplace_back("a step is sent only when the one before it reads back as asked; nothing is undone");
+  if (plan.armings) {
+    const plan::Prepared& last = plan.steps.back().answer;
+    lines.push_back(fmt::format("before this plan, {}, and {}",
+                                last.armed_override.value_or("the boot override cannot be read"),
+                                last.armed_media.value_or("the virtual media cannot be read")));
+  }
   lines.insert(lines.end(), plan.budget_lines.begin(), plan.budget_lines.end());
   lines.insert(lines.end(), plan.verdict.notes.begin(), plan.verdict.notes.end());
   return lines;

@@ -31,6 +31,7 @@ struct TrackedPlan {
   const targets::Target* target = nullptr;
   policy::Targets affected;
   policy::Verdict verdict;
+  std::optional<std::int64_t> armings;  // of its machine; only for a plan that needs approval to boot it
   std::vector<Step> steps;
   std::vector<std::string> budget_lines, warnings;
   std::string id, token;
@@ -39,6 +40,7 @@ struct TrackedPlan {
   policy::Grants awaiting;                       // those whose approval is still missing
   Duration created{}, expires{};                 // by Clock::uptime()
   std::string ending = "it is still in flight";  // what became of it, once its token is spent
+  calls::Fate fate_if_ended = calls::Fate::denied;
 };
 
 audit::Record record_of(audit::Phase phase, const Identity& who);

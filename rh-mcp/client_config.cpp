@@ -31,7 +31,9 @@ std::vector<std::string> arguments_for(const Options& options, const launch::Set
     }
   }
   if (!setup.allow.empty()) add("allow", text::join(class_names(setup.allow), ","));
-  if (const auto timeout = options.get("client-timeout")) add("client-timeout", *timeout);
+  for (const char* flag : {"client-timeout", "elicitation"}) {
+    if (const auto value = options.get(flag)) add(flag, *value);
+  }
   return words;
 }
 

@@ -33,6 +33,10 @@ inline constexpr std::chrono::minutes kQuestionWait{2};  // as long as a token c
 inline constexpr std::size_t kOpenQuestions = 256;
 inline constexpr std::chrono::seconds kAbandonWait{5};
 
+// Following a write.
+inline constexpr std::size_t kSentPlans = 256;
+inline constexpr std::chrono::seconds kLookWait{10};  // for one look at a machine, before or after a write
+
 // Output, and the end.
 inline constexpr std::size_t kUnsentBytes = 16 * kMebibyte;
 inline constexpr std::chrono::minutes kFullOutputWait{1};

@@ -24,7 +24,9 @@ constexpr std::string_view kAbout =
 constexpr std::array kOwnFlags{
     Flag{"print-config", "", "print the mcpServers entry that starts it with these flags, and exit"},
     Flag{"client-timeout", "TIME",
-         "how long the client waits for a call; each is answered sooner (default 60s)"}};
+         "how long the client waits for a call; each is answered sooner (default 60s)"},
+    Flag{"elicitation", "on|off",
+         "off: never ask the client's user, for a client that declines every question"}};
 
 Options parse_flags(std::span<char*> argv) {
   std::vector<Flag> flags(kOwnFlags.begin(), kOwnFlags.end());
@@ -41,6 +43,12 @@ Duration client_timeout(const Options& options) {
          format_duration(limits::kShortestClientTimeout), format_duration(limits::kLongestClientTimeout));
   }
   return *timeout;
+}
+
+Elicitation elicitation(const Options& options) {
+  const auto chosen = parse_enum<Elicitation>(options.get("elicitation").value_or("on"));
+  if (!chosen) fail(ErrorKind::usage, "--elicitation takes on or off");
+  return *chosen;
 }
 
 void print_config(const Options& options, const launch::Setup& setup) {
@@ -61,8 +69,9 @@ void run(std::span<char*> argv) {
   prctl(PR_SET_DUMPABLE, 0);  // it holds tokens, and at first the environment's passwords
   const Options options = parse_flags(argv);
   const Duration timeout = client_timeout(options);
+  const Elicitation asking = elicitation(options);
   if (const auto daemons = launch::Daemons::inherited(options))
-    return serve(*daemons, {parse_classes(options.all("allow")), timeout}, Mode::local);
+    return serve(*daemons, {parse_classes(options.all("allow")), timeout, asking}, Mode::local);
 
   const launch::Setup setup = launch::Setup::choose(options);
   if (options.has("print-config")) return print_config(options, setup);
@@ -72,9 +81,10 @@ void run(std::span<char*> argv) {
     report(
         "NOTE  this waits for an MCP client on stdin; `rackhands mcp --print-config` shows how to set one "
         "up");
-  if (setup.mode == Mode::system) return serve(daemons, {setup.allow, timeout}, setup.mode);
+  if (setup.mode == Mode::system) return serve(daemons, {setup.allow, timeout, asking}, setup.mode);
   Options kept;
   kept.add("client-timeout", format_duration(timeout));
+  kept.add("elicitation", std::string(name_of(asking)));
   daemons.reexecute(setup, kept);
 }
 

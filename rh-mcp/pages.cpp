@@ -20,18 +20,6 @@ struct PageBody {
 RH_FIELDS(PageBody, read_at, age_seconds, summary, warnings, results, truncated, remaining, cursor,
           problems_remaining, next)
 
-}  // namespace rh::mcp
-
-RH_MEANING(rh::mcp::PageBody::read_at, "When the reading was taken.");
-RH_MEANING(rh::mcp::PageBody::age_seconds, "On later pages: how old the reading is.");
-RH_MEANING(rh::mcp::Summary::failed, "Targets with an error.");
-RH_MEANING(rh::mcp::Summary::items, "List items on all pages together.");
-RH_MEANING(rh::mcp::Summary::items_by_health, "Those items by health or severity.");
-RH_MEANING(rh::client::ShownEntry::partial, "Other pages hold more of this target's lists.");
-RH_MEANING(rh::client::ShownEntry::totals, "The full length of each list, when partial.");
-RH_MEANING(rh::client::ShownEntry::shortened, "Long texts or lists were cut; raise max_chars.");
-
-namespace rh::mcp {
 namespace {
 
 using json::Value;
@@ -70,27 +58,20 @@ std::vector<std::string> few_of(const std::vector<std::string>& warnings) {
 }  // namespace
 
 std::vector<Parameter> Pages::parameters() {
-  return {{"cursor", "From a truncated result: gives the next page of that same reading."},
-          {.name = "limit",
-           .description = "At most this many items on a page.",
-           .type = Type::integer,
-           .most = kLargestLimit},
+  return {{"cursor"},
+          {.name = "limit", .type = Type::integer, .most = kLargestLimit},
           {.name = "max_chars",
-           .description = fmt::format("The size of a page. Default {}.", limits::kPageBytes),
            .type = Type::integer,
            .least = limits::kPageBytes,
            .most = limits::kLargestPageBytes}};
 }
 
-Value Pages::schema(Value data, const std::vector<std::string_view>& counted) {
-  Value summary = json::schema<Summary>();
-  for (const std::string_view field : counted)
-    summary =
-        with_property(summary, field, json::schema<Counts>().set("description", "Targets by this field."));
-  const Value entry = with_property(json::whole_schema<client::ShownEntry>(),
-                                    json::key<&client::ShownEntry::data>, std::move(data));
-  const Value page = with_property(json::whole_schema<PageBody>(), json::key<&PageBody::summary>, summary);
-  return with_property(page, json::key<&PageBody::results>, json::schema<json::Array>().set("items", entry));
+Value Pages::schema(Value data) {
+  const auto object_with = [](std::string_view key, Value property) {
+    return Value().set("type", "object").set("properties", Value().set(key, std::move(property)));
+  };
+  const Value entry = object_with(json::key<&client::ShownEntry::data>, std::move(data));
+  return object_with(json::key<&PageBody::results>, Value().set("type", "array").set("items", entry));
 }
 
 ToolResult Pages::page(const Kept& kept, std::size_t from, const Value& arguments) {

@@ -23,8 +23,8 @@ struct Taken {
 class Pages {
  public:
   static std::vector<Parameter> parameters();
-  // Of a page whose entries have this `data`, and whose summary counts targets by one of those fields.
-  static json::Value schema(json::Value data, const std::vector<std::string_view>& counted);
+  // Of a page whose entries have this `data`. The rest is the same for all tools, and is left open.
+  static json::Value schema(json::Value data);
 
   ToolResult first(Taken taken);
   // Fails when the cursor is unknown or too old, or belongs to another question.

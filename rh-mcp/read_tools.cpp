@@ -20,38 +20,35 @@ std::string argument_for(const Filter& filter) {
 }
 
 std::vector<Parameter> parameters_of(const Read& read) {
-  std::vector<Parameter> parameters{
-      {"target", "A machine's name, a range such as db-[01-12], tag:NAME, or all (the default)."},
-      {"targets", "Several of those.", Type::array}};
+  std::vector<Parameter> parameters{{"target", "A name, tag:NAME or all."},
+                                    {.name = "targets", .type = Type::array}};
+  if (read.needs_target) parameters = {{.name = "target", .required = true}};
   for (const Filter& filter : read.filters) {
     constexpr std::array kTypes{Type::boolean, Type::string, Type::integer, Type::string};
     const bool required = !filter.required_as.empty();
     parameters.push_back({argument_for(filter), filter.tool_help,
                           kTypes.at(static_cast<std::size_t>(filter.type)), required, filter.choices, 1,
                           kMostCounted});
-    // What it names is on one machine.
-    if (required) parameters[0] = {.name = "target", .description = "The machine's name.", .required = true};
   }
-  if (read.name != readings::Targets::kName) {
-    parameters.push_back({.name = "via",
-                          .description = "Force one protocol. Normally leave it out.",
-                          .choices = choices_of<Protocol>()});
-  }
+  if (read.name != readings::Targets::kName)
+    parameters.push_back({.name = "via", .choices = choices_of<Protocol>()});
   for (Parameter& parameter : Pages::parameters()) parameters.push_back(std::move(parameter));
   return parameters;
 }
 
 Value output_schema(const Read& read) {
   Value data = read.schema();
-  std::vector<std::string_view> counted;
-  if (!read.tool.counted.empty()) counted.push_back(read.tool.counted);
   if (std::ranges::count(read.filters, kDrift, &Filter::name) > 0) {
-    counted.push_back(json::key<&OwnDrift::model>);
     json::for_each_field<OwnDrift>(
         [&]<auto Field>() { data = with_property(data, json::key<Field>, json::schema_of<Field>()); });
   }
-  const Value notes = json::schema<readings::Notes>().set("description", "What could not be read.");
-  return Pages::schema(with_property(data, json::key<&OwnDrift::notes>, notes), counted);
+  if (read.name == readings::Report::kName) {
+    // Each part has the schema of its own tool.
+    json::for_each_field<readings::Report>([&]<auto Field>() {
+      data = with_property(data, json::key<Field>, json::schema<std::optional<json::Object>>());
+    });
+  }
+  return Pages::schema(with_property(data, json::key<&OwnDrift::notes>, json::schema<readings::Notes>()));
 }
 
 std::string moment_of(const std::string& since) {

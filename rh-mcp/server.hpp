@@ -8,9 +8,12 @@
 
 namespace rh::mcp {
 
+BOOST_DEFINE_ENUM_CLASS(Elicitation, on, off)
+
 struct Settings {
   ClassSet allow;  // a write tool of any other class is not listed
   Duration client_timeout = limits::kClientTimeout;
+  Elicitation elicitation = Elicitation::on;  // off: no client is asked, whatever it declares
 };
 
 // For one thread's use; `send` is called from others too, until the server is destroyed.

@@ -13,7 +13,8 @@ using json::Object;
 using json::Value;
 
 Value schema_of(const Parameter& parameter) {
-  Value schema = Object{{"type", parameter.type}, {"description", parameter.description}};
+  Value schema = Value().set("type", parameter.type);
+  if (!parameter.description.empty()) schema.set("description", parameter.description);
   if (!parameter.choices.empty()) schema.set("enum", parameter.choices);
   if (parameter.type == Type::array) schema.set("items", Value().set("type", "string"));
   if (parameter.type == Type::integer) schema.set("minimum", parameter.least).set("maximum", parameter.most);

@@ -11,7 +11,7 @@ BOOST_DEFINE_ENUM_CLASS(Type, string, integer, boolean, array)
 
 struct Parameter {
   std::string name;
-  std::string description;
+  std::string description;   // empty where the server's instructions explain it for all tools
   Type type = Type::string;  // an array holds strings
   bool required = false;
   std::vector<std::string> choices;
@@ -40,6 +40,7 @@ struct Tool {
   std::optional<WriteClass> writes;
   // Gets what checked() gave. A Failure that it throws becomes a result with isError.
   std::function<ToolResult(const json::Value& arguments, Call& call)> run;
+  bool follows_writes = false;  // so a server that offers none does not list it
 
   [[nodiscard]] json::Value listing(Revision revision) const;
   // The arguments, trimmed and with each choice in its listed spelling. A null or an empty text is left

@@ -22,4 +22,10 @@ Error for_model(const Error& error) {
   return error;
 }
 
+void word_for_model(calls::PlanView& done) {
+  plan::Receipt& result = done.result.value();
+  if (result.problem && result.delivery == plan::Delivery::not_sent)
+    result.message = for_model(result.problem->as(ErrorKind::refused)).message();
+}
+
 }  // namespace rh::mcp

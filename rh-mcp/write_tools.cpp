@@ -1,5 +1,6 @@
 #include "common/writes/writes.hpp"
 #include "rh-mcp/tools.hpp"
+#include "rh-mcp/wait_tool.hpp"
 #include "rh-mcp/writer.hpp"
 
 namespace rh::mcp {
@@ -8,15 +9,12 @@ namespace {
 using json::Value;
 
 constexpr std::string_view kTwoSteps =
-    " Takes two calls: the first sends nothing and returns a plan. Show it to the human, and only after "
-    "their "
-    "yes repeat the call with its confirm_token.";
+    " The first call only returns a plan; after the human's yes, repeat it with its confirm_token.";
 
 std::vector<Parameter> parameters_of(WriteClass write_class) {
   const writes::Offer offer = writes::offer_of(write_class);
   const std::vector<plan::Action> actions = plan::actions_of(write_class);
-  std::vector<Parameter> parameters{
-      {.name = "target", .description = "The name of one machine.", .required = true}};
+  std::vector<Parameter> parameters{{.name = "target", .required = true}};
   if (actions.size() > 1)
     parameters.push_back({std::string(offer.action.name), std::string(offer.action.help), Type::string, true,
                           plan::action_names(write_class)});
@@ -25,19 +23,16 @@ std::vector<Parameter> parameters_of(WriteClass write_class) {
         {std::string(offer.image.name), std::string(offer.image.help), Type::string, actions.size() == 1});
   if (std::ranges::any_of(actions, plan::sets_boot_device)) {
     parameters.push_back({"persistent", "For every boot from now on, not only the next.", Type::boolean});
-    parameters.push_back({.name = "mode",
-                          .description = "Normally leave it out; IPMI needs it.",
-                          .choices = choices_of<BootMode>()});
     parameters.push_back(
-        {.name = "then",
-         .description = "Boot the host this way once the override reads back, in the same plan.",
-         .choices = writes::then_choices()});
+        {.name = "mode", .description = "Only IPMI needs it.", .choices = choices_of<BootMode>()});
+    parameters.push_back({.name = "then",
+                          .description = "Boot the host this way, in the same plan.",
+                          .choices = writes::then_choices()});
   }
   if (write_class == WriteClass::boot || write_class == WriteClass::virtual_media)
-    parameters.push_back({"slot", "Normally leave it out. The id of a slot from get_virtual_media."});
-  parameters.push_back({"reason", "Why, in a sentence, for the audit log and any approver."});
-  parameters.push_back(
-      {"confirm_token", "Leave it out to get the plan. Then the plan's token, once the human has said yes."});
+    parameters.push_back({"slot", "Normally left out."});
+  parameters.push_back({"reason", "Why, for the approver."});
+  parameters.push_back({"confirm_token"});
   return parameters;
 }
 
@@ -57,7 +52,8 @@ plan::Operation operation_of(WriteClass write_class, const Value& arguments) {
 }  // namespace
 
 std::vector<Tool> write_tools(const Backend& backend) {
-  const auto writer = std::make_shared<Writer>(backend);
+  const auto sent = std::make_shared<SentPlans>();
+  const auto writer = std::make_shared<Writer>(backend, sent);
   std::vector<Tool> tools;
   for (const WriteClass write_class : values_of<WriteClass>()) {
     const writes::Offer offer = writes::offer_of(write_class);
@@ -69,6 +65,7 @@ std::vector<Tool> write_tools(const Backend& backend) {
                                           arguments["confirm_token"].text_or(), call);
                      }});
   }
+  tools.push_back(wait_tool(backend, sent));
   return tools;
 }
 

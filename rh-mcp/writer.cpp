@@ -25,28 +25,26 @@ struct WriteBody {
 RH_FIELDS(WriteBody, status, target, id, plan, via, fallback_reason, warnings, confirm_token, expires,
           approvers, result, next)
 
-constexpr std::chrono::seconds kReadBackWait{10};
-
-constexpr std::string_view kRefused =
-    "This call sent nothing. Tell the human, and do not work around a refusal.";
 constexpr std::string_view kNotSent = "This call sent nothing.";
 constexpr std::string_view kStopped =
     "The plan was begun, and is not known to have finished. Do not repeat it, and do not send its other "
-    "steps by "
-    "themselves. Check with get_boot_config, get_virtual_media and get_power_state, and tell the human what "
+    "steps by themselves. Check with get_boot_config, get_virtual_media and get_power_state, and tell the "
+    "human what "
     "stays armed.";
 
 std::string next_after_refusal(const Error& cause) {
   if (cause.kind == ErrorKind::frozen)
     return "This call sent nothing. A person has stopped writes to this machine. Tell the human the reason, "
            "and do not try again until they say so.";
-  if (cause.kind != ErrorKind::budget)
-    return std::string(cause.kind == ErrorKind::refused ? kRefused : kNotSent);
   const std::string when = cause.retry_at
                                ? fmt::format("Do not ask again before {}.", format_time(*cause.retry_at))
                                : "Waiting alone may not help, so do not keep asking.";
-  return "This call sent nothing. Too many machines of this group are down. " + when +
-         " Tell the human which are down, and do not work around it.";
+  if (cause.kind == ErrorKind::budget)
+    return "This call sent nothing. Too many machines of this group are down. " + when +
+           " Tell the human which are down, and do not work around it.";
+  if (cause.kind != ErrorKind::refused)
+    return fmt::format("{} If you cannot mend the cause, tell the human.", kNotSent);
+  return cause.retry_at ? fmt::format("{} {}", kAfterRefusal, when) : std::string(kAfterRefusal);
 }
 
 ToolResult not_sent(const Error& cause) {
@@ -71,8 +69,9 @@ ToolResult waiting(const PlanView& view, const std::string& token) {
             "call, with the same arguments and this confirm_token."
           : fmt::format(
                 "Nothing was sent. Show this plan to the human, and tell them that one of its approvers must "
-                "review plan {} in `rackhands pending`. When the human says to go on, repeat this call with "
-                "this confirm_token; until it is approved, that spends nothing.",
+                "review plan {} in `rackhands pending`. Call wait_for with that plan_id. Once it is "
+                "approved, "
+                "repeat this call with this confirm_token.",
                 view.id);
   return ToolResult::done(json::encode(body));
 }
@@ -82,12 +81,8 @@ std::string next_after(const client::Settled& settled, std::string_view check_wi
     case client::Outcome::observed:
       return "The machine reads as asked.";
     case client::Outcome::accepted:
-      if (!settled.task_id.empty())
-        return "The BMC has begun. Poll get_task with this task_id; do not repeat the write.";
-      return fmt::format(
-          "The BMC accepted it, which does not prove that it took effect. Check with {}; do not repeat the "
-          "write.",
-          check_with);
+      return "The BMC accepted it, which does not prove that it took effect. Call wait_for with this id as "
+             "plan_id; do not repeat the write.";
     case client::Outcome::refused:
       return std::string(kNotSent);
     case client::Outcome::rejected:
@@ -144,20 +139,29 @@ ToolResult Writer::confirm(const plan::Operation& operation, const std::string& 
                          given_up.error().message()));
     return not_sent(error(ErrorKind::refused, "not confirmed: {}", verdict.withheld));
   }
-  const Result<PlanView> view = gate_.confirm(operation, token, *shown, call.deadline());
+  SentPlan sending{operation, *shown,
+                   client::Watch(backend_.reader, operation, *shown, shown->steps.size() - 1)};
+  // The user may have taken most of the call's time, and the write needs the rest.
+  sending.watch.begin(
+      call.deadline().at_most(std::min<Duration>(limits::kLookWait, call.deadline().remaining() / 4)));
+  // Kept before it is sent, for a wait_for that runs beside this call.
+  if (const auto earlier = sent_->find(shown->id); !earlier || !earlier->view.result) sent_->keep(sending);
+  Result<PlanView> view = gate_.confirm(operation, token, *shown, call.deadline());
   if (!view) return not_sent(view.error());
-  return view->status == PlanStatus::done ? sent(operation, *view, call) : waiting(*view, token);
+  if (view->status != PlanStatus::done) return waiting(*view, token);
+  sending.view = std::move(*view);
+  return sent(sending, call);
 }
 
-ToolResult Writer::sent(const plan::Operation& operation, PlanView view, const Call& call) const {
-  const Deadline deadline = call.deadline().at_most(kReadBackWait);
-  plan::Receipt& result = view.result.value();
-  if (result.problem && result.delivery == plan::Delivery::not_sent)
-    result.message = for_model(result.problem->as(ErrorKind::refused)).message();
+ToolResult Writer::sent(SentPlan& sending, const Call& call) const {
+  const Deadline deadline = call.deadline().at_most(limits::kLookWait);
+  const plan::Operation& operation = sending.operation;
+  PlanView& view = sending.view;
+  word_for_model(view);
   const client::Settled settled =
-      client::settle_plan(backend_.reader, operation, view, deadline, [&](const plan::Receipt& last) {
-        return client::Watch(backend_.reader, operation, view, view.steps.size() - 1).settle(last, deadline);
-      });
+      client::settle_plan(backend_.reader, operation, view, deadline,
+                          [&](const plan::Receipt& last) { return sending.watch.settle(last, deadline); });
+  sent_->keep(sending);
   const bool taken =
       settled.outcome == client::Outcome::accepted || settled.outcome == client::Outcome::observed;
   WriteBody body = facts_of(view);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rh-mcp/consent.hpp"
+#include "rh-mcp/sent_plans.hpp"
 #include "rh-mcp/tools.hpp"
 
 namespace rh::mcp {
@@ -9,8 +10,10 @@ namespace rh::mcp {
 // For any thread.
 class Writer {
  public:
-  explicit Writer(const Backend& backend)
-      : backend_(backend), gate_(backend.gate, client::FrontEnd::mcp, backend.allow) {}
+  Writer(const Backend& backend, std::shared_ptr<SentPlans> sent)
+      : backend_(backend),
+        gate_(backend.gate, client::FrontEnd::mcp, backend.allow),
+        sent_(std::move(sent)) {}
 
   static json::Value schema();
   // Plans when `token` is empty, and confirms otherwise.
@@ -19,11 +22,11 @@ class Writer {
 
  private:
   ToolResult confirm(const plan::Operation& operation, const std::string& token, Call& call);
-  [[nodiscard]] ToolResult sent(const plan::Operation& operation, client::PlanView view,
-                                const Call& call) const;
+  [[nodiscard]] ToolResult sent(SentPlan& sending, const Call& call) const;
 
   Backend backend_;
   client::Gate gate_;
+  std::shared_ptr<SentPlans> sent_;
   Consent consent_;
 };
 

@@ -206,9 +206,11 @@ plan::Prepared Reader::prepare(wire::Call& caller) {
   const bool only_redfish = target.redfish && (target.system || target.manager);
   plan::Prepared prepared;
   const Duration started = uptime();
-  const Attempt outcome =
-      reader.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via, call,
-                 [&](Driver& driver, const Call& own) { prepared = driver.prepare(own, request); });
+  const Attempt outcome = reader.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via,
+                                     call, [&](Driver& driver, const Call& own) {
+                                       prepared = driver.prepare(own, request);
+                                       if (request.with_armed) add_armed(driver, own, prepared);
+                                     });
   throw_if_failed(outcome);
   check_as_step(request, prepared);
   prepared.fallback_reason = outcome.fallback_reason;

@@ -55,6 +55,11 @@ void finish(readings::Inventory& found, const Target& target) {
   if (const auto warning = account_warning(found.account, target)) found.account.warning = warning->message();
 }
 
+void finish(readings::Report& report, const Target& target) {
+  if (report.health) finish(*report.health, target);
+  if (report.inventory) finish(*report.inventory, target);
+}
+
 template <typename Data>
 Read read_of(const json::Value& options) {
   return [query = readings::Query<Data>{json::decode<typename Data::Filters>(options)}](

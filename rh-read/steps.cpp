@@ -1,5 +1,6 @@
 #include "rh-read/steps.hpp"
 
+#include "common/base/crypto.hpp"
 #include "common/writes/goal.hpp"
 #include "common/writes/pace.hpp"
 
@@ -7,6 +8,7 @@ namespace rh::reader {
 namespace {
 
 using plan::Action;
+constexpr std::size_t kLongestMediaText = 300;
 using Verdict = plan::ReadBack::Verdict;
 
 // Stricter than for a write that stands alone: a device without the word that it is in force, and for how
@@ -19,7 +21,32 @@ Verdict judge(const plan::Operation& asked, const std::string& variant, const wr
   return contradicts(asked, seen) ? Verdict::otherwise : Verdict::unknown;
 }
 
+// The digest tells images apart that masking or a cut makes alike.
+std::string describe_media(const readings::VirtualMedia& media) {
+  constexpr std::size_t kDigits = 8;
+  std::vector<std::string> full;
+  for (const readings::Slot& slot : media.slots) {
+    if (slot.inserted != true) continue;
+    full.push_back(fmt::format("slot {} holds {}", slot.id.value_or("?"), slot.image.value_or("an image")));
+  }
+  std::ranges::sort(full);
+  const bool is_whole =
+      media.notes.empty() &&
+      std::ranges::all_of(media.slots, [](const readings::Slot& slot) { return slot.inserted.has_value(); });
+  if (full.empty()) return is_whole ? "no image is inserted" : "no slot that can be read holds an image";
+  const std::string words = text::join(full, " and ");
+  const std::string shown = text::printable(text::mask_url_secrets(words), kLongestMediaText);
+  return shown == words ? shown : fmt::format("{} (digest {})", shown, sha256_hex(words).substr(0, kDigits));
+}
+
 }  // namespace
+
+void add_armed(Driver& driver, const Call& call, plan::Prepared& prepared) {
+  const auto seen = attempt([&] { return driver.observe(call, Action::pxe, prepared.choices.path); });
+  if (seen && seen->override_target) prepared.armed_override = writes::describe_boot(*seen);
+  const auto media = attempt([&] { return driver.read<readings::VirtualMedia>(call); });
+  if (media) prepared.armed_media = describe_media(*media);
+}
 
 void check_as_step(const plan::StepRequest& request, plan::Prepared& prepared) {
   const plan::Operation& whole = request.operation;

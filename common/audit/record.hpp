@@ -8,11 +8,11 @@
 namespace rh::audit {
 
 // Those from `dispatched` on say how far a write has come.
-BOOST_DEFINE_ENUM_CLASS(Phase, started, frozen, thawed, refused, planned, token_rejected, approved, denied,
-                        dispatched, executed, failed, unknown, stopped)
+BOOST_DEFINE_ENUM_CLASS(Phase, started, frozen, thawed, refused, planned, requested, token_rejected, approved,
+                        denied, dispatched, executed, failed, unknown, stopped)
 constexpr auto names_of(Phase /*tag*/) {
-  return name_list("started", "frozen", "thawed", "refused", "planned", "token-rejected", "approved",
-                   "denied", "dispatched", "executed", "failed", "unknown", "stopped");
+  return name_list("started", "frozen", "thawed", "refused", "planned", "requested", "token-rejected",
+                   "approved", "denied", "dispatched", "executed", "failed", "unknown", "stopped");
 }
 
 struct Arguments {
@@ -51,13 +51,16 @@ struct Record {
   SparseOptional<Text> plan_id, grant;
   Sparse<std::string> reason, requester;
   Sparse<bool> dry_run;
+  Sparse<std::vector<std::string>> approvers;  // of a request, like `expires`
+  SparseOptional<Time> expires;
   SparseOptional<plan::Receipt> result;
   Sparse<std::string> version, cause;
   SparseOptional<Digests> digests;  // of a start, like `version`
   SparseOptional<plan::Freeze> freeze;
 };
 RH_FIELDS(Record, time, actor, phase, uid, user, op, summary, method, path, body, requests, step, steps,
-          plan_id, grant, reason, requester, dry_run, result, version, cause, digests, freeze)
+          plan_id, grant, reason, requester, dry_run, approvers, expires, result, version, cause, digests,
+          freeze)
 
 }  // namespace rh::audit
 

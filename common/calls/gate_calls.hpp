@@ -9,7 +9,7 @@
 namespace rh::calls {
 
 BOOST_DEFINE_ENUM_CLASS(GateCall, targets, files, plan, show, confirm, abandon, pending, review, approve,
-                        deny, freeze, thaw, freezes, open_plans, wait_timeout)
+                        deny, freeze, thaw, freezes, open_plans, wait_timeout, follow)
 
 struct GateRequest {
   GateCall call;
@@ -48,6 +48,13 @@ struct StepView {
 };
 RH_FIELDS(StepView, write_class, action, via, method, path, body, result, read_back)
 
+// What the gate itself knows of a plan's machine, for an approver.
+struct MachineFacts {
+  std::vector<std::string> tags, budgets;
+  std::optional<std::map<std::string, Time>> last_writes;  // by permission; nothing if the record is damaged
+};
+RH_FIELDS(MachineFacts, tags, budgets, last_writes)
+
 // A plan as the gate shows it. Its `via` and its request are those of the step that `action` names.
 struct PlanView {
   PlanStatus status = PlanStatus::planned;
@@ -67,7 +74,8 @@ struct PlanView {
   Sparse<std::string> confirm_token;     // only in the answer to `plan`
   SparseOptional<plan::Receipt> result;  // when done: that of the last step that was tried
   std::vector<StepView> steps;
-  Sparse<bool> may_leave_no_evidence;  // it restarts a host whose BMC shows no sign of that
+  Sparse<bool> may_leave_no_evidence;    // it restarts a host whose BMC shows no sign of that
+  SparseOptional<MachineFacts> machine;  // in the answers to `pending` and `review`
 
   void vet() const {
     json::expect(status != PlanStatus::done || result, "a finished plan's result", "there");
@@ -76,13 +84,25 @@ struct PlanView {
 };
 RH_FIELDS(PlanView, status, id, target, action, via, lines, expires, requester, age_seconds, reason,
           approvers, warnings, wait_timeout_ms, summary, method, path, body, fallback_reason, confirm_token,
-          result, steps, may_leave_no_evidence)
+          result, steps, may_leave_no_evidence, machine)
+
+// `denied` is also a plan that its requester gave up. `refused`: a guard held it as it was confirmed.
+BOOST_DEFINE_ENUM_CLASS(Fate, waiting, approved, in_flight, denied, expired, refused, done)
+
+struct FollowedPlan {
+  Fate fate = Fate::waiting;
+  std::string ending;
+  plan::Operation operation;  // with an image's credentials masked
+  PlanView view;
+};
+RH_FIELDS(FollowedPlan, fate, ending, operation, view)
 
 struct PendingPlans {
-  std::vector<PlanView> plans;  // those that the caller asked for or may approve
-  Text doubt;                   // why the gate cannot tell whether the caller may approve
+  std::vector<PlanView> plans;   // those that the caller asked for or may approve
+  Text doubt;                    // why the gate cannot tell whether the caller may approve
+  std::vector<std::string> own;  // the ids of those that the caller asked for
 };
-RH_FIELDS(PendingPlans, plans, doubt)
+RH_FIELDS(PendingPlans, plans, doubt, own)
 
 // What a restart of the gate would cut short, a line each.
 struct OpenPlans {

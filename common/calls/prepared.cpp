@@ -43,6 +43,8 @@ void Prepared::vet() {
   clean(model, kLongestLabel);
   clean(state, kLongestSentence);
   clean(fallback_reason, kLongestSentence);
+  if (armed_override) clean(*armed_override, kLongestSentence);
+  if (armed_media) clean(*armed_media, kLongestSentence);
   warnings.resize(std::min(warnings.size(), kMostWarnings));
   for (std::string& warning : warnings) clean(warning, kLongestSentence);
 }

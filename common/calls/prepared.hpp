@@ -12,12 +12,13 @@ struct StepRequest {
   Operation operation;           // the whole, with its target's exact name and an image's credentials masked
   std::size_t index = 0;
   std::optional<RequestChoices> sent;  // for read_back
+  bool with_armed = false;             // for prepare: also read what the host would boot from
 
   [[nodiscard]] Operation step() const { return operation.steps().at(index); }
   [[nodiscard]] bool is_last() const { return index + 1 == operation.steps().size(); }
   void vet() const { json::expect(index < operation.steps().size(), "index", "that of a step"); }
 };
-RH_FIELDS(StepRequest, call, operation, index, sent)
+RH_FIELDS(StepRequest, call, operation, index, sent, with_armed)
 
 struct Update {
   std::string id;
@@ -50,14 +51,15 @@ struct Prepared {
   std::string fallback_reason;
   std::optional<Fingerprint> pin;  // local mode: the certificate that was remembered on first use
   std::vector<std::string> warnings;
-  bool shows_restarts = false;  // for a power action: the BMC has a reset time or a boot stage
+  bool shows_restarts = false;       // for a power action: the BMC has a reset time or a boot stage
+  Text armed_override, armed_media;  // in words, if asked for; nothing where they could not be read
 
   void set_firmware_updates(const Updates& seen);  // only for an action that endangers them
   [[nodiscard]] Updates firmware_updates() const;  // anything but a list of updates counts as unread
   void vet();                                      // every text comes out printable and short
 };
 RH_FIELDS(Prepared, choices, etag, model, state, updates, tasks_hidden, tasks_unread, fallback_reason, pin,
-          warnings, shows_restarts)
+          warnings, shows_restarts, armed_override, armed_media)
 
 }  // namespace rh::plan
 

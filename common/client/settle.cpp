@@ -106,33 +106,43 @@ Settled concluded(Settled settled, Outcome outcome, std::string message) {
 }  // namespace
 
 Watch::Watch(const wire::DaemonClient& reader, const plan::Operation& whole, const PlanView& plan,
-             std::size_t step, Until until)
+             std::size_t step)
     : reader_(reader),
       operation_(whole.steps().at(step)),
-      until_(until),
       proof_(spec_of(operation_.action).proof),
       via_(plan.steps.at(step).via == calls::Via::redfish ? Protocol::redfish : Protocol::ipmi),
       path_(plan.steps.at(step).path),
       wait_timeout_(plan.wait_timeout_ms),
       may_leave_no_evidence_(plan.may_leave_no_evidence) {
   operation_.target = plan.target;
+  start_trails();
+}
+
+void Watch::start_trails() {
+  const std::optional<Observation> baseline = before_ ? std::optional(*before_) : std::nullopt;
+  for (const Until until : values_of<Until>())
+    trails_.insert_or_assign(until, Trail{Evidence(operation_, baseline, until)});
 }
 
 Duration Watch::longest_wait() const {
   return may_leave_no_evidence_ ? std::min(wait_timeout_, kWaitWithoutEvidence) : wait_timeout_;
 }
 
-Result<Observation> Watch::observe(Deadline deadline) const {
+Result<Observation> Watch::observe(Deadline deadline) {
   const ReaderRequest request{.call = calls::ReaderCall::observe,
                               .via = via_,
                               .target = operation_.target,
                               .action = operation_.action,
                               .path = path_};
-  return ask<Observation>(reader_, request, deadline);
+  Result<Observation> seen = ask<Observation>(reader_, request, deadline);
+  for (auto& [until, trail] : trails_) {
+    if (!trail.proof && (seen || !deadline.over())) trail.proof = trail.evidence.take(seen);
+  }
+  return seen;
 }
 
 // The last observation: the first that does not contradict the write, if one comes in time.
-Observation Watch::await_effect(Observation seen, Deadline deadline) const {
+Observation Watch::await_effect(Observation seen, Deadline deadline) {
   const Deadline lag = deadline.at_most(std::min(kMayLag, wait_timeout_));
   for (Pace pace; contradicts(operation_, seen) && pace.pause(lag);) {
     if (Result<Observation> next = observe(deadline)) seen = std::move(*next);
@@ -145,7 +155,7 @@ readings::Firmware Watch::firmware(Deadline deadline) const {
   return found ? *found : readings::Firmware{};
 }
 
-Settled Watch::settle(const plan::Receipt& receipt, Deadline deadline) const {
+Settled Watch::settle(const plan::Receipt& receipt, Deadline deadline) {
   const writes::Offer offer = writes::offer_of(class_of(operation_.action).value());
   Settled settled = from_receipt(receipt, proof_);
   const bool has_state = proof_ != Proof::bmc_restart && proof_ != Proof::task;
@@ -169,53 +179,63 @@ Settled Watch::settle(const plan::Receipt& receipt, Deadline deadline) const {
   return settled;
 }
 
-bool Watch::is_undone(Deadline deadline) const {
+bool Watch::is_undone(Deadline deadline) {
   const auto seen = observe(deadline);
   return seen && contradicts(operation_, *seen);
 }
 
-Result<Baseline> Watch::baseline(Deadline deadline) const {
-  if (proof_ == Proof::task) return Baseline{.firmware = firmware(deadline)};
-  const auto seen = observe(deadline);
-  if (until_ == Until::booted && !seen) return seen.error().within("the boot stage could not be read");
-  if (until_ == Until::booted && !seen->has_boot_progress) {
-    return error(ErrorKind::unsupported, "{} shows no boot stage over {}, so its boot cannot be followed",
-                 operation_.target, via_ == Protocol::ipmi ? "IPMI" : "Redfish")
-        .advise(Remedy::by_caller, "wait only for the write's own effect");
+void Watch::begin(Deadline deadline) {
+  if (proof_ == Proof::task) {
+    firmware_before_ = firmware(deadline);
+  } else {
+    before_ = observe(deadline);
   }
-  return Baseline{.state = seen ? std::optional(*seen) : std::nullopt};
+  start_trails();
 }
 
-Settled Watch::wait(const plan::Receipt& receipt, const Baseline& baseline, Deadline deadline,
-                    const OnProgress& on_progress) const {
+bool Watch::can_tell(Until until) const {
+  return before_ || (until == Until::effect && proof_ != Proof::new_boot && proof_ != Proof::bmc_restart);
+}
+
+Status Watch::can_follow(Until until) const {
+  if (until == Until::effect) return kOk;
+  if (!before_) return before_.error().within("the boot stage could not be read");
+  if (before_->has_boot_progress) return kOk;
+  return error(ErrorKind::unsupported, "{} shows no boot stage over {}, so its boot cannot be followed",
+               operation_.target, via_ == Protocol::ipmi ? "IPMI" : "Redfish")
+      .advise(Remedy::by_caller, "wait only for the write's own effect");
+}
+
+Settled Watch::wait(const plan::Receipt& receipt, Until until, Deadline deadline,
+                    const OnProgress& on_progress) {
   if (receipt.delivery == Delivery::not_sent || receipt.delivery == Delivery::rejected) {
     Settled settled = settle(receipt, deadline);
     // A host that is on already may still be booting.
-    if (settled.outcome != Outcome::observed || until_ != Until::booted) return settled;
+    if (settled.outcome != Outcome::observed || until != Until::booted) return settled;
     settled.outcome = Outcome::accepted;
-    return wait_for_state(std::move(settled), receipt, baseline, deadline, on_progress);
+    return wait_for_state(std::move(settled), receipt, until, deadline, on_progress);
   }
   Settled settled = from_receipt(receipt, proof_);
   if (proof_ == Proof::none) {
     settled.message += ", but a BMC shows no effect of it";
     return settled;
   }
-  return proof_ == Proof::task ? wait_for_update(std::move(settled), receipt, baseline, deadline, on_progress)
-                               : wait_for_state(std::move(settled), receipt, baseline, deadline, on_progress);
+  return proof_ == Proof::task ? wait_for_update(std::move(settled), receipt, deadline, on_progress)
+                               : wait_for_state(std::move(settled), receipt, until, deadline, on_progress);
 }
 
-Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, const Baseline& baseline,
-                              Deadline deadline, const OnProgress& on_progress) const {
+Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, Until until, Deadline deadline,
+                              const OnProgress& on_progress) {
   const auto describe = writes::offer_of(class_of(operation_.action).value()).describe;
-  Evidence evidence(operation_, baseline.state, until_);
+  const Text& proof = trails_.at(until).proof;
   Pace pace;
   ReaderWatch reader;
   do {
     const auto seen = observe(deadline);
     if (!seen && deadline.over()) break;
     settled.state = seen ? describe(*seen) : seen.error().message();
-    if (seen && until_ == Until::booted) settled.state += describe_stage(*seen);
-    if (const auto proof = evidence.take(seen)) return concluded(settled, Outcome::observed, *proof);
+    if (seen && until == Until::booted) settled.state += describe_stage(*seen);
+    if (proof) return concluded(settled, Outcome::observed, *proof);
     if (!reader.is_back_in_time(seen) || (!seen && is_final(seen.error().kind, proof_ == Proof::bmc_restart)))
       break;
     if (seen && !receipt.task_uri.empty()) {
@@ -225,8 +245,8 @@ Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, con
     }
     if (on_progress) on_progress(settled.state);
   } while (pace.pause(deadline));
-  settled.message += until_ == Until::booted ? ", but the host was not seen to finish a new boot"
-                                             : ", but its effect was not seen";
+  settled.message += until == Until::booted ? ", but the host was not seen to finish a new boot"
+                                            : ", but its effect was not seen";
   if (may_leave_no_evidence_)
     settled.message +=
         "; this BMC shows no sign of a restart, so the host may well have restarted, and should not be "
@@ -234,18 +254,30 @@ Settled Watch::wait_for_state(Settled settled, const plan::Receipt& receipt, con
   return reader.conclude(std::move(settled));
 }
 
-Settled Watch::wait_for_update(Settled settled, const plan::Receipt& receipt, const Baseline& baseline,
-                               Deadline deadline, const OnProgress& on_progress) const {
+Settled Watch::wait_for_update(Settled settled, const plan::Receipt& receipt, Deadline deadline,
+                               const OnProgress& on_progress) const {
   if (receipt.task_uri.empty()) return settled;
   Settled followed = follow_task(reader_, operation_.target, receipt.task_uri, deadline, on_progress);
   followed.task_id = followed.task ? followed.task->id : std::string(settled.task_id);
   if (followed.outcome != Outcome::unknown || followed.reader_lost) return followed;
   // A BMC that updates itself restarts, and forgets the task.
-  const auto changes = version_changes(baseline.firmware, firmware(deadline));
+  const auto changes = version_changes(firmware_before_, firmware(deadline));
   if (!changes.empty())
     return concluded(followed, Outcome::observed, "the BMC lost the task, but " + text::join(changes));
   followed.message += "; no firmware version was seen to change";
   return followed;
+}
+
+void expect_a_boot(const plan::Operation& operation) {
+  if (!boots_host(operation.steps().back().action)) {
+    fail(error(ErrorKind::usage, "waiting until booted needs a write that boots the host")
+             .advise(Remedy::by_caller, "that is one of {}, alone or after a boot override",
+                     text::join(writes::then_choices())));
+  }
+  if (operation.action == plan::Action::bios) {
+    fail(error(ErrorKind::usage, "a host in its set-up screen does not finish booting")
+             .advise(Remedy::by_caller, "wait only for the write's own effect"));
+  }
 }
 
 Settled follow_task(const wire::DaemonClient& reader, const std::string& target, const std::string& id,

@@ -37,54 +37,61 @@ struct Settled : Ending {
   bool reader_lost = false;            // the wait ended because rh-read had stopped
 };
 
-// How things stood just before a write. What could not be read is empty, and then proves nothing.
-struct Baseline {
-  std::optional<Observation> state;
-  readings::Firmware firmware;
-};
-
 using OnProgress = std::function<void(const std::string& words)>;
 
 // The reader's view of one step of a plan. A deadline that is over or aborted leaves the outcome as it was.
+// All that it sees after begin() counts as evidence, so a wait can be made in several pieces.
 class Watch {
  public:
   Watch(const wire::DaemonClient& reader, const plan::Operation& whole, const PlanView& plan,
-        std::size_t step, Until until = Until::effect);
+        std::size_t step);
 
   // Reads back: a rejected write that asked for what already holds is `observed`, as is a boot override or a
   // slot that reads as asked. One that was accepted, and goes on reading otherwise, has `failed`. An unknown
   // outcome stays so, and gets the state.
-  [[nodiscard]] Settled settle(const plan::Receipt& receipt, Deadline deadline) const;
+  [[nodiscard]] Settled settle(const plan::Receipt& receipt, Deadline deadline);
 
-  [[nodiscard]] bool is_undone(Deadline deadline) const;  // it reads otherwise than this step left it
+  [[nodiscard]] bool is_undone(Deadline deadline);  // it reads otherwise than this step left it
 
-  // For wait(). Take it right before Gate::confirm. It fails only if a boot is to be followed and cannot be.
-  [[nodiscard]] Result<Baseline> baseline(Deadline deadline) const;
-  [[nodiscard]] Duration longest_wait() const;  // unless the caller says otherwise
+  // Notes how things stand, right before Gate::confirm. What cannot be read then proves nothing later.
+  void begin(Deadline deadline);
+  [[nodiscard]] bool can_tell(
+      Until until) const;  // false when only what begin() failed to see would prove it
+  [[nodiscard]] Status can_follow(Until until) const;  // by what begin() saw
+  [[nodiscard]] Duration longest_wait() const;         // unless the caller says otherwise
   // Follows a write that was accepted, or whose answer was lost, until there is evidence of its effect.
-  [[nodiscard]] Settled wait(const plan::Receipt& receipt, const Baseline& baseline, Deadline deadline,
-                             const OnProgress& on_progress = {}) const;
+  [[nodiscard]] Settled wait(const plan::Receipt& receipt, Until until, Deadline deadline,
+                             const OnProgress& on_progress = {});
 
  private:
-  [[nodiscard]] Result<Observation> observe(Deadline deadline) const;
-  [[nodiscard]] Observation await_effect(Observation seen, Deadline deadline) const;
+  struct Trail {
+    Evidence evidence;
+    Text proof;
+  };
+
+  [[nodiscard]] Result<Observation> observe(Deadline deadline);
+  [[nodiscard]] Observation await_effect(Observation seen, Deadline deadline);
   [[nodiscard]] readings::Firmware firmware(Deadline deadline) const;
-  [[nodiscard]] Settled wait_for_state(Settled settled, const plan::Receipt& receipt,
-                                       const Baseline& baseline, Deadline deadline,
-                                       const OnProgress& on_progress) const;
-  [[nodiscard]] Settled wait_for_update(Settled settled, const plan::Receipt& receipt,
-                                        const Baseline& baseline, Deadline deadline,
+  [[nodiscard]] Settled wait_for_state(Settled settled, const plan::Receipt& receipt, Until until,
+                                       Deadline deadline, const OnProgress& on_progress);
+  [[nodiscard]] Settled wait_for_update(Settled settled, const plan::Receipt& receipt, Deadline deadline,
                                         const OnProgress& on_progress) const;
+  void start_trails();
 
   const wire::DaemonClient& reader_;
   plan::Operation operation_;
-  Until until_;
   plan::Proof proof_;
   Protocol via_;
   std::string path_;
   Duration wait_timeout_;
   bool may_leave_no_evidence_;
+  Result<Observation> before_ = Error{ErrorKind::unsupported, "it was not read before the write"};
+  readings::Firmware firmware_before_;
+  std::map<Until, Trail> trails_;
 };
+
+// Fails unless the operation ends in a boot that can finish.
+void expect_a_boot(const plan::Operation& operation);
 
 // Follows a task, by id or path: `observed` when it completed, else `staged`, `failed`, `unknown` when the
 // BMC lost it, or `accepted` when it was still running at the deadline.

@@ -57,6 +57,12 @@ bool Operation::is_despite_budget(std::string_view name) const {
   return is_listed(despite_budget, name);
 }
 
+Operation Operation::without_credentials() const {
+  Operation masked = *this;
+  if (!image.empty()) masked.image = shown_image(image);
+  return masked;
+}
+
 std::string Operation::text() const {
   std::vector<std::string> words;
   if (const auto write_class = class_of(action)) words.emplace_back(name_of(*write_class));

@@ -27,6 +27,7 @@ struct Operation {
   [[nodiscard]] bool is_despite(std::string_view task_id) const;
   [[nodiscard]] bool is_despite_budget(std::string_view name) const;
   [[nodiscard]] bool disrupts() const { return is_disruptive(action) || (then && is_disruptive(*then)); }
+  [[nodiscard]] Operation without_credentials() const;
   // "power force-off db-01", as in a plan's first line, with an image's credentials masked.
   [[nodiscard]] std::string text() const;
   void vet() const;  // fails on a field that is too long, or does not fit the action

@@ -63,6 +63,7 @@ struct Read {
     std::string_view counted;                   // the field by which its summary counts targets
   } tool;
   std::vector<Filter> filters;
+  bool needs_target = false;       // it is about one machine, so its tool takes no list and has no default
   bool object_when_alone = false;  // --json gives no list when the words name one target
   Layout layout;
   // Derived from the struct.

@@ -127,8 +127,8 @@ inline Offer offer_of(WriteClass write_class) {
           .tool = "update_firmware",
           .title = "Update firmware",
           .description =
-              "Have the BMC of one machine fetch a firmware image and install it. It returns a task_id to "
-              "poll with get_task. A wrong image can leave the machine unusable.",
+              "Have the BMC of one machine fetch a firmware image and install it. A wrong image can leave "
+              "the machine unusable.",
           .image = {"image_uri", "The image's URL, which the BMC must be able to reach."},
           .check_with = "list_tasks and get_firmware_inventory"};
     case WriteClass::virtual_media:

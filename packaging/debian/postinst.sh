@@ -19,4 +19,5 @@ fi
 if [ -d /run/systemd/system ]; then
   systemctl daemon-reload
   systemctl "$verb" rackhands.service || echo "rackhands did not start; see: rackhands config check" >&2
+  systemctl try-restart rackhands-notify.service || true
 fi

@@ -4,7 +4,7 @@ set -e
 [ "$1" = remove ] || exit 0
 
 if [ -d /run/systemd/system ]; then
-  systemctl stop rh-read.socket rh-gate.socket rh-act.socket rackhands.service
+  systemctl stop rh-read.socket rh-gate.socket rh-act.socket rackhands.service rackhands-notify.service
 fi
 if systemctl is-enabled --quiet rackhands.service; then
   systemctl disable --quiet rackhands.service

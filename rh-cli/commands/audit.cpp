@@ -1,6 +1,7 @@
+#include "rh-cli/commands/audit.hpp"
+
 #include <deque>
 
-#include "common/audit/record.hpp"
 #include "policy/policy.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/commands/read.hpp"
@@ -16,24 +17,6 @@ using audit::Phase;
 // A table is aligned and printed in pages, so that a log of any length takes little memory.
 constexpr std::size_t kRowsPerPage = 2000;
 
-std::vector<std::string> log_files(Call& call) {
-  call.expect_words(0, 1);
-  expect_table_or_json(call);
-  if (!call.words.empty()) return audit::files_of(call.words[0]);
-  const std::string path =
-      call.options.has("audit-log") ? *call.options.get("audit-log") : call.setup().audit_log_path();
-  if (path == "off") fail(error(ErrorKind::config, "the audit log is off").advise("name a file to read"));
-  return audit::files_of(resolve_path(path));
-}
-
-// An empty value usually comes from a shell variable or a command that gave nothing.
-std::optional<std::string> filter_value(const Call& call, const std::string& flag) {
-  const auto value = call.options.get(flag);
-  if (value && text::trim(*value).empty())
-    fail(error(ErrorKind::usage, "--{} is empty", flag).advise("give it a value, or leave it out"));
-  return value ? std::optional<std::string>(text::trim(*value)) : std::nullopt;
-}
-
 // The log holds names, and a tag may have meant other machines when a record was written.
 void expect_plain_name(const std::string& name) {
   if (name == "all" || name.starts_with("tag:") || name.find_first_of(" ,*") != std::string::npos)
@@ -43,7 +26,8 @@ void expect_plain_name(const std::string& name) {
 class Filter {
  public:
   explicit Filter(const Call& call)
-      : user_(filter_value(call, "user")),
+      : phases_(phases_of(call)),
+        user_(filter_value(call, "user")),
         plan_(filter_value(call, "plan")),
         since_(call.time("since")),
         until_(call.time("until")) {
@@ -51,12 +35,6 @@ class Filter {
       const auto names = targets::expand_range(text::lower(*pattern)).or_throw();
       expect_plain_name(names.front());
       targets_.insert(names.begin(), names.end());
-    }
-    if (!call.options.has("phase")) return;
-    for (const std::string& word : text::split(call.options.get("phase").value_or(""), ',')) {
-      const auto phase = parse_enum<Phase>(word);
-      if (!phase) Call::reject_choice("phase", word, choices_of<Phase>());
-      phases_.insert(*phase);
     }
   }
 
@@ -106,6 +84,7 @@ Row row_of(const audit::Record& record) {
   if (phase == Phase::planned && op.args) details.push_back(op.args->image);
   if (phase == Phase::planned && !record.reason.empty())
     details.push_back("reason: " + json::encode(record.reason).dump());
+  if (phase == Phase::requested) details.push_back("waits for " + text::join(record.approvers, " and "));
   if (op.args && !op.args->despite_budget.empty())
     details.push_back("despite budget " + op.args->despite_budget);
   if (record.freeze) details.push_back(freeze_text(*record.freeze));
@@ -146,10 +125,40 @@ class Printer {
 
 }  // namespace
 
+std::string audit_log_of(Call& call) {
+  call.expect_words(0, 1);
+  expect_table_or_json(call);
+  if (!call.words.empty()) return call.words[0];
+  const std::string path =
+      call.options.has("audit-log") ? *call.options.get("audit-log") : call.setup().audit_log_path();
+  if (path == "off") fail(error(ErrorKind::config, "the audit log is off").advise("name a file to read"));
+  return resolve_path(path);
+}
+
+std::set<Phase> phases_of(const Call& call) {
+  std::set<Phase> phases;
+  for (const std::string& list : call.options.all("phase")) {
+    for (const std::string& word : text::split(list, ',')) {
+      const auto phase = parse_enum<Phase>(word);
+      if (!phase) Call::reject_choice("phase", word, choices_of<Phase>());
+      phases.insert(*phase);
+    }
+  }
+  return phases;
+}
+
+// An empty value usually comes from a shell variable or a command that gave nothing.
+std::optional<std::string> filter_value(const Call& call, const std::string& flag) {
+  const auto value = call.options.get(flag);
+  if (value && text::trim(*value).empty())
+    fail(error(ErrorKind::usage, "--{} is empty", flag).advise("give it a value, or leave it out"));
+  return value ? std::optional<std::string>(text::trim(*value)) : std::nullopt;
+}
+
 Exit run_audit_show(Call& call) {
   const Filter filter(call);
   const auto last = call.count("count");
-  const std::vector<std::string> files = log_files(call);
+  const std::vector<std::string> files = audit::files_of(audit_log_of(call));
   Printer printer(call.json());
   std::deque<std::string> kept;
   std::size_t unsound = 0;
@@ -176,7 +185,7 @@ Exit run_audit_show(Call& call) {
 
 Exit run_audit_verify(Call& call) {
   const auto head = filter_value(call, "head");
-  const std::vector<std::string> files = log_files(call);
+  const std::vector<std::string> files = audit::files_of(audit_log_of(call));
   const audit::Verification found = audit::verify(files, head);
   if (call.json()) {
     print_json(json::printable(json::Object{{"ok", !found.problem},

@@ -6,6 +6,7 @@
 namespace rh::cli {
 
 Exit run_drift(Call& call);
+Exit run_report(Call& call);
 Exit run_task(Call& call);
 Exit run_pin(Call& call);
 
@@ -20,6 +21,7 @@ Exit run_thaw(Call& call);
 Exit run_freezes(Call& call);
 
 Exit run_audit_show(Call& call);
+Exit run_audit_follow(Call& call);
 Exit run_audit_verify(Call& call);
 Exit run_config_check(Call& call);
 Exit run_policy_check(Call& call);

@@ -1,16 +1,14 @@
 #include "rh-cli/commands/installation.hpp"
 
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 
 #include "common/base/file.hpp"
 #include "common/json/fields.hpp"
 #include "common/yaml/yaml.hpp"
+#include "rh-cli/shell/program.hpp"
 
 namespace rh::cli {
 namespace {
@@ -38,24 +36,9 @@ void install_file(const std::string& path, const std::string& bytes) {
     fail(ErrorKind::config, "cannot give {} its group: {}", path, errno_text());
 }
 
-// In a process group of its own, so that Ctrl-C cannot leave it open whether the daemons came back.
+// Ctrl-C must not leave it open whether the daemons came back.
 void restart_daemons() {
-  std::array<std::string, 3> words{"systemctl", "restart", "rackhands"};
-  std::array<char*, 4> argv{words[0].data(), words[1].data(), words[2].data(), nullptr};
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-  pid_t child = 0;
-  errno = posix_spawnp(&child, argv[0], nullptr, &attributes, argv.data(), environ);
-  const std::string problem = errno == 0 ? "" : errno_text();
-  posix_spawnattr_destroy(&attributes);
-  if (!problem.empty()) fail(ErrorKind::daemon, "cannot run systemctl: {}", problem);
-  int status = -1;
-  waitpid(child, &status, 0);
-  if (status != 0) fail(ErrorKind::daemon, "`systemctl restart rackhands` failed");
+  run_program({"systemctl", "restart", "rackhands"}, "", Deadline(std::chrono::hours(1))).or_throw();
 }
 
 }  // namespace

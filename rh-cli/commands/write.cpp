@@ -53,12 +53,7 @@ client::Until until_given(const Call& call, const plan::Operation& operation) {
   if (!text::iequals(text::trim(*word), name_of(client::Until::booted)))
     Call::reject_choice("until", *word, {"booted"});
   if (!call.options.has("wait")) fail(error(ErrorKind::usage, "--until goes with --wait").advise("add that"));
-  if (!boots_host(operation.steps().back().action))
-    fail(error(ErrorKind::usage, "--until booted needs a write that boots the host")
-             .advise("that is one of {}, alone or after --then", text::join(writes::then_choices())));
-  if (operation.action == plan::Action::bios)
-    fail(error(ErrorKind::usage, "a host in its set-up screen does not finish booting")
-             .advise("leave --until out"));
+  client::expect_a_boot(operation);
   return client::Until::booted;
 }
 
@@ -85,9 +80,9 @@ class Write {
   std::optional<Exit> run_one_plan() {
     plan_ = make_plan();
     for (const std::string& warning : plan_.warnings) say(Label::warn, warning);
-    const client::Watch watch(daemons_.reader(), operation_, plan_, plan_.steps.size() - 1, until_);
+    client::Watch watch(daemons_.reader(), operation_, plan_, plan_.steps.size() - 1);
     if (until_ == client::Until::booted) {  // before anyone is asked to confirm or approve it
-      if (const auto shown = watch.baseline(until_interrupted()); !shown) return abandon(shown.error());
+      if (const Status shown = begin(watch); !shown) return abandon(shown.error());
     }
     if (call_.options.has("dry-run")) return report_dry_run();
 
@@ -101,12 +96,12 @@ class Write {
 
     for (;;) {
       std::optional<Progress> progress(std::in_place, "sending");
-      const auto baseline = waits_ ? watch.baseline(until_interrupted()) : client::Baseline{};
-      if (!baseline) return progress.reset(), abandon(baseline.error());
+      if (const Status begun = waits_ ? begin(watch) : kOk; !begun)
+        return progress.reset(), abandon(begun.error());
       const auto sent =
           gate_.confirm(operation_, plan_.confirm_token, plan_, until_interrupted(client::kGateWait));
       progress.reset();
-      if (sent) return finish(watch, *sent, *baseline);
+      if (sent) return finish(watch, *sent);
       if (const std::optional<Error> end = turn_.wait_out(sent.error()))
         return end->kind == ErrorKind::cancelled ? abandon(*end) : refuse(*end);
       if (now() + kTimeToConfirm >= plan_.expires) break;
@@ -116,7 +111,12 @@ class Write {
     return std::nullopt;
   }
 
-  Exit finish(const client::Watch& watch, const PlanView& sent, const client::Baseline& baseline) {
+  Status begin(client::Watch& watch) const {
+    watch.begin(until_interrupted());
+    return watch.can_follow(until_);
+  }
+
+  Exit finish(client::Watch& watch, const PlanView& sent) {
     if (sent.status != PlanStatus::done)
       return abandon(
           error(ErrorKind::refused, "the plan is not approved").advise(Remedy::by_caller, "ask again"));
@@ -126,7 +126,7 @@ class Write {
     // From here on the write may stand, so no failure may pass for a refusal.
     const auto settled = attempt([&] {
       return client::settle_plan(daemons_.reader(), operation_, sent, until_interrupted(),
-                                 [&](const plan::Receipt& last) { return settle(watch, last, baseline); });
+                                 [&](const plan::Receipt& last) { return settle(watch, last); });
     });
     return report(settled ? *settled : Settled{{Outcome::unknown, settled.error().message()}}, receipt);
   }
@@ -163,12 +163,12 @@ class Write {
     return Error{ErrorKind::cancelled, "interrupted while waiting for approval"};
   }
 
-  Settled settle(const client::Watch& watch, const plan::Receipt& receipt, const client::Baseline& baseline) {
+  Settled settle(client::Watch& watch, const plan::Receipt& receipt) {
     if (waits_ && receipt.may_stand() && !interrupted())
       say(Label::wait, plan_.target + ": " + receipt.message);
     Progress progress("reading the state");
     if (!waits_) return watch.settle(receipt, until_interrupted());
-    return watch.wait(receipt, baseline, until_interrupted(wait_timeout_.value_or(watch.longest_wait())),
+    return watch.wait(receipt, until_, until_interrupted(wait_timeout_.value_or(watch.longest_wait())),
                       [&](const std::string& words) { progress.set(plan_.target + ": " + words); });
   }
 
@@ -300,7 +300,8 @@ Exit report_refusal(const Call& call, json::Value result, const Error& problem) 
       problem.remedy == Remedy::other_token ? problem.advise("run this again for a new plan") : problem;
   const std::string message = text::printable(worded.message());
   result.set("error", message).set("error_kind", problem.kind);
-  if (problem.kind == ErrorKind::budget) result.set("retry_at", json::encode(problem.retry_at));
+  if (problem.kind == ErrorKind::budget || problem.retry_at)
+    result.set("retry_at", json::encode(problem.retry_at));
   if (call.json()) print_json(result);
   say(exit == Exit::error ? Label::error : Label::refused, message);
   if (problem.kind == ErrorKind::budget && !call.options.has("wait-turn"))

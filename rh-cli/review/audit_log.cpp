@@ -126,13 +126,16 @@ class Verifier {
 
 }  // namespace
 
-std::vector<std::string> files_of(const std::string& path) {
+std::vector<std::string> files_now(const std::string& path) {
   const std::string name = std::filesystem::path(path).filename();
   std::vector<std::pair<std::int64_t, std::string>> rotated;
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator(folder_of(path), unreadable)) {
     const std::string other = entry.path().filename();
-    if (other.starts_with(name) && is_rotation_suffix(other.substr(name.size())))
+    // A file that is being compressed is there twice.
+    const bool is_copy =
+        other.ends_with(".gz") && file_exists(std::filesystem::path(entry.path()).replace_extension());
+    if (other.starts_with(name) && is_rotation_suffix(other.substr(name.size())) && !is_copy)
       rotated.emplace_back(first_seq_of(entry.path()), entry.path());
   }
   std::sort(rotated.begin(), rotated.end());
@@ -145,16 +148,23 @@ std::vector<std::string> files_of(const std::string& path) {
              .advise("it is open to the group rackhands-audit"));
   if (unreadable && unreadable != std::errc::no_such_file_or_directory)
     fail(ErrorKind::config, "cannot list the rotated files beside {}: {}", path, unreadable.message());
+  return files;
+}
+
+std::vector<std::string> files_of(const std::string& path) {
+  std::vector<std::string> files = files_now(path);
   if (files.empty())
     fail(error(ErrorKind::config, "there is no audit log at {}", path)
              .advise("no write has been asked for yet, or it is elsewhere"));
   return files;
 }
 
-void for_each_line(const std::vector<std::string>& files, const std::function<bool(const Line&)>& visit) {
+void for_each_line(const std::vector<std::string>& files, const std::function<bool(const Line&)>& visit,
+                   std::size_t offset) {
   for (const std::string& file : files) {
     std::ifstream plain(file, std::ios::binary);
     if (!plain) fail(ErrorKind::config, "cannot open {}: {}", file, errno_text());
+    if (offset > 0) plain.seekg(static_cast<std::streamoff>(std::exchange(offset, 0)));
     Poco::InflatingInputStream inflated(plain, Poco::InflatingStreamBuf::STREAM_GZIP);
     if (!visit_lines(file.ends_with(".gz") ? static_cast<std::istream&>(inflated) : plain, file, visit))
       return;

@@ -17,10 +17,13 @@ struct Line {
   [[nodiscard]] std::string where() const { return fmt::format("{}:{}", file, number); }
 };
 
-// FILE.N, FILE-DATE and their .gz forms, oldest first, then FILE. Fails when there is none.
-std::vector<std::string> files_of(const std::string& path);
-// Stops when `visit` returns false. Fails on a file that cannot be read.
-void for_each_line(const std::vector<std::string>& files, const std::function<bool(const Line&)>& visit);
+// FILE.N, FILE-DATE and their .gz forms, oldest first, then FILE.
+std::vector<std::string> files_now(const std::string& path);
+std::vector<std::string> files_of(const std::string& path);  // the same, but it fails when there is none
+// Starts at `offset` in the first file, and stops when `visit` returns false. Fails on a file that cannot be
+// read.
+void for_each_line(const std::vector<std::string>& files, const std::function<bool(const Line&)>& visit,
+                   std::size_t offset = 0);
 
 struct Verification {
   std::optional<std::string> problem;  // "FILE:LINE: what is wrong", for the first bad line

@@ -49,7 +49,7 @@ class EscapeSearch {
  public:
   EscapeSearch(const policy::Policy& own, const policy::Caller& caller, const Inquiry& inquiry,
                std::vector<Escape>& found)
-      : own_(own), caller_(caller), inquiry_(inquiry), found_(found) {
+      : own_(own), caller_(caller), inquiry_(inquiry), found_(found), samples_({&own}) {
     std::map<std::string, plan::ImageUrl> sources;
     for (const Grant& grant : own.grants) {
       for (const plan::ImageUrl& source : grant.images) sources.emplace(source_text(source), source);
@@ -66,6 +66,7 @@ class EscapeSearch {
     for (const Action action : plan::actions_of(WriteClass::power))
       power[action] = ask(target, {.action = action});
     for (const auto& [action, verdict] : power) search_harsher(action, power);
+    search_armings(target, power);
     for (const Action action : values_of<Action>()) {
       if (plan::takes_image(action)) search_sources(target, action);
     }
@@ -89,6 +90,30 @@ class EscapeSearch {
                              freer.size() == 1 ? "that" : "those")});
   }
 
+  // An approval covers what the host would boot from only until the restart is sent. Its firmware reads that
+  // later.
+  void search_armings(const targets::Target& target, const std::map<Action, Verdict>& power) {
+    const auto guarded = std::ranges::find_if(power, [](const auto& one) {
+      return boots_host(one.first) && one.second.allowed() && !one.second.approvals.empty();
+    });
+    if (guarded == power.end()) return;
+    std::vector<std::string> freer;
+    for (const Action action : values_of<Action>()) {
+      if (!plan::sets_boot_device(action) && action != Action::insert) continue;
+      if (std::ranges::any_of(samples_.of(action), [&](const plan::Operation& form) {
+            return needs_less(ask(target, form), guarded->second);
+          }))
+        freer.push_back(policy::permission_name(action));
+    }
+    if (freer.empty()) return;
+    found_.push_back(
+        {strictest(guarded->second),
+         fmt::format("wants approval for {}, but the same caller needs none for {}, and so can change what "
+                     "the host boots after the restart was sent; add {} to its `may:`",
+                     policy::permission_name(guarded->first), text::join(freer),
+                     freer.size() == 1 ? "that" : "those")});
+  }
+
   void search_sources(const targets::Target& target, Action action) {
     for (const auto& [inner, outer] : nested_sources_) {
       const Verdict guarded = ask(target, {.action = action, .image = inner + "IMAGE"});
@@ -107,6 +132,7 @@ class EscapeSearch {
   const policy::Caller& caller_;
   const Inquiry& inquiry_;
   std::vector<Escape>& found_;
+  FormSamples samples_;
   std::vector<std::pair<std::string, std::string>> nested_sources_;  // each inside the second
 };
 

@@ -44,7 +44,7 @@ void show_plan(const Call& call, const std::vector<std::string>& lines) {
 }
 
 Result<std::string> ask_for_name(const Call& call, const std::vector<std::string>& lines,
-                                 const std::string& name) {
+                                 const std::string& name, std::string_view purpose) {
   const auto given = call.options.get("yes");
   const bool prompts = !given && isatty(STDIN_FILENO) != 0;
   if (prompts) tcflush(STDIN_FILENO, TCIFLUSH);
@@ -57,7 +57,7 @@ Result<std::string> ask_for_name(const Call& call, const std::vector<std::string
   // Nobody confirms a plan that went only into a file or a pipe.
   const int terminal = isatty(STDERR_FILENO) != 0 ? STDERR_FILENO : STDIN_FILENO;
   const std::string unseen = isatty(plan_stream(call)) != 0 ? "" : plan_text(lines, terminal);
-  if (!write_all(terminal, fmt::format("{}Type the target name ({}) to confirm: ", unseen, name)))
+  if (!write_all(terminal, fmt::format("{}Type the target name ({}) to {}: ", unseen, name, purpose)))
     return error(ErrorKind::refused, "not confirmed: the terminal cannot show the prompt")
         .advise("pass --yes {}", name);
   const auto line = read_line();

@@ -6,6 +6,7 @@
 #include "rh-read/ipmi/inventory.hpp"
 #include "rh-read/ipmi/reads.hpp"
 #include "rh-read/ipmi/sel.hpp"
+#include "rh-read/report.hpp"
 
 namespace rh::reader {
 namespace ipmi {
@@ -66,6 +67,12 @@ void refuse_what_ipmi_lacks(Action action) {
   }
 }
 
+template <typename Data>
+Data read_if_shown(Bmc& bmc, const Query<Data>& query) {
+  if constexpr (Data::kSource == readings::Source::redfish_or_ipmi) return ipmi::read(bmc, query);
+  fail(error(ErrorKind::unsupported, "IPMI does not show {}", Data::kName).advise("that needs Redfish"));
+}
+
 // Each call has a session of its own, and calls take turns: a BMC has few sessions and one reservation.
 class IpmiDriver : public Driver {
  public:
@@ -75,13 +82,7 @@ class IpmiDriver : public Driver {
   AnyRead::Found read_any(const Call& call, const AnyRead::Query& any) override {
     const auto turn = wait_for_turn(call);
     Bmc bmc{target_, catalogue_, [&](Privilege wanted) { return Client(log_in(call, wanted), call); }};
-    return std::visit(
-        [&]<typename Data>(const Query<Data>& query) -> AnyRead::Found {
-          if constexpr (Data::kSource == readings::Source::redfish_or_ipmi) return ipmi::read(bmc, query);
-          fail(error(ErrorKind::unsupported, "IPMI does not show {}", Data::kName)
-                   .advise("that needs Redfish"));
-        },
-        any);
+    return std::visit([&](const auto& query) { return AnyRead::Found(read_if_shown(bmc, query)); }, any);
   }
 
   plan::Updates updates(const Call& /*call*/) override {
@@ -255,6 +256,15 @@ readings::Boot read(Bmc& bmc, const Query<readings::Boot>& /*query*/) {
   out.override_enabled = flags.persistent ? "Continuous" : "Once";
   out.boot_mode = flags.mode == BootMode::uefi ? "UEFI" : "Legacy";
   return out;
+}
+
+readings::Report read(Bmc& bmc, const Query<readings::Report>& /*query*/) {
+  bmc.log_in(Privilege::user);  // a BMC that is silent costs one timeout, and not one for each part
+  const auto read_part = [&](const auto& query) { return read_if_shown(bmc, query); };
+  ReportParts parts;
+  parts.add_all_but_events(read_part);
+  parts.add<&readings::Report::events>(read_part);
+  return std::move(parts).finish();
 }
 
 }  // namespace ipmi

@@ -41,7 +41,7 @@ class RedfishDriver final : public reader::Driver {
   Data read_one(const Call& call, const Query<Data>& query) {
     if constexpr (Data::kSource == readings::Source::no_driver) {
       fail(ErrorKind::internal, "no driver reads {}", Data::kName);
-    } else if constexpr (std::same_as<Data, readings::Events>) {
+    } else if constexpr (std::same_as<Data, readings::Events> || std::same_as<Data, readings::Report>) {
       ResourceTree tree(client_, paths_, call, target_);
       return redfish::read(tree, query);
     } else {

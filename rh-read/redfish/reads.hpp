@@ -8,8 +8,8 @@ namespace rh::redfish {
 
 using readings::Query;
 
-// One for each read whose kSource names Redfish, defined in any file of this folder. That for Events alone
-// works in several steps, and runs each of them itself.
+// One for each read whose kSource names Redfish, defined in any file of this folder. Those for Events and
+// Report work in several steps, and run each of them themselves.
 #define RH_OVER_REDFISH(Data) readings::Data read(ResourceTree& tree, const Query<readings::Data>& query);
 RH_FOR_EACH_READ(RH_OVER_REDFISH)
 

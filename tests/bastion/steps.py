@@ -46,7 +46,7 @@ def phases(machine):
 
 def ask(machine):
     asking = machine.start(*manual("Use it"), user="agent")
-    wait_until(lambda: phases(machine)[-1] == "planned", "the request")
+    wait_until(lambda: phases(machine)[-1] == "requested", "the request")
     return asking, re.search(r"\b[0-9a-f]{12}\b", machine.run("rackhands pending", user="oncall"))[0]
 
 

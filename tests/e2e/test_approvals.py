@@ -47,6 +47,7 @@ def test_a_token_is_inert_until_another_uid_approves(bastion, bmc):
     assert len(bmc.writes()) == 1
     assert [(record["phase"], record["uid"]) for record in bastion.audit()[1:]] == [
         ("planned", AGENT.uid),
+        ("requested", AGENT.uid),
         ("approved", OPERATOR.uid),
         ("dispatched", AGENT.uid),
         ("executed", AGENT.uid),

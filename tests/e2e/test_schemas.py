@@ -19,7 +19,9 @@ def closed(schema):
 
 
 def validator_for(session, tool):
-    schema = closed(session.tools[tool]["outputSchema"]["properties"]["results"]["items"])
+    """For an entry. What surrounds its data is the same in all tools, and is published as open."""
+    entry = session.tools[tool]["outputSchema"]["properties"]["results"]["items"]
+    schema = entry | {"properties": closed(entry["properties"])}
     jsonschema.Draft202012Validator.check_schema(schema)
     return jsonschema.Draft202012Validator(schema)
 
@@ -41,11 +43,11 @@ def test_every_read_of_every_capture(mock, rack, serve):
         rack.add(name, bmc)
     session = serve()
     assert check_every_read(rack, session) == set(READ_TOOLS) == set(session.tools)
-    drift = jsonschema.Draft202012Validator(closed(session.tools["get_firmware_inventory"]["outputSchema"]))
+    drift = validator_for(session, "get_firmware_inventory")
     pages = session.pages("get_firmware_inventory", drift=True)
     assert any(entry.get("data", {}).get("drift") for page in pages for entry in page["results"])
-    for page in pages:
-        drift.validate(page)
+    for entry in (entry for page in pages for entry in page["results"]):
+        drift.validate(entry)
 
 
 def test_every_read_over_ipmi(mock, rack, serve):

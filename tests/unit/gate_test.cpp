@@ -263,7 +263,7 @@ TEST(PlanLife, ADenialDuringAnApprovalWinsAndTheLogSaysSo) {
   Scene scene;
   scene.in(State::recording_approval, [&] { EXPECT_TRUE(scene.takes(Event::deny, kApprover)); });
   EXPECT_EQ(scene.world.phases,
-            (std::vector{Phase::planned, Phase::denied, Phase::approved, Phase::refused}));
+            (std::vector{Phase::planned, Phase::requested, Phase::denied, Phase::approved, Phase::refused}));
   EXPECT_FALSE(scene.takes(Event::confirm, kRequester));
   EXPECT_EQ(scene.world.sent, 0);
 }
@@ -299,7 +299,8 @@ TEST(PlanLife, NoCallHoldsThePlansWhileItWaitsForTheLogOrTheReader) {
 TEST(PlanLife, AStoppingGateEndsItsPlansAndRecordsThoseThatNeededApproval) {
   Scene scene;
   scene.in(State::confirmable, [&] { scene.gate.shut_down(); });
-  EXPECT_EQ(scene.world.phases, (std::vector{Phase::planned, Phase::approved, Phase::refused}));
+  EXPECT_EQ(scene.world.phases,
+            (std::vector{Phase::planned, Phase::requested, Phase::approved, Phase::refused}));
   EXPECT_EQ(scene.state(), State::ended);
 }
 

@@ -91,7 +91,7 @@ TEST(Reads, EachHasItsOwnNameAndPlaceAndGivesUpOnlyColumnsThatItHas) {
   std::set<int> places;
   for (const Read& read : all_reads()) {
     EXPECT_TRUE(names.insert(read.name).second && places.insert(read.place).second) << read.name;
-    EXPECT_FALSE(read.layout.columns.empty()) << read.name;
+    EXPECT_EQ(read.layout.columns.empty(), read.name == Report::kName) << read.name;  // its parts have theirs
     for (const std::string_view title : read.layout.style.dropped_if_narrow)
       EXPECT_EQ(std::ranges::count(read.layout.columns, title, &Column::title), 1)
           << read.name << " " << title;

@@ -95,12 +95,11 @@ inline void declare(Declaration<HealthReport>& read) {
   read.place = 30;
   read.summary = "Show what is wrong, and why; exit 1 unless all is OK";
   read.examples = {"health", "health tag:prod 'db-[01-12]' --json"};
-  read.tool = {"get_health", "Health",
-               "Whether machines are healthy and, if not, which part is at fault and why, with its serial. "
-               "Start here for "
-               "any question about faults, on one machine or the whole fleet: it gives the counts, then "
-               "the worst first. Unknown means that a part could not be read.",
-               json::key<&HealthReport::overall>};
+  read.tool = {
+      "get_health", "Health",
+      "Whether machines are healthy and, if not, which part is at fault and why, with its serial. "
+      "Start here for any question about faults in the fleet. Unknown means that a part could not be read.",
+      json::key<&HealthReport::overall>};
   // clang-format off
   const std::vector columns{
       column<&R::overall>("HEALTH"), column<&R::power_state>("POWER"), column<&R::part>(),

@@ -30,9 +30,9 @@ inline void declare(Declaration<OneTask>& read) {
   id.required_as = "task_id";
   read.place = 120;
   read.tool = {"get_task", "Task",
-               "One task of one machine. Poll it every 15 seconds or so after update_firmware, until `phase` "
-               "is no longer running; `staged` means that the update waits for a restart."};
+               "One task of one machine. The `phase` staged means that an update waits for a restart."};
   read.filters = {id};
+  read.needs_target = true;
   read.object_when_alone = true;
   read.rows<Task>(&OneTask::task, {.block_when_alone = true}, task_columns());
 }

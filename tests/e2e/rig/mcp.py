@@ -3,6 +3,7 @@
 import itertools
 import json
 import queue
+import subprocess
 import threading
 from pathlib import Path
 
@@ -18,14 +19,15 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 
 READ_COMMANDS = {  # in the order of the tools' list
-    "list_targets": "targets", "get_inventory": "inventory", "get_health": "health", "get_power_state": "power",
-    "get_parts": "parts", "get_storage": "storage", "get_sensors": "sensors", "get_event_log": "events",
-    "get_firmware_inventory": "firmware", "get_boot_config": "boot", "get_virtual_media": "vmedia",
-    "list_tasks": "task",
+    "list_targets": "targets", "get_inventory": "inventory", "get_report": "report", "get_health": "health",
+    "get_power_state": "power", "get_parts": "parts", "get_storage": "storage", "get_sensors": "sensors",
+    "get_event_log": "events", "get_firmware_inventory": "firmware", "get_boot_config": "boot",
+    "get_virtual_media": "vmedia", "list_tasks": "task",
 }
 READ_TOOLS = [*READ_COMMANDS, "get_task"]
 WRITE_TOOLS = {"power": "power_action", "boot": "set_boot_override", "bmc-reset": "reset_bmc",
                "firmware": "update_firmware", "virtual-media": "virtual_media", "identify": "set_identify_light"}
+ALL_TOOLS = [*READ_TOOLS, *WRITE_TOOLS.values(), "wait_for"]
 
 
 def body_of(response):
@@ -188,3 +190,22 @@ def serve(rack):
         return session
 
     return start
+
+
+@pytest.fixture
+def serve_as(bastion):
+    """The same on a bastion, as one of its users."""
+    started = []
+
+    def start(user, *args):
+        started.append(subprocess.Popen(bastion.command(user, "--allow", "all", "mcp", *args), stdin=subprocess.PIPE,
+                                        stdout=subprocess.PIPE, stderr=subprocess.PIPE, env={}, cwd=bastion.root))
+        session = Session(started[-1], LEGACY[-1], {})
+        session.start_reading()
+        session.initialize()
+        return session
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

@@ -64,6 +64,8 @@ def broken_promises(released, today):
     def demands(facts):
         return {fact for fact in facts if fact.startswith("required ")}
 
+    # A read's schema may leave its paging envelope open. The `json a read` facts hold the envelope itself.
+    released = {fact for fact in released if not fact.startswith("outputSchema a read: ")}
     lost = released - demands(released) - today - _implied_by(today)
     demanded = {fact for fact in demands(today) - released if f"tool {fact.split()[1].rstrip(':')}" in released}
     return [f"gone: {fact}" for fact in sorted(lost)] + [f"new: {fact}" for fact in sorted(demanded)]
