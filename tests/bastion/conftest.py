@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from rig import REPO, Result, Terminal, wait_until
+from rig.approval import chat  # noqa: F401
 from rig.bastion import children_of
 from rig.fixtures import mock, rack  # noqa: F401
 from rig.paths import PATIENCE

@@ -73,3 +73,19 @@ def test_files_with_which_a_daemon_does_not_start_are_taken_back(machine, bmc):
     assert result.code == 2 and "the daemons run with them" in result.err, result
     assert machine.run("cat /etc/rackhands/targets.yaml") == installed
     assert (ask_and_approve(machine).wait(), len(bmc.writes())) == (0, 1)
+
+
+def test_the_notifier_is_off_at_first_and_then_posts_each_request_and_reaches_nothing_else(machine, bmc, chat):
+    assert machine.attempt("systemctl is-enabled rackhands-notify").out.strip() == "disabled"
+    store_url, enable = manual("Notices", page="approvals")
+    machine.run(store_url, stdin=chat.url + "\n")
+    machine.run(enable)
+    wait_until(machine.path("/var/lib/rackhands-notify/cursor").exists, "the notifier")
+    machine.run("systemctl stop rackhands-notify")
+    asking, plan_id = ask(machine)
+    machine.run("logrotate --force /etc/logrotate.d/rackhands && systemctl start rackhands-notify")
+    assert f"rackhands approve {plan_id}" in wait_until(lambda: chat.posts, "the notice")[0]["text"]
+    for command in ("rackhands health", "rackhands pending", "cat /etc/rackhands/read/default", "ls /var/lib/rackhands"):
+        assert machine.attempt(command, user="rackhands-notify").code != 0, command
+    machine.run(f"rackhands deny {plan_id}", user="oncall")
+    assert (asking.wait(), len(chat.posts), bmc.writes()) == (3, 1, [])
