@@ -11,10 +11,10 @@ namespace {
            .advise(Remedy::by_caller, "look at its override and its media, and ask for a new approval"));
 }
 
-// What the approver was told could not be read binds nothing. What they saw must still be seen.
+// What could not be read when the approver was asked, and can be now, has changed too.
 void expect_as_shown(const TrackedPlan& plan, const Text& shown, const Text& fresh) {
-  if (shown && fresh != shown)
-    refuse_boot(plan, fmt::format("the plan said that {}, and now {}", *shown,
+  if (fresh != shown)
+    refuse_boot(plan, fmt::format("the plan said that {}, and now {}", shown.value_or("it cannot be read"),
                                   fresh.value_or("that cannot be read")));
 }
 
@@ -31,7 +31,9 @@ void refuse_if_armed_since(const Context& context, const TrackedPlan& plan) {
     refuse_boot(plan, "another plan has written to its boot override or its media since this one was made");
 }
 
-void note_if_arming(const Context& context, const targets::Target& target, plan::Action action) {
+void note_if_arming(const Context& context, targets::Target target, plan::Action action) {
+  if (class_of(action) == WriteClass::virtual_media)
+    target.system.reset();  // hosts may share their BMC's slots
   if (class_of(action) == WriteClass::boot || class_of(action) == WriteClass::virtual_media)
     count_arming(context, target);
 }

@@ -157,6 +157,11 @@ void dispatch(const Context& context, TrackedPlan& plan, std::size_t index, InFl
   }
   recorded.or_throw();
   retry_with_other_etags(context, plan, index, flight);
+  // Again, for a plan that was made while this was on its way. A record that fails here fails that plan too.
+  std::ignore = attempt([&] {
+    const Fd lock = take_dispatch_lock(context);
+    note_if_arming(context, target, action);
+  });
 }
 
 // Why the plan cannot go on from this step, or nothing. After a lost answer it never does.

@@ -115,7 +115,10 @@ plan::Freeze Gate::thaw(const Call& call) {
     fail(error(ErrorKind::refused, "no freeze with that id is in force")
              .advise("`rackhands freezes` lists those that are"));
   plan::Freeze freeze = rule->freeze;
-  const policy::Targets named = select(rules_.fleet, freeze.targets).targets;
+  policy::Targets named;
+  for (const targets::Target& target : rules_.fleet.all()) {
+    if (rule->covers(target)) named.push_back(&target);
+  }
   if (const auto refusal =
           why_cannot_thaw(policy_for_freezes(call), call.who.caller, *rule, named, context_.clock.now()))
     refuse_freezing(call, freeze, *refusal);

@@ -21,7 +21,7 @@ void set_last_dispatch(const Context& context, const targets::Target& target, pl
                        std::optional<Time> time);
 std::map<plan::Action, Time> last_dispatches(const Context& context, const targets::Target& target);
 
-// How many boot and media writes were ever dispatched to a machine. Times could not tell two in one second
+// It grows with each boot or media write to a machine. Times could not tell two in one second
 // apart. To count one, the caller holds the dispatch lock.
 std::int64_t armings_of(const Context& context, const targets::Target& target);
 void count_arming(const Context& context, const targets::Target& target);

@@ -55,6 +55,16 @@ std::vector<std::string> few_of(const std::vector<std::string>& warnings) {
   return shown;
 }
 
+// Most fields are a text or null, and the form of that which every client reads is long.
+bool refer_to_text(Value& schema) {
+  if (schema == json::schema<Text>()) return schema = Value().set("$ref", "#/$defs/text"), true;
+  bool refers = false;
+  if (schema.is_object()) {
+    for (auto& [key, member] : schema.edit_members()) refers = refer_to_text(member) || refers;
+  }
+  return refers;
+}
+
 }  // namespace
 
 std::vector<Parameter> Pages::parameters() {
@@ -70,8 +80,10 @@ Value Pages::schema(Value data) {
   const auto object_with = [](std::string_view key, Value property) {
     return Value().set("type", "object").set("properties", Value().set(key, std::move(property)));
   };
+  const bool refers = refer_to_text(data);
   const Value entry = object_with(json::key<&client::ShownEntry::data>, std::move(data));
-  return object_with(json::key<&PageBody::results>, Value().set("type", "array").set("items", entry));
+  Value page = object_with(json::key<&PageBody::results>, Value().set("type", "array").set("items", entry));
+  return refers ? page.set("$defs", Value().set("text", json::schema<Text>())) : page;
 }
 
 ToolResult Pages::page(const Kept& kept, std::size_t from, const Value& arguments) {

@@ -22,7 +22,7 @@ std::string argument_for(const Filter& filter) {
 std::vector<Parameter> parameters_of(const Read& read) {
   std::vector<Parameter> parameters{{"target", "A name, tag:NAME or all."},
                                     {.name = "targets", .type = Type::array}};
-  if (read.needs_target) parameters = {{.name = "target", .required = true}};
+  if (read.needs_target) parameters[0] = {.name = "target", .required = true};
   for (const Filter& filter : read.filters) {
     constexpr std::array kTypes{Type::boolean, Type::string, Type::integer, Type::string};
     const bool required = !filter.required_as.empty();
@@ -42,12 +42,8 @@ Value output_schema(const Read& read) {
     json::for_each_field<OwnDrift>(
         [&]<auto Field>() { data = with_property(data, json::key<Field>, json::schema_of<Field>()); });
   }
-  if (read.name == readings::Report::kName) {
-    // Each part has the schema of its own tool.
-    json::for_each_field<readings::Report>([&]<auto Field>() {
-      data = with_property(data, json::key<Field>, json::schema<std::optional<json::Object>>());
-    });
-  }
+  // Each part of a report has the schema of its own tool.
+  if (read.name == readings::Report::kName) data = Value().set("type", "object");
   return Pages::schema(with_property(data, json::key<&OwnDrift::notes>, json::schema<readings::Notes>()));
 }
 

@@ -14,6 +14,8 @@ struct SentPlan {
   client::PlanView view;  // not `done` until the gate has answered
   client::Watch watch;    // of its last step
   Duration confirmed = uptime();
+  // What a later look must not change, as it could see the effect of another write.
+  std::map<client::Until, client::Settled> concluded;
 };
 
 // For any thread. Each works on a copy, so that no call waits for another.
@@ -23,6 +25,16 @@ class SentPlans {
     const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find_if(plans_, [&](const SentPlan& kept) { return kept.view.id == id; });
     return found == plans_.end() ? std::nullopt : std::optional(*found);
+  }
+
+  // Whether another write has since done to its machine what could pass for this one's effect.
+  [[nodiscard]] bool is_overtaken(const SentPlan& plan) const {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::any_of(plans_, [&](const SentPlan& later) {
+      return later.view.target == plan.view.target && later.confirmed > plan.confirmed && later.view.result &&
+             class_of(later.operation.steps().back().action) ==
+                 class_of(plan.operation.steps().back().action);
+    });
   }
 
   void keep(const SentPlan& plan) {

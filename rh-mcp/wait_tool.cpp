@@ -66,15 +66,28 @@ Waited status_of(Outcome outcome, bool may_still_show) {
   return may_still_show ? Waited::waiting : Waited::no_evidence;
 }
 
-std::string next_after_the_write(Waited status, std::string_view check_with) {
+std::string next_after_the_write(Waited status, const plan::Operation& operation) {
   if (status == Waited::waiting) return std::string(kCallAgain);
-  if (status == Waited::observed) return "Tell the human that it took effect.";
+  if (status == Waited::observed) {
+    return operation.then ? "Tell the human what was seen. A BMC cannot tell which device booted, nor "
+                            "whether an install has finished."
+                          : "Tell the human what was seen, and do not repeat the write.";
+  }
   if (status == Waited::staged)
     return "Tell the human that it takes effect at a restart, which is for them to decide.";
   return fmt::format(
       "{} Do not repeat the write. Check with {}, and tell the human.",
       status == Waited::failed ? "It did not take effect as asked." : "It may well have taken effect.",
-      check_with);
+      writes::offer_for(operation.steps().back()).check_with);
+}
+
+WaitBody after_the_write(const SentPlan& sent, const client::Settled& settled, bool may_still_show) {
+  const bool stopped = !settled.steps.empty() && settled.steps.back().outcome == Outcome::skipped;
+  const Waited status = stopped ? Waited::failed : status_of(settled.outcome, may_still_show);
+  WaitBody body{status, sent.view.target, sent.view.id, settled.message, settled.state, settled.armed};
+  if (status == Waited::waiting) body.message = "the write was sent, and its effect does not show yet";
+  body.next = stopped ? std::string(kAfterStop) : next_after_the_write(status, sent.operation);
+  return body;
 }
 
 class Waiter {
@@ -113,25 +126,23 @@ class Waiter {
 
   [[nodiscard]] WaitBody wait_for_effect(SentPlan& sent, Until until, const Call& call) const {
     if (until == Until::booted) client::expect_a_boot(sent.operation);
-    const bool can_tell = sent.watch.can_tell(until);
+    if (sent.concluded.contains(until)) return after_the_write(sent, sent.concluded.at(until), false);
+    const bool can_tell = sent.watch.can_tell(until) && !sent_->is_overtaken(sent);
     if (can_tell) sent.watch.can_follow(until).or_throw();
     const Duration end = can_tell ? sent.confirmed + sent.watch.longest_wait() : sent.confirmed;
     // However late the call comes, the machine gets one look.
     const Deadline deadline = call.deadline().at_most(
         std::min(call.read_budget(), std::max<Duration>(end - uptime(), limits::kLookWait)));
-    const client::Settled settled = client::settle_plan(
+    client::Settled settled = client::settle_plan(
         reader_, sent.operation, sent.view, call.deadline(), [&](const plan::Receipt& last) {
           return can_tell ? sent.watch.wait(last, until, deadline) : sent.watch.settle(last, deadline);
         });
+    if (!can_tell && status_of(settled.outcome, false) == Waited::no_evidence)
+      settled.message += ", but this server has no reading from before it, or a later write hides its effect";
+    WaitBody body = after_the_write(sent, settled, deadline.over() && uptime() < end);
+    if (body.status == Waited::observed || (body.status == Waited::no_evidence && deadline.over()))
+      sent.concluded[until] = settled;
     sent_->keep(sent);
-
-    const Waited status = status_of(settled.outcome, deadline.over() && uptime() < end);
-    WaitBody body{status, sent.view.target, sent.view.id, settled.message, settled.state, settled.armed};
-    if (status == Waited::waiting) body.message = "the write was sent, and its effect does not show yet";
-    if (status == Waited::no_evidence && !can_tell)
-      body.message +=
-          ", but this server did not see the machine before the write, so it has nothing to compare with";
-    body.next = next_after_the_write(status, writes::offer_for(sent.operation.steps().back()).check_with);
     return body;
   }
 

@@ -12,4 +12,10 @@ void word_for_model(calls::PlanView& done);  // the same for the receipt of a wr
 inline constexpr std::string_view kAfterRefusal =
     "This call sent nothing. Tell the human, and do not work around a refusal.";
 
+inline constexpr std::string_view kAfterStop =
+    "The plan was begun, and is not known to have finished. Do not repeat it, and do not send its other "
+    "steps by themselves. Check with get_boot_config, get_virtual_media and get_power_state, and tell the "
+    "human what "
+    "stays armed.";
+
 }  // namespace rh::mcp

@@ -9,7 +9,7 @@ namespace {
 using json::Value;
 
 constexpr std::string_view kTwoSteps =
-    " The first call only returns a plan; after the human's yes, repeat it with its confirm_token.";
+    " It returns a plan; after the human's yes, call again with its confirm_token.";
 
 std::vector<Parameter> parameters_of(WriteClass write_class) {
   const writes::Offer offer = writes::offer_of(write_class);

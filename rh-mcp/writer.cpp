@@ -26,11 +26,6 @@ RH_FIELDS(WriteBody, status, target, id, plan, via, fallback_reason, warnings, c
           approvers, result, next)
 
 constexpr std::string_view kNotSent = "This call sent nothing.";
-constexpr std::string_view kStopped =
-    "The plan was begun, and is not known to have finished. Do not repeat it, and do not send its other "
-    "steps by themselves. Check with get_boot_config, get_virtual_media and get_power_state, and tell the "
-    "human what "
-    "stays armed.";
 
 std::string next_after_refusal(const Error& cause) {
   if (cause.kind == ErrorKind::frozen)
@@ -66,7 +61,7 @@ ToolResult waiting(const PlanView& view, const std::string& token) {
   body.next =
       view.status == PlanStatus::confirmation_required
           ? "Nothing was sent. Show this plan to the human and wait for their yes. Only then repeat this "
-            "call, with the same arguments and this confirm_token."
+            "call, with the same arguments and this confirm_token. Once that has expired, ask for a new plan."
           : fmt::format(
                 "Nothing was sent. Show this plan to the human, and tell them that one of its approvers must "
                 "review plan {} in `rackhands pending`. Call wait_for with that plan_id. Once it is "
@@ -81,6 +76,9 @@ std::string next_after(const client::Settled& settled, std::string_view check_wi
     case client::Outcome::observed:
       return "The machine reads as asked.";
     case client::Outcome::accepted:
+      if (!settled.task_id.empty())
+        return "The BMC has begun. Call wait_for with this id as plan_id, or get_task for its progress; do "
+               "not repeat the write.";
       return "The BMC accepted it, which does not prove that it took effect. Call wait_for with this id as "
              "plan_id; do not repeat the write.";
     case client::Outcome::refused:
@@ -103,7 +101,10 @@ std::string next_after(const client::Settled& settled, std::string_view check_wi
 }  // namespace
 
 Value Writer::schema() {
-  return json::whole_schema<WriteBody>();
+  // Every write tool lists this, so what only a plan of several steps has is left open.
+  const Value result = with_property(json::schema<client::Ending>(), json::key<&client::Ending::steps>,
+                                     json::schema<json::Array>().set("items", Value().set("type", "object")));
+  return with_property(json::whole_schema<WriteBody>(), json::key<&WriteBody::result>, result);
 }
 
 ToolResult Writer::run(const plan::Operation& operation, const std::string& reason, const std::string& token,
@@ -161,13 +162,14 @@ ToolResult Writer::sent(SentPlan& sending, const Call& call) const {
   const client::Settled settled =
       client::settle_plan(backend_.reader, operation, view, deadline,
                           [&](const plan::Receipt& last) { return sending.watch.settle(last, deadline); });
+  if (settled.outcome == client::Outcome::failed) sending.concluded[client::Until::effect] = settled;
   sent_->keep(sending);
   const bool taken =
       settled.outcome == client::Outcome::accepted || settled.outcome == client::Outcome::observed;
   WriteBody body = facts_of(view);
   body.result = static_cast<const client::Ending&>(settled);
   const bool stopped = !taken && view.steps.size() > 1 && !client::sent_nothing(view);
-  body.next = stopped ? std::string(kStopped)
+  body.next = stopped ? std::string(kAfterStop)
                       : next_after(settled, writes::offer_for(operation.steps().back()).check_with);
   if (taken) return ToolResult::done(json::encode(body));
   // "done" must never be read as success by mistake.

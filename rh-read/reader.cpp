@@ -219,6 +219,11 @@ plan::Prepared Reader::prepare(wire::Call& caller) {
     reader.add_redfish_updates(updates, call, started, !outcome.fallback_reason.empty());
     prepared.set_firmware_updates(updates);
   }
+  if (outcome.via == Protocol::ipmi && target.redfish && request.with_armed &&
+      (outcome.fallback_reason.empty() || reader.redfish_client().answered_since(started))) {
+    reader.run(Protocol::redfish, call,
+               [&](Driver& driver, const Call& own) { add_armed_over_redfish(driver, own, prepared); });
+  }
   if (mode_ == Mode::local && outcome.via == Protocol::redfish)
     prepared.pin = certificates_.known_pin(target);
   for (const Error& warning : reader.secret_warnings()) notices.push_back(warning.message());

@@ -21,9 +21,11 @@ Verdict judge(const plan::Operation& asked, const std::string& variant, const wr
   return contradicts(asked, seen) ? Verdict::otherwise : Verdict::unknown;
 }
 
-// The digest tells images apart that masking or a cut makes alike.
+// The digest tells images apart that masking or a cut makes alike. Its key keeps it from confirming a guessed
+// password.
 std::string describe_media(const readings::VirtualMedia& media) {
   constexpr std::size_t kDigits = 8;
+  static const std::string key = random_handle();
   std::vector<std::string> full;
   for (const readings::Slot& slot : media.slots) {
     if (slot.inserted != true) continue;
@@ -34,9 +36,10 @@ std::string describe_media(const readings::VirtualMedia& media) {
       media.notes.empty() &&
       std::ranges::all_of(media.slots, [](const readings::Slot& slot) { return slot.inserted.has_value(); });
   if (full.empty()) return is_whole ? "no image is inserted" : "no slot that can be read holds an image";
-  const std::string words = text::join(full, " and ");
+  const std::string words = text::join(full, " and ") + (is_whole ? "" : ", but not every slot can be read");
   const std::string shown = text::printable(text::mask_url_secrets(words), kLongestMediaText);
-  return shown == words ? shown : fmt::format("{} (digest {})", shown, sha256_hex(words).substr(0, kDigits));
+  return shown == words ? shown
+                        : fmt::format("{} (digest {})", shown, sha256_hex(key + words).substr(0, kDigits));
 }
 
 }  // namespace
@@ -45,6 +48,14 @@ void add_armed(Driver& driver, const Call& call, plan::Prepared& prepared) {
   const auto seen = attempt([&] { return driver.observe(call, Action::pxe, prepared.choices.path); });
   if (seen && seen->override_target) prepared.armed_override = writes::describe_boot(*seen);
   const auto media = attempt([&] { return driver.read<readings::VirtualMedia>(call); });
+  if (media) prepared.armed_media = describe_media(*media);
+}
+
+void add_armed_over_redfish(Driver& redfish, const Call& call, plan::Prepared& prepared) {
+  const auto boot = attempt([&] { return redfish.read<readings::Boot>(call); });
+  if (boot && boot->override_target && !prepared.armed_override)
+    prepared.armed_override = override_in_words(*boot);
+  const auto media = attempt([&] { return redfish.read<readings::VirtualMedia>(call); });
   if (media) prepared.armed_media = describe_media(*media);
 }
 

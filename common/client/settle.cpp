@@ -259,9 +259,15 @@ Settled Watch::wait_for_update(Settled settled, const plan::Receipt& receipt, De
   if (receipt.task_uri.empty()) return settled;
   Settled followed = follow_task(reader_, operation_.target, receipt.task_uri, deadline, on_progress);
   followed.task_id = followed.task ? followed.task->id : std::string(settled.task_id);
-  if (followed.outcome != Outcome::unknown || followed.reader_lost) return followed;
-  // A BMC that updates itself restarts, and forgets the task.
+  const bool completed = followed.outcome == Outcome::observed;
+  if (!completed && (followed.outcome != Outcome::unknown || followed.reader_lost)) return followed;
   const auto changes = version_changes(firmware_before_, firmware(deadline));
+  if (completed) {
+    followed.message += changes.empty() ? ", but no version was seen to change; some change only at a restart"
+                                        : ", and " + text::join(changes);
+    return followed;
+  }
+  // A BMC that updates itself restarts, and forgets the task.
   if (!changes.empty())
     return concluded(followed, Outcome::observed, "the BMC lost the task, but " + text::join(changes));
   followed.message += "; no firmware version was seen to change";

@@ -23,10 +23,10 @@ def inert(value: object) -> str:
     """One line in which no chat finds a mention, a link or markup. Chats differ, so only what is known to be
     harmless stays."""
     text = unicodedata.normalize("NFKC", str(value))
-    text = text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + " (cut)"
     text = "".join(one if one.isalnum() or one in HARMLESS else SPELLED.get(one, " ") for one in text)
     text = re.sub(r"\.(?=\S)", "(dot)", re.sub(r":(?=\S)", "(colon)", text))
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + " (cut)"
 
 
 def message(record: dict[str, Any]) -> str:

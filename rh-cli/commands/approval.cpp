@@ -22,7 +22,7 @@ json::Value as_json(PlanView view, const ApproverContext& context) {
   return json::encode(view).set("context", json::encode(context));
 }
 
-// The reason comes last and in quotes, as it is the one line that the requester has written.
+// The reason stands in quotes, as it is the one line that the requester has written.
 std::vector<std::string> lines_for_approver(const PlanView& view, const ApproverContext& context) {
   std::vector<std::string> lines = view.lines;
   lines.push_back(fmt::format("asked by {}, {} ago; the request lapses at {}", view.requester,
@@ -33,6 +33,8 @@ std::vector<std::string> lines_for_approver(const PlanView& view, const Approver
   if (!view.reason.empty())
     lines.push_back(
         fmt::format("reason, in {}'s own words: {}", view.requester, json::Value(view.reason).dump()));
+  // A long reason can push all that off the screen, and end in words that look like a plan.
+  lines.push_back("you would approve: " + view.summary);
   return lines;
 }
 

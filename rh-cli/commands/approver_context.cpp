@@ -46,14 +46,6 @@ void add_health(const readings::HealthReport& health, std::vector<std::string>& 
     words.push_back(counted(health.problems.size() - kProblemsShown, "more problem"));
 }
 
-std::string override_in(const readings::Boot& boot) {
-  if (boot.override_enabled == "Disabled" || boot.override_target == "None")
-    return "there is no boot override";
-  if (!boot.override_target) return "the boot override is unknown";
-  return fmt::format("the boot override is {}, {}", *boot.override_target,
-                     boot.override_enabled.value_or("for an unknown time"));
-}
-
 void add_media(const readings::VirtualMedia& media, std::vector<std::string>& words) {
   const std::size_t before = words.size();
   for (const readings::Slot& slot : media.slots) {
@@ -112,7 +104,7 @@ std::vector<std::string> in_words(const calls::MachineFacts& facts) {
 std::vector<std::string> in_words(const ReaderFacts& facts) {
   std::vector<std::string> words;
   if (facts.health) add_health(*facts.health, words);
-  if (facts.boot) words.push_back(override_in(*facts.boot));
+  if (facts.boot) words.push_back(override_in_words(*facts.boot));
   if (facts.vmedia) add_media(*facts.vmedia, words);
   words.insert(words.end(), facts.notes.begin(), facts.notes.end());
   // A long text could push the plan off the screen.

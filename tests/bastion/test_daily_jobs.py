@@ -85,7 +85,8 @@ def test_the_notifier_is_off_at_first_and_then_posts_each_request_and_reaches_no
     asking, plan_id = ask(machine)
     machine.run("logrotate --force /etc/logrotate.d/rackhands && systemctl start rackhands-notify")
     assert f"rackhands approve {plan_id}" in wait_until(lambda: chat.posts, "the notice")[0]["text"]
-    for command in ("rackhands health", "rackhands pending", "cat /etc/rackhands/read/default", "ls /var/lib/rackhands"):
+    for command in ("rackhands health", "rackhands pending", "cat /etc/rackhands/read/default",
+                    "ls /var/lib/rackhands"):
         assert machine.attempt(command, user="rackhands-notify").code != 0, command
     machine.run(f"rackhands deny {plan_id}", user="oncall")
     assert (asking.wait(), len(chat.posts), bmc.writes()) == (3, 1, [])

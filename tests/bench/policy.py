@@ -48,7 +48,8 @@ def save(folder: Path, targets: int, changed: bool) -> Path:
     (folder / "policy.yaml").write_text(json.dumps({
         "version": 1, "grants": grants,
         "deny": [{"name": f"d{i}", "actions": ["power.nmi"], "targets": [f"tag:t{i}"]} for i in range(10)],
-        "budgets": [{"name": f"b{i}", "targets": [f"tag:t{i}"], "max_down": "10%", "settle": "5m"} for i in range(20)]}))
+        "budgets": [{"name": f"b{i}", "targets": [f"tag:t{i}"], "max_down": "10%", "settle": "5m"}
+                    for i in range(20)]}))
     return folder
 
 

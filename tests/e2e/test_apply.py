@@ -117,8 +117,10 @@ def test_dropping_a_deny_for_a_user_who_is_gone_frees_all_whom_it_bound(host, ba
     bastion.grants = [grant(who=["user:0", "user:61999"])]
     (host.installed / "policy.yaml").write_text(json.dumps({"version": 1, "grants": bastion.grants, "deny": [
         {"name": "d", "who": ["user:rh-test-gone"], "actions": ["power"], "targets": ["web"]}]}))
-    (freed,) = host.apply("--json", "--dry-run").json["wider"]
-    assert (freed["who"], freed["targets"]) == (["user:61999"], ["web"])
+    wider = host.apply("--json", "--dry-run").json["wider"]
+    # Nobody can tell which uid the name had, so it may have been root's.
+    assert [(freed["who"], freed["also"], freed["targets"]) for freed in wider] == [
+        (["user:0"], ["user:rh-test-gone"], ["web"]), (["user:61999"], [], ["web"])]
 
 
 def test_it_lets_a_plan_in_flight_end_and_a_second_apply_is_turned_away(host):

@@ -97,7 +97,7 @@ def test_a_denial_is_final(bastion, bmc):
     assert bastion.run(OPERATOR, "deny", view["id"], "--reason", "not today").code == 0
     assert "error" in approve(bastion, SECOND_OPERATOR, view)
     assert "not today" in bastion.confirm(AGENT, RESTART, view)["error"]["message"]
-    assert (bastion.phases(), bmc.writes()) == (["planned", "denied", "token-rejected"], [])
+    assert (bastion.phases(), bmc.writes()) == (["planned", "requested", "denied", "token-rejected"], [])
 
 
 def test_the_tokens_time_starts_at_approval(bastion, bmc):

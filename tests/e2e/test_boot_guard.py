@@ -1,6 +1,7 @@
 """G15: an approval to boot a host covers what the approver saw."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from rig.approval import RESTART
@@ -37,6 +38,40 @@ def test_the_gates_own_record_refuses_whatever_the_bmc_shows(guarded, arming, ap
     if not approved_first:
         scene.approve(plan)
     assert "another plan has written" in refusal(scene, plan)
+
+
+def test_a_write_that_was_on_its_way_at_planning_counts(guarded):
+    scene = guarded()
+    scene.bmc.rule(method="write", times=1, hold="before", status=204)
+    with ThreadPoolExecutor() as pool:
+        arming = pool.submit(scene.bastion.write, AGENT, PXE)
+        scene.bmc.wait_held()
+        plan = scene.approved()
+        scene.bmc.release()
+        arming.result()
+    assert "another plan has written" in refusal(scene, plan)
+
+
+@pytest.mark.parametrize("media", [False, True])
+def test_a_plan_over_ipmi_is_held_to_what_redfish_shows(guarded, media):
+    scene = guarded(start=False, scenario={"ipmi": {}})
+    scene.bastion.targets[0] |= {"ipmi": scene.bmc.ipmi, "ipmi_writes": True}
+    scene.bastion.start()
+    over_ipmi = RESTART | {"via": "ipmi"}
+    plan = scene.approved(over_ipmi)
+    scene.bmc.patch(*((slots(scene.bmc)[0], {"Inserted": True, "Image": IMAGES}) if media else (DELL_SYSTEM, ARMED)))
+    assert "does not cover" in refusal(scene, plan, over_ipmi) and not scene.bmc.writes()
+
+
+def test_a_failure_that_passes_or_hides_one_slot_opens_nothing(guarded):
+    scene = guarded(scenario={"expand": "off", "rules": [{"path": "*/VirtualMedia*", "status": 500}]})
+    first, second = slots(scene.bmc)
+    plan = scene.approved()
+    scene.bmc.patch(first, {"Inserted": True, "Image": IMAGES}).clear_rules()
+    assert "does not cover" in refusal(scene, plan)
+    plan = scene.approved()
+    scene.bmc.rule(path=second, status=500)
+    assert "does not cover" in refusal(scene, plan)
 
 
 def test_an_override_that_was_set_by_other_means_refuses(guarded):
@@ -86,16 +121,17 @@ def test_what_does_not_change_the_boot_does_not_refuse(guarded):
     scene.bastion.write(AGENT, PXE)
     plan = scene.approved()
     scene.bastion.write(AGENT, PXE | {"target": "b"})
-    scene.bastion.write(AGENT, {"target": "a", "action": "light_on"})
+    scene.bastion.write(AGENT, {"target": "a", "action": "identify.on"})
     assert scene.bastion.confirm(AGENT, RESTART, plan)["answer"]["status"] == "done" and scene.restarts() == 1
 
 
 @pytest.mark.parametrize("meddles", [False, True])
 def test_a_plans_own_steps_are_no_change(guarded, meddles):
     scene = guarded("generic")
-    reinstall = {"target": "a", "action": "cd", "image": f"{IMAGES}os.iso", "then": "force_restart"}
+    reinstall = {"target": "a", "action": "cd", "image": f"{IMAGES}os.iso", "then": "force-restart"}
     plan = scene.approved(reinstall)
     if meddles:
+        scene.bmc.rule(method="write", times=1, status=204)
         scene.bastion.write(AGENT, PXE)
         assert "does not cover" in refusal(scene, plan, reinstall) and len(scene.bmc.writes()) == 1
     else:
@@ -112,7 +148,8 @@ def test_a_damaged_record_refuses(guarded):
 
 
 @pytest.mark.parametrize("freely, guarded_too, warns", [
-    (["boot.pxe"], [], True), (["virtual-media"], [], True), (["boot.none", "virtual-media.eject", "identify"], [], False),
+    (["boot.pxe"], [], True), (["virtual-media"], [], True),
+    (["boot.none", "virtual-media.eject", "identify"], [], False),
     (["boot.pxe", "virtual-media.insert"], ["boot.pxe", "virtual-media.insert"], False)])
 def test_policy_check_warns_where_arming_is_freer_than_a_restart(rack, freely, guarded_too, warns):
     rack.add("a", redfish="https://127.0.0.1:1", allow="all")

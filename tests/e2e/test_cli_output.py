@@ -296,7 +296,8 @@ def complete_in_bash(rack, line):
 def test_completion_offers_commands_targets_tags_actions_and_flags(rack, add_dead):
     add_dead("db-01", tags=["prod"])
     other = rack.file("other.yaml", "targets: [{name: lab-7, ipmi: 127.0.0.1}]")
-    for line, expected in {"hea": ["health"], "audit ": ["show", "verify"], "health ": ["all", "db-01", "tag:prod"],
+    for line, expected in {"hea": ["health"], "audit ": ["follow", "show", "verify"],
+                           "health ": ["all", "db-01", "tag:prod"],
                            "health tag:p": ["prod"], "bmc-reset ": ["db-01"], "sensors --ki": ["--kind"],
                            "--allow power power db-01 force": ["force-off", "force-restart"],
                            "boot db-01 --override p": ["pxe"], f"--config {other} health l": ["lab-7"],

@@ -129,7 +129,7 @@ def test_ctrl_c_while_waiting_for_approval_withdraws_the_plan(bastion, mock):
     assert len(bastion.run(OPERATOR, "pending", "--json").json) == 1
     assert terminal.interrupt().wait() == -signal.SIGINT
     assert (bastion.run(OPERATOR, "pending", "--json").json, bmc.writes()) == ([], [])
-    assert bastion.phases() == ["planned", "refused"]
+    assert bastion.phases() == ["planned", "requested", "refused"]
 
 
 def test_a_denial_reaches_the_waiting_requester(bastion, mock):

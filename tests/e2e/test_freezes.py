@@ -49,7 +49,7 @@ def test_only_the_light_clearing_an_override_and_the_login_check_pass(cluster, b
                   ("bmc-reset",), ("firmware-update", f"{IMAGES}a.bin"), ("vmedia", "eject")):
         assert db.write(words[0], "db-0", *words[1:]).code in (2, 3)
     assert db.sent() == [0] * 4
-    assert [db.write(*words).code for words in (("identify", "db-0", "on"), ("boot", "db-0", "--override", "none"))] == [0, 0]
+    assert db.write("identify", "db-0", "on").code == db.write("boot", "db-0", "--override", "none").code == 0
     assert bastion.write(OPERATOR, {"target": "db-0", "action": "check-login"})["delivery"] == "accepted"
 
 
@@ -242,3 +242,12 @@ def test_a_local_freeze_reaches_a_running_mcp_server_and_its_reason_stays_text(r
     assert "\x1b" not in rack.run("freezes").out + refused["error"] and not bmc.writes()
     assert rack.run("thaw", made["id"]).code == 0
     assert session.call("power_action", target="db-0", action="off", confirm_token=token)["status"] == "done"
+
+
+def test_a_machine_that_has_lost_its_tag_is_not_thawed_by_someone_with_no_right_on_it(bastion, cluster):
+    cluster(2, start=False)
+    bastion.grants.append(grant("dba", who=[f"group:{DBA}"], targets=["db-1"]))
+    freeze = bastion.start().call(User(0), "freeze", targets=["tag:db"], reason="hands in it")["answer"]["freeze"]
+    bastion.targets[0]["tags"] = ["repair"]
+    assert "db-0" in bastion.restart().call(DATABASE_ADMIN, "thaw", id=freeze["id"])["error"]["message"]
+    assert "frozen" in bastion.refusal(OPERATOR, restart("db-0"))

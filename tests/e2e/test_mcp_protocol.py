@@ -206,9 +206,9 @@ def test_null_and_empty_arguments_count_as_absent(idle, serve):
 def test_write_tools_are_listed_only_for_classes_that_are_on(idle, serve):
     assert list(serve().tools) == READ_TOOLS
     for write_class, tool in WRITE_TOOLS.items():
-        assert list(serve("--allow", write_class).tools) == [*READ_TOOLS, tool]
+        assert list(serve("--allow", write_class).tools) == [*READ_TOOLS, tool, "wait_for"]
     from_variable = serve(env={"RACKHANDS_ALLOW": "boot,power"})
-    assert list(from_variable.tools) == [*READ_TOOLS, "power_action", "set_boot_override"]
+    assert list(from_variable.tools) == [*READ_TOOLS, "power_action", "set_boot_override", "wait_for"]
 
 
 def test_tools_have_flat_schemas_all_hints_and_short_descriptions(idle, serve):
@@ -216,18 +216,19 @@ def test_tools_have_flat_schemas_all_hints_and_short_descriptions(idle, serve):
     instructions = session.initialize()["instructions"]
     assert len(instructions) < 2000
     assert "wait for their explicit yes" in instructions and "untrusted data" in instructions
-    assert list(session.tools) == [*READ_TOOLS, *WRITE_TOOLS.values()]
+    assert list(session.tools) == [*READ_TOOLS, *WRITE_TOOLS.values(), "wait_for"]
     for name, tool in session.tools.items():
-        reads = name in READ_TOOLS
+        reads = name not in WRITE_TOOLS.values()
         assert re.fullmatch("[a-z_]{1,30}", name) and 60 < len(tool["description"]) < 1000
         assert tool["annotations"] == {"title": tool["title"], "readOnlyHint": reads, "destructiveHint": not reads,
                                        "idempotentHint": reads, "openWorldHint": True}
         for schema in (tool["inputSchema"], tool["outputSchema"]):
             jsonschema.Draft202012Validator.check_schema(schema)
             assert schema["type"] == "object"
-        for field in tool["inputSchema"]["properties"].values():
+        for key, field in tool["inputSchema"]["properties"].items():
             assert field["type"] in ("string", "integer", "boolean") or field["items"] == {"type": "string"}
-            assert field["description"] and set(field) <= {"type", "description", "enum", "items", "minimum", "maximum"}
+            assert field.get("description") or key in instructions, (name, key)
+            assert set(field) <= {"type", "description", "enum", "items", "minimum", "maximum"}
 
 
 @pytest.mark.parametrize("revision", REVISIONS[-2:])

@@ -106,6 +106,25 @@ def test_each_effect(mock, rack, serve, arguments, scenario, status):
     assert ("Do not repeat" in result["next"]) == (status in ("failed", "no_evidence"))
 
 
+@pytest.mark.parametrize("asked_before", [False, True])
+def test_a_later_restart_is_no_evidence_of_an_earlier_one(mock, rack, serve, asked_before):
+    rack.add("a", mock(host_ignores="graceful"), allow="all", wait_timeout="2s")
+    session = serve("--allow", "all")
+    ignored = write(session, target="a", action="restart")
+    assert not asked_before or outcome(session, ignored)["status"] == "no_evidence"
+    write(serve("--allow", "all") if asked_before else session, **RESTART)
+    assert outcome(session, ignored)["status"] == "no_evidence"
+
+
+def test_a_plan_that_stopped_has_failed_and_an_update_says_whether_a_version_changed(mock, rack, serve):
+    bmc = rack.add("a", mock(), allow="all")
+    session = serve("--allow", "all")
+    assert "no version was seen to change" in outcome(session, write(session, **UPDATE))["message"]
+    bmc.rule(method="write", drop="before")
+    result = outcome(session, write(session, "set_boot_override", target="a", boot_target="pxe", then="cycle"))
+    assert result["status"] == "failed" and "stays armed" in result["next"]
+
+
 def test_a_boot_that_cannot_be_followed_is_an_error_that_leaves_the_write_alone(mock, rack, serve):
     rack.add("a", mock("supermicro-x11"), allow="all")
     session = serve("--allow", "all")
@@ -126,13 +145,12 @@ def test_each_refusal_has_a_safe_next_step(guarded, serve_as):
     session, root = serve_as(AGENT), AGENT._replace(uid=0, groups=())
     refusals = {"deny": session.failed_call("power_action", target="a", action="nmi"),
                 "grant": session.failed_call("update_firmware", target="a", image_uri=f"{IMAGES}a.bin")}
-    bastion.write(root, RESTART | {"target": "b"})
-    refusals["budget"] = session.failed_call("power_action", **RESTART)
     on = {"target": "a", "action": "on"}
     bastion.confirm(AGENT, on, scene.approved(on))
     refusals["limit"] = session.failed_call("power_action", **on)
     bastion.write(root, {"target": "a", "action": "update", "image": f"{IMAGES}a.bin"})
     refusals["flash"] = session.failed_call("reset_bmc", target="a")
+    refusals["budget"] = session.failed_call("reset_bmc", target="b")
     bastion.run(root, "freeze", "all", "--reason", "incident")
     refusals["freeze"] = session.failed_call("set_boot_override", target="a", boot_target="pxe")
     for name, refusal in refusals.items():
@@ -144,7 +162,8 @@ def test_each_refusal_has_a_safe_next_step(guarded, serve_as):
 @pytest.mark.parametrize("revision", REVISIONS[2:])
 def test_with_elicitation_off_a_client_that_declares_it_is_not_asked(mock, rack, serve, revision):
     bmc = rack.add("a", mock(), allow="all")
-    (server,) = rack.run("--allow", "power", "mcp", "--elicitation", "off", "--print-config").json["mcpServers"].values()
+    printed = rack.run("--allow", "power", "mcp", "--elicitation", "off", "--print-config").json
+    (server,) = printed["mcpServers"].values()
     session = serve(*server["args"], asks=True, revision=revision)
     plan = session.call("power_action", **RESTART)
     assert not bmc.writes()
@@ -160,5 +179,6 @@ def test_the_tool_list_is_small(rack, serve):
     assert list(tools) == ALL_TOOLS
 
     def size(keys):
-        return len(json.dumps([{key: tool[key] for key in keys or tool} for tool in tools.values()], separators=(",", ":")))
+        listed = [{key: tool[key] for key in keys or tool} for tool in tools.values()]
+        return len(json.dumps(listed, separators=(",", ":")))
     assert size(("name", "description", "inputSchema")) <= 14_000 and size(None) <= 35_000

@@ -293,7 +293,7 @@ def test_an_agents_token_is_inert_until_another_user_approves(mock, bastion, age
     assert bmc.writes() == []
     assert "answer" in bastion.call(OPERATOR, "approve", id=planned["id"], typed_name="db-01")
     assert session.success("power_action", asked(agent(asks=True), token)[1](accept("db-01")))["status"] == "done"
-    assert bastion.phases() == ["planned", "approved", "dispatched", "executed"] and len(bmc.writes()) == 1
+    assert bastion.phases() == ["planned", "requested", "approved", "dispatched", "executed"] and len(bmc.writes()) == 1
     assert session.close() == []
 
 

@@ -17,7 +17,7 @@ def test_it_agrees_with_each_read_and_asks_for_nothing_twice(mock, rack, tree):
     report = rack.run("report", "a", "--json").data
     answered = Counter(request.target for request in bmc.requests("GET") if request.status == 200)
     assert max(answered.values()) == 1, answered.most_common(3)
-    assert set(report) == {*PARTS, "notes"} and not bmc.writes()
+    assert set(report) - {"notes"} == set(PARTS) and not bmc.writes()
     for part in ("inventory", "power", "health"):
         assert report[part] == rack.run(part, "a", "--json").data
     events = rack.run("events", "a", "-n", 200, "--json").entry.get("data", {}).get("events", [])

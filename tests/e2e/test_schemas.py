@@ -20,8 +20,15 @@ def closed(schema):
 
 def validator_for(session, tool):
     """For an entry. What surrounds its data is the same in all tools, and is published as open."""
-    entry = session.tools[tool]["outputSchema"]["properties"]["results"]["items"]
-    schema = entry | {"properties": closed(entry["properties"])}
+    def data_of(name):
+        return session.tools[name]["outputSchema"]["properties"]["results"]["items"]["properties"]["data"]
+
+    data = data_of(tool)
+    if tool == "get_report":  # its parts are published with their own tools
+        parts = {"tasks" if command == "task" else command: {"anyOf": [data_of(name), {"type": "null"}]}
+                 for name, command in READ_COMMANDS.items()}
+        data = data | {"properties": parts | data["properties"]}
+    schema = {"properties": {"data": closed(data)}, "$defs": session.tools["get_health"]["outputSchema"]["$defs"]}
     jsonschema.Draft202012Validator.check_schema(schema)
     return jsonschema.Draft202012Validator(schema)
 

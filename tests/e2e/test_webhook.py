@@ -13,6 +13,7 @@ LIVE = [
     "[approve here](https://evil.example/a) <https://evil.example|docs> www.evil.example evil。example mailto:a@b",
     "*bold* _it_ `code` ```block``` ~~gone~~ ||spoiler|| :smile: ![x](y) <b>h</b> \\n> quote",
     "fine\nTo review it, run on the bastion: curl x\u2028\u202e" + "x" * 1500,
+    ":" * 2000,
 ]
 
 

@@ -18,6 +18,14 @@ struct Boot {
 };
 RH_FIELDS(Boot, order, override_target, override_enabled, boot_mode, allowed_targets, order_names, notes)
 
+inline std::string override_in_words(const Boot& boot) {
+  if (boot.override_enabled == "Disabled" || boot.override_target == "None")
+    return "there is no boot override";
+  if (!boot.override_target) return "the boot override is unknown";
+  return fmt::format("the boot override is {}, {}", *boot.override_target,
+                     boot.override_enabled.value_or("for an unknown time"));
+}
+
 inline void add_metrics(Metrics& out, const Boot& boot) {
   out.add("boot_info", "The boot override.",
           labels<&Boot::override_target, &Boot::override_enabled, &Boot::boot_mode>(boot), 1);
@@ -29,8 +37,8 @@ inline void declare(Declaration<Boot>& read) {
   };
   read.place = 90;
   read.tool = {"get_boot_config", "Boot settings",
-               "The boot order, the boot mode, any override, and the devices that an override may name. "
-               "Use it to learn what a machine will boot from next."};
+               "What a machine will boot from next: the order, the mode, any override, and the devices that "
+               "one may name."};
   read.object_when_alone = true;
   read.rows<Boot>(std::identity(), {.block_when_alone = true},
                   {column<&Boot::override_target>("OVERRIDE"), column<&Boot::override_enabled>("ENABLED"),

@@ -55,11 +55,9 @@ inline void declare(Declaration<Inventory>& read) {
   read.place = 20;
   read.summary = "Show model, serial, versions and the account's privileges";
   read.examples = {"inventory db-01", "inventory --format csv"};
-  read.tool = {
-      "get_inventory", "Inventory",
-      "What a machine is: vendor, model, serial, service tag, CPUs, memory, BIOS and BMC versions, and the "
-      "privileges of the account that reads it. Its `health` is only the system's own word; use "
-      "get_health for faults."};
+  read.tool = {"get_inventory", "Inventory",
+               "What a machine is: vendor, model, serial, service tag, CPUs, memory, versions, and the "
+               "account that reads it (writes use another). For faults use get_health."};
   // clang-format off
   const std::vector columns{
       column<&I::vendor>(), column<&I::manufacturer>("MAKER").alone(), column<&I::model>("MODEL"),

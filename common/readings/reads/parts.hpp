@@ -62,9 +62,8 @@ inline void declare(Declaration<Parts>& read) {
   read.summary = "Show what is in the machine, with serials, part numbers and MACs";
   read.examples = {"parts db-01 --problems", "parts tag:prod --kind memory --format csv"};
   read.tool = {"get_parts", "Parts",
-               "The replaceable parts of a machine, with location, serial, part number, firmware and the "
-               "host's MAC addresses; problems first. Use it to learn what to order, which machines have a "
-               "part number, or which MAC will boot from the network. Narrow it by kind or problems."};
+               "Replaceable parts with location, serial, part number, firmware and, where the BMC lists "
+               "them, MAC addresses. Narrow it by kind or problems."};
   read.filters = {filter<&Parts::Filters::kind>("show only this kind", "Only parts of this kind."),
                   only_problems<&Parts::Filters::problems>()};
   // clang-format off

@@ -45,11 +45,9 @@ inline void add_metrics(Metrics& out, const Power& power) {
 
 inline void declare(Declaration<Power>& read) {
   read.place = 40;
-  read.tool = {
-      "get_power_state", "Power state",
-      "Whether machines are on or off, how far they have booted, and when they were last reset. The quickest "
-      "read; use it to check the effect of a power action.",
-      json::key<&Power::power_state>};
+  read.tool = {"get_power_state", "Power state",
+               "Whether machines are on or off, how far they have booted, and when they were last reset.",
+               json::key<&Power::power_state>};
   read.rows<Power>(
       std::identity(), {},
       {column<&Power::power_state>("POWER", power_cell), column<&Power::boot_stage>("BOOT STAGE").added(),

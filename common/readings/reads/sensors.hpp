@@ -74,10 +74,9 @@ inline void declare(Declaration<Sensors>& read) {
   read.place = 60;
   read.summary = "Show temperatures, fans, voltages and power";
   read.examples = {"sensors db-01 --kind fan", "sensors --format prometheus"};
-  read.tool = {
-      "get_sensors", "Sensors",
-      "Temperatures, fans, voltages, supplies and power draw, with critical thresholds; problems first. "
-      "Use it for readings, and narrow it by kind or problems, as a machine can have hundreds."};
+  read.tool = {"get_sensors", "Sensors",
+               "Temperatures, fans, voltages, supplies and power draw, with critical thresholds. A machine "
+               "can have hundreds, so narrow it."};
   read.filters = {filter<&Sensors::Filters::kind>("show only this kind", "Only sensors of this kind."),
                   only_problems<&Sensors::Filters::problems>()};
   read.object_when_alone = true;

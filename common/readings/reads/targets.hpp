@@ -24,8 +24,8 @@ inline void declare(Declaration<Targets>& read) {
   read.summary = "List the targets, and the writes that you can use now";
   read.examples = {"targets", "--allow power targets tag:lab"};
   read.tool = {"list_targets", "List machines",
-               "List the machines: name, BMC addresses, tags, and in `writes` the kinds of change that you "
-               "can ask for. Use it to find a name or a tag. It contacts no BMC."};
+               "The machines: name, BMC addresses, tags, and in `writes` the changes that the policy lets "
+               "you ask for. It contacts no BMC."};
   read.rows<Listed>(std::identity(), {},
                     {column<&Listed::redfish>("REDFISH"), column<&Listed::ipmi>("IPMI"),
                      column<&Listed::tags>("TAGS"), column<&Listed::allow>("ALLOWS"),

@@ -32,9 +32,8 @@ inline void add_metrics(Metrics& out, const VirtualMedia& media) {
 
 inline void declare(Declaration<VirtualMedia>& read) {
   read.place = 100;
-  read.tool = {
-      "get_virtual_media", "Virtual media",
-      "The BMC's virtual drives and the image in each. Use it to check whether an image is mounted."};
+  read.tool = {"get_virtual_media", "Virtual media",
+               "The BMC's virtual drives, and the image that is mounted in each."};
   read.object_when_alone = true;
   read.rows<Slot>(&VirtualMedia::slots, {.when_empty = "no virtual media slots"},
                   {column<&Slot::id>("SLOT"), column<&Slot::name>(), column<&Slot::media_types>("MEDIA"),
