@@ -21,7 +21,7 @@ Status Scope::add(const std::string& word) {
       return error(ErrorKind::usage, "'{}' is not a name, a range, tag:NAME or all",
                    text::printable(word, 80));
     name_selectors.push_back(word);
-    const Status expanded =
+    Status expanded =
         targets::for_each_in_range(lower, [&](std::string name) { names.insert(std::move(name)); });
     if (!expanded || names.size() <= targets::kMostTargets) return expanded;
     return error(ErrorKind::usage, "over {} names in one rule", targets::kMostTargets).advise("use a tag");

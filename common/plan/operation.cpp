@@ -40,7 +40,7 @@ std::string Operation::armed_after(std::size_t held, std::size_t tried) const {
     const std::string_view verb = i < held ? "stays" : "may be";
     if (all[i].action == Action::insert)
       armed.push_back(fmt::format("the image {} {} inserted", shown_image(image), verb));
-    if (sets_boot_device(all[i].action) && !(may_have_booted && held == all.size()))
+    if (sets_boot_device(all[i].action) && (!may_have_booted || held != all.size()))
       armed.push_back(fmt::format("the {} boot override {} {} armed{}",
                                   persistent ? "persistent" : "one-time", word_of(action), verb,
                                   may_have_booted ? " until the host boots" : ""));

@@ -127,6 +127,7 @@ class Comparison {
         std::ranges::copy(pair.second, std::back_inserter(found[{gain, std::move(forms)}]));
     }
     std::vector<Change> changes;
+    changes.reserve(found.size());
     for (auto& [what, targets] : found)
       changes.push_back(change_for(what.first, what.second, std::move(targets)));
     std::ranges::stable_sort(changes, {},

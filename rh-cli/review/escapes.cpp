@@ -145,6 +145,7 @@ std::vector<Escape> escapes_of(const Inquiry& inquiry, const std::vector<policy:
   for (const policy::Caller& caller : callers) {
     const policy::Policy own = part_for(caller, inquiry.policy());
     std::vector<std::string> names;
+    names.reserve(own.grants.size() + own.denies.size());
     for (const Grant& grant : own.grants) names.push_back("grant " + grant.name);
     for (const policy::Deny& deny : own.denies) names.push_back("deny " + deny.name);
     if (!kinds_of_caller.insert(names).second) continue;

@@ -117,6 +117,7 @@ std::vector<std::string> failures_of(const PolicyTest& test, const Inquiry& inqu
     }
   }
   std::vector<std::string> lines;
+  lines.reserve(failed.size());
   for (const auto& [how, targets] : failed) {
     lines.push_back(fmt::format("fails: it expects `{}` for {}, but {} on {} {}", name_of(test.expect),
                                 text::join(texts_of(test.who), " + "), how.first,

@@ -5,7 +5,8 @@ import assert from "node:assert/strict";
 import { connectClient } from "./connect.js";
 
 const [command, ...args] = process.argv.slice(2);
-const connection = await connectClient({ command, args }, () => ({ action: "accept", content: { name: "a" } }), "2025-11-25");
+const connection = await connectClient(
+  { command, args }, () => ({ action: "accept", content: { name: "a" } }), "2025-11-25");
 
 /** @param {string} name @param {import("./connect.js").Fields} fields */
 async function call(name, fields) {

@@ -231,7 +231,7 @@ TEST(Policy, APlanOfSeveralStepsNeedsEachPermittedAndKeepsEveryCondition) {
   for (int round = 0; round < 300; ++round) {
     const ModelPolicy model = dice.policy(8);
     const Policy policy = parse(model);
-    for (int i = 0; i < 20; ++i) {
+    for (std::size_t i = 0; i < 20; ++i) {
       ModelQuestion whole = dice.question("boot");
       ModelQuestion insert = whole, power = whole;
       insert.write_class = "virtual-media", insert.action = "insert", insert.image = kImages[i % 2];
