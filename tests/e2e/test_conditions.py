@@ -63,7 +63,7 @@ def test_a_name_that_did_not_resolve_binds_everyone_but_root_and_permits_nobody(
                       grant("few", who=[name], may=["power.nmi"], limit={"count": 1, "per": "1h"})]
     view = bastion.start().plan(AGENT, operation("force-off"))
     assert view["status"] == "approval_required" and f"{name} did not resolve" in view["lines"][-1]
-    assert "bind every caller but root" in bastion.journal("gate")
+    assert "binds every caller but root" in bastion.journal("gate")
     assert bastion.plan(ROOT_USER, operation("force-off"))["status"] == "confirmation_required"
     assert "no grant" in bastion.refusal(BYSTANDER, operation("force-off"))
     bastion.write(AGENT, operation("nmi"))

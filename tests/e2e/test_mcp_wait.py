@@ -150,7 +150,7 @@ def test_each_refusal_has_a_safe_next_step(guarded, serve_as):
     refusals["limit"] = session.failed_call("power_action", **on)
     bastion.write(root, {"target": "a", "action": "update", "image": f"{IMAGES}a.bin"})
     refusals["flash"] = session.failed_call("reset_bmc", target="a")
-    refusals["budget"] = session.failed_call("reset_bmc", target="b")
+    refusals["budget"] = session.failed_call("power_action", target="b", action="off")
     bastion.run(root, "freeze", "all", "--reason", "incident")
     refusals["freeze"] = session.failed_call("set_boot_override", target="a", boot_target="pxe")
     for name, refusal in refusals.items():
