@@ -27,6 +27,7 @@ if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")  # needs clang
   add_link_options(-fsanitize=address,undefined,fuzzer-no-link)
 endif()
 
+add_compile_options(-fno-semantic-interposition)  # every library is static, so its functions can be inlined
 add_compile_options(-fstack-protector-strong -fstack-clash-protection)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   add_compile_options(-fcf-protection)

@@ -9,6 +9,7 @@
 
 #include "mockups/host.hpp"
 #include "mockups/logins.hpp"
+#include "mockups/places.hpp"
 #include "mockups/record.hpp"
 #include "mockups/tasks.hpp"
 
@@ -27,6 +28,9 @@ class Bmc {
   void reboot();
   [[nodiscard]] bool restarting() const;
   void count_ipmi_sessions(std::size_t open) { ipmi_sessions_ = open; }
+
+  Places& connections() { return connections_; }
+  Places& requests() { return requests_; }
 
   // A Redfish request is first admitted, which records it and finds its rules, and then answered.
   struct Admission {
@@ -63,6 +67,8 @@ class Bmc {
   Setup setup_;
   std::string origin_;
   Record record_;
+  Places connections_;
+  Places requests_;
   Logins logins_;
   Tasks tasks_;
   std::list<Host> hosts_;  // never shrinks: others keep references to the machines

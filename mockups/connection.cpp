@@ -17,9 +17,14 @@ constexpr std::int64_t kBodyBytes = 256 << 20;  // the control port takes whole 
 
 Connection::Connection(Fd socket) : socket_(std::move(socket)), tls_(nullptr, SSL_free) {}
 
-bool Connection::start_tls(const Tls& tls) {
+bool Connection::start_tls(const Tls& tls, bool may_resume) {
   tls_.reset(SSL_new(tls.context().get()));
+  if (tls_ && !may_resume) SSL_set_options(tls_.get(), SSL_OP_NO_TICKET);  // and there is no session cache
   return tls_ && SSL_set_fd(tls_.get(), socket()) == 1 && SSL_accept(tls_.get()) == 1;
+}
+
+bool Connection::was_resumed() const {
+  return SSL_session_reused(tls_.get()) == 1;
 }
 
 Connection::int_type Connection::underflow() {

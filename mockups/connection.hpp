@@ -20,7 +20,8 @@ class Connection : private std::streambuf {
   explicit Connection(Fd socket);
   [[nodiscard]] int socket() const { return socket_.get(); }
 
-  bool start_tls(const Tls& tls);
+  bool start_tls(const Tls& tls, bool may_resume);
+  [[nodiscard]] bool was_resumed() const;
   // Nothing once the client has gone, or has sent what is not HTTP.
   std::optional<Request> read_request();
   bool send(std::string_view bytes);

@@ -42,11 +42,16 @@ void Record::closing(int socket) {
   sockets_.erase(socket);
 }
 
+void Record::shook_hands(bool resumed) {
+  const std::lock_guard lock(mutex_);
+  ++(resumed ? resumed_handshakes_ : full_handshakes_);
+}
+
 void Record::forget() {
   const std::lock_guard lock(mutex_);
   forgotten_ += entries_.size();
   entries_.clear();
-  connections_ = 0;
+  connections_ = full_handshakes_ = resumed_handshakes_ = 0;
   peak_connections_ = live_connections();
 }
 
@@ -75,7 +80,9 @@ json::Value Record::counts() const {
   return json::Object{{"requests", entries_.size()},
                       {"connections", connections_},
                       {"open_connections", live_connections()},
-                      {"peak_connections", peak_connections_}};
+                      {"peak_connections", peak_connections_},
+                      {"full_handshakes", full_handshakes_},
+                      {"resumed_handshakes", resumed_handshakes_}};
 }
 
 }  // namespace rh::mock

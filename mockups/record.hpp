@@ -28,6 +28,7 @@ class Record {
   // Returns the connection's id. Call `closing` before the socket is closed.
   std::size_t opened(int socket);
   void closing(int socket);
+  void shook_hands(bool resumed);
 
   void forget();
   [[nodiscard]] json::Value requests() const;
@@ -43,6 +44,8 @@ class Record {
   std::size_t last_connection_ = 0;
   std::size_t connections_ = 0;
   std::size_t peak_connections_ = 0;
+  std::size_t full_handshakes_ = 0;
+  std::size_t resumed_handshakes_ = 0;
 };
 
 }  // namespace rh::mock

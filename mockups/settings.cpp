@@ -9,6 +9,11 @@ void Settings::change(const json::Value& changes) {
   fields.take("link", link);
   fields.take("latency_ms", latency);
   fields.take("handshake_ms", handshake);
+  fields.take("full_handshake_ms", full_handshake);
+  fields.take("resumption", resumption);
+  fields.take("one_at_a_time", one_at_a_time);
+  fields.take("max_connections", max_connections);
+  fields.take("surplus", surplus);
 
   fields.take("read_user", reader.user);
   fields.take("read_password", reader.password);

@@ -12,6 +12,8 @@ namespace rh::mock {
 
 BOOST_DEFINE_ENUM_CLASS(Link, up, closed, silent)
 
+BOOST_DEFINE_ENUM_CLASS(Surplus, closed, queued, busy)
+
 BOOST_DEFINE_ENUM_CLASS(Auth, any, session, none)
 
 enum class Sessions { normal, missing, no_location, absolute_location, no_token };
@@ -48,6 +50,11 @@ struct Settings {
   Link link = Link::up;
   Duration latency{0};
   Duration handshake{0};
+  Duration full_handshake{0};
+  bool resumption = true;
+  bool one_at_a_time = false;
+  std::size_t max_connections = 0;  // 0 for no limit
+  Surplus surplus = Surplus::closed;
 
   Account reader{"rackhands-ro", "mock-read-7Hq2"};
   Account control{"rackhands-ctl", "mock-control-9Zk4"};

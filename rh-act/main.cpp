@@ -27,7 +27,7 @@ constexpr std::array kFlags{
 
 uid_t gate_uid(const service::Service& service) {
   if (service.mode == Mode::local) return geteuid();
-  const std::string name = service.options.get("gate-user").value_or("rackhands-gate");
+  const std::string name = service.options.get("gate-user").value_or(std::string(service::kGateUser));
   const auto uid = uid_named(name);
   if (!uid)
     fail(error(ErrorKind::config, "there is no user '{}'", name)

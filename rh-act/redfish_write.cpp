@@ -47,19 +47,25 @@ class RedfishWrite {
   }
 
  private:
-  // Each request has a connection of its own, so none can meet a stale one.
-  Result<https::Connection> connect(const Deadline& deadline) {
+  // Each request has a connection of its own, so none can meet a stale one. The last one serves again only
+  // where the BMC has hung up on the spare socket, as one that takes a single connection does.
+  Status connect(const Deadline& deadline) {
+    Fd socket = std::move(sockets_.at(used_++));
+    if (connection_ && connection_->reusable() && Deadline({}, socket.get()).aborted()) return kOk;
+    connection_.reset();
     const auto versions = job_.target.tls_legacy ? https::TlsVersions::legacy : https::TlsVersions::current;
-    return https::Connection::open(std::move(sockets_.at(used_++)), bmc_, versions, job_.trust, deadline);
+    return attempt([&] {
+      connection_ =
+          https::Connection::open(std::move(socket), bmc_, versions, job_.trust, deadline).or_throw();
+    });
   }
 
   // Nothing when the write can follow. Where the BMC has no session to give, Basic auth stays in place.
   std::optional<WorkerResult> log_in() {
     const json::Value login = json::Object{{"UserName", job_.username}, {"Password", job_.password.reveal()}};
     const Deadline deadline(job_.target.timeout);
-    Result<https::Connection> connection = connect(deadline);
-    if (!connection) return not_sent(connection.error());
-    const Result<https::Response> response = connection->exchange(
+    if (const Status connected = connect(deadline); !connected) return not_sent(connected.error());
+    const Result<https::Response> response = connection_.value().exchange(
         {HttpMethod::post, job_.plan->choices.login_path, {}, login.dump(), kAnswerBytes}, deadline);
     if (!response) return WorkerResult{not_sent(response.error()).receipt, Login::server_error};
     const int status = response->status;
@@ -79,8 +85,9 @@ class RedfishWrite {
 
   void log_out() {
     const Deadline deadline(job_.target.timeout);
-    if (Result<https::Connection> connection = connect(deadline))
-      std::ignore = connection->exchange({HttpMethod::remove, session_, {auth_}, {}, kAnswerBytes}, deadline);
+    if (connect(deadline))
+      std::ignore =
+          connection_.value().exchange({HttpMethod::remove, session_, {auth_}, {}, kAnswerBytes}, deadline);
   }
 
   WorkerResult write(const plan::HttpRequest& planned) {
@@ -91,9 +98,8 @@ class RedfishWrite {
       request.headers.emplace_back("If-Match", job_.plan->etag);
 
     const Deadline deadline(job_.target.timeout);
-    Result<https::Connection> connection = connect(deadline);
-    if (!connection) return not_sent(connection.error());
-    const Result<https::Response> response = connection->exchange(request, deadline);
+    if (const Status connected = connect(deadline); !connected) return not_sent(connected.error());
+    const Result<https::Response> response = connection_.value().exchange(request, deadline);
     if (response) return answered(*response);
     if (response.error().kind == ErrorKind::usage) return not_sent(response.error());
     return {{plan::Delivery::unknown, "sent, but " + response.error().cause}};
@@ -121,6 +127,7 @@ class RedfishWrite {
   Origin bmc_;
   std::vector<Fd> sockets_;
   std::size_t used_ = 0;
+  std::optional<https::Connection> connection_;
   https::Header auth_;
   std::vector<std::string> secrets_;  // the password in Base64 and plain, then the rest
   std::string session_;

@@ -31,11 +31,14 @@ void refuse_if_armed_since(const Context& context, const TrackedPlan& plan) {
     refuse_boot(plan, "another plan has written to its boot override or its media since this one was made");
 }
 
-void note_if_arming(const Context& context, targets::Target target, plan::Action action) {
-  if (class_of(action) == WriteClass::virtual_media)
-    target.system.reset();  // hosts may share their BMC's slots
+targets::Target machine_written_to(targets::Target target, plan::Action action) {
+  if (class_of(action) == WriteClass::virtual_media) target.system.reset();
+  return policy::machine_affected(target, action);
+}
+
+void note_if_arming(const Context& context, const targets::Target& target, plan::Action action) {
   if (class_of(action) == WriteClass::boot || class_of(action) == WriteClass::virtual_media)
-    count_arming(context, target);
+    count_arming(context, machine_written_to(target, action));
 }
 
 void refuse_if_armed_otherwise(const TrackedPlan& plan, const plan::Prepared& fresh) {

@@ -24,6 +24,9 @@ struct Reader {
                                                  Deadline deadline) const = 0;
   // Has an entry for each name, and never fails: what the reader has not called up is down.
   [[nodiscard]] virtual Standings standings(const std::set<std::string>& names, Deadline deadline) const = 0;
+  // While the descriptor is open, the reader leaves the target's BMC to the write. No guard depends on it, so
+  // it never fails.
+  [[nodiscard]] virtual Fd ask_for_way(const std::string& target) const = 0;
 };
 
 struct Actor {

@@ -54,6 +54,15 @@ Standings ReaderAndActor::standings(const std::set<std::string>& names, Deadline
   return found;
 }
 
+Fd ReaderAndActor::ask_for_way(const std::string& target) const {
+  const Deadline deadline(std::chrono::seconds(5));
+  Result<Fd> connection = reader_.connect();
+  if (!connection) return {};
+  if (wire::send_frame(*connection, json::encode(plan::WayRequest{.target = target}).dump(), deadline))
+    std::ignore = wire::receive_frame(*connection, wire::kSmallFrameBytes, deadline);
+  return std::move(*connection);
+}
+
 plan::Receipt ReaderAndActor::send(const plan::CheckedPlan& plan, const targets::Target& target,
                                    const std::optional<Fingerprint>& pin) const {
   constexpr std::chrono::seconds kActorWait{10};

@@ -15,6 +15,7 @@ class ReaderAndActor final : public Reader, public Actor {
   [[nodiscard]] plan::Prepared prepare(const plan::StepRequest& request, Deadline deadline) const override;
   [[nodiscard]] plan::ReadBack read_back(const plan::StepRequest& request, Deadline deadline) const override;
   [[nodiscard]] Standings standings(const std::set<std::string>& names, Deadline deadline) const override;
+  [[nodiscard]] Fd ask_for_way(const std::string& target) const override;
   [[nodiscard]] plan::Receipt send(const plan::CheckedPlan& plan, const targets::Target& target,
                                    const std::optional<Fingerprint>& pin) const override;
 

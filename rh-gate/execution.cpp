@@ -195,6 +195,7 @@ void record_stop(const TrackedPlan& plan, std::size_t index, const std::string& 
 // No condition binds it, so it must not be able to hold up a write.
 TrackedPlan check_login(const Context& context, TrackedPlan plan) {
   InFlight flight(context, plan.target->name + " (login check)");
+  const Fd way = context.reader.ask_for_way(plan.target->name);
   prepare_again(context, plan, 0);
   Fd dispatching = take_dispatch_lock(context);
   record_dispatch(plan, 0, flight);
@@ -219,8 +220,10 @@ TrackedPlan execute(const Context& context, TrackedPlan plan) {
   refuse_if_frozen(context, plan);  // so that no BMC is read in vain; what counts is the check at dispatch
   const BudgetGuard budgets(context, plan, Deadline(std::chrono::hours(1)));
   InFlight flight(context, plan.target->name);
-  const std::vector<Fd> machine =
-      lock_machine(context.state_dir, policy::machine_affected(*plan.target, plan.operation.action));
+  // Of several steps, only the first can be one to media.
+  const std::vector<Fd> machine = lock_machine(
+      context.state_dir, machine_written_to(*plan.target, plan.operation.steps().front().action));
+  const Fd way = context.reader.ask_for_way(plan.target->name);
   // What would refuse a later step refuses the first.
   for (std::size_t later = 1; later < plan.steps.size(); ++later)
     refuse_during_update(context, plan, prepare_again(context, plan, later));

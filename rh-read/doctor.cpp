@@ -57,8 +57,7 @@ class Examination {
     const bool ipmi = target_.ipmi && only != Protocol::redfish;
     if (over(std::nullopt, [&] { check_settings(redfish || ipmi); })) return std::move(checks_);
 
-    Call first = call;  // as in a read, a third of the time is kept for IPMI
-    if (ipmi) first.deadline = call.deadline.at_most(call.deadline.remaining() * 2 / 3);
+    const Call first = ipmi ? call.keeping_back_a_third() : call;
     const auto cause = redfish ? over(Protocol::redfish, [&] { check_redfish(first); }) : std::nullopt;
     if (!ipmi) return std::move(checks_);
     over(Protocol::ipmi, [&] {
@@ -103,7 +102,7 @@ class Examination {
     pass(look_up(origin.endpoint.host));
     step_ = Check::port;
     Fd socket =
-        net::dial(origin.endpoint, net::Transport::tcp, call.deadline.at_most(target_.timeout)).or_throw();
+        net::dial(origin.endpoint, net::Transport::tcp, call.deadline().at_most(target_.timeout)).or_throw();
     pass(origin.endpoint.text() + " takes connections");
     check_certificate(std::move(socket), call);
 
@@ -124,7 +123,7 @@ class Examination {
     const https::Trust trust = certificates_.trust_for(target_, call);
     const auto versions = target_.tls_legacy ? https::TlsVersions::legacy : https::TlsVersions::current;
     const https::Connection connection = https::Connection::open(std::move(socket), origin, versions, trust,
-                                                                 call.deadline.at_most(target_.timeout))
+                                                                 call.deadline().at_most(target_.timeout))
                                              .or_throw();
     if (target_.unverified())
       return add(step_, CheckStatus::skipped, origin.tls ? "`insecure` is set" : "plain HTTP has none");

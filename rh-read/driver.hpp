@@ -18,17 +18,11 @@
 #include "common/secret/vault.hpp"
 #include "common/targets/targets.hpp"
 #include "common/writes/writes.hpp"
+#include "rh-read/call.hpp"
 
 namespace rh::reader {
 
 inline constexpr std::chrono::minutes kLargestSkew{5};  // of a clock that counts as right
-
-// One caller's read of one target. Any thread may use it.
-struct Call {
-  Deadline deadline;
-  std::function<void(const std::string&)> trace;   // one request and its time; empty unless asked for
-  std::function<void(const std::string&)> notice;  // for a NOTE line; never empty
-};
 
 // A query for any one read, and its data.
 template <typename /*takes the first comma*/, typename... Data>

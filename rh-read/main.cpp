@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -25,6 +26,13 @@ void use_small_stacks() {
   pthread_attr_setstacksize(&attributes, kStackBytes);
   pthread_setattr_default_np(&attributes);
   pthread_attr_destroy(&attributes);
+}
+
+// By default there are eight heaps for each core, and each keeps what was freed in it.
+void keep_the_heap_small() {
+  constexpr int kHeaps = 4;
+  mallopt(M_ARENA_MAX, kHeaps);
+  mallopt(M_MXFAST, 0);
 }
 
 bool may_need_a_pin(const targets::Target& target) {
@@ -56,6 +64,7 @@ void serve(service::Service& service) {
   https::prepare_tls();
   Reader reader(service, pins_path);
   use_small_stacks();
+  keep_the_heap_small();
   const wire::Listener& listener = service.listen();
   sandbox::confine(sandbox::Role::reader, files_needed(service, pins_path));
   const std::jthread tidying(keep_tidy, std::ref(reader));

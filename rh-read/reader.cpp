@@ -1,5 +1,7 @@
 #include "rh-read/reader.hpp"
 
+#include <sys/resource.h>
+
 #include "common/passwords/passwords.hpp"
 #include "common/selection/selection.hpp"
 #include "rh-read/capture/capture.hpp"
@@ -7,7 +9,6 @@
 #include "rh-read/doctor.hpp"
 #include "rh-read/redfish/vendor_notes.hpp"
 #include "rh-read/standing.hpp"
-#include "rh-read/steps.hpp"
 
 namespace rh::reader {
 namespace {
@@ -43,12 +44,17 @@ Call call_for(wire::Call& caller, const Target& target, const Deadline& deadline
       say(caller, kind, target, target.name + ": " + text);
     };
   };
-  return {deadline.at_most(target.deadline()), trace ? saying(RemarkKind::trace) : nullptr,
-          saying(RemarkKind::notice)};
+  return {fixed(deadline), trace ? saying(RemarkKind::trace) : nullptr, saying(RemarkKind::notice)};
 }
 
-void throw_if_failed(const Attempt& outcome) {
-  if (outcome.error) fail(clean(*outcome.error));
+std::size_t most_open_files() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return files.rlim_cur;
+}
+
+std::string key_of(std::string_view read, std::optional<Protocol> via) {
+  return fmt::format("{} {}", read, via ? name_of(*via) : "");
 }
 
 }  // namespace
@@ -58,7 +64,10 @@ Reader::Reader(const service::Service& service, const std::string& pins_path)
       mode_(service.mode),
       files_(wire::files_in_force(service)),
       certificates_(fleet_, mode_, pins_path),
-      bmcs_(certificates_) {
+      descriptors_(most_open_files()),
+      bmcs_(certificates_, descriptors_.resting),
+      gate_calls_(service, certificates_, bmcs_),
+      capacity_(descriptors_.reads) {
   secret::Passwords passwords(vault_, mode_);
   for (const Target& target : fleet_.all()) {
     target_readers_.emplace_back(target, passwords.of(target.account),
@@ -68,6 +77,7 @@ Reader::Reader(const service::Service& service, const std::string& pins_path)
 }
 
 Reader::~Reader() {
+  sharing_.stop();
   for_those_in_use(&TargetReader::close, kDefaultParallel);
 }
 
@@ -89,6 +99,10 @@ TargetReader& Reader::reader_of(const Target& target) {
   return target_readers_.at(static_cast<std::size_t>(&target - fleet_.all().data()));
 }
 
+TargetReader& Reader::reader_named(const std::string& name) {
+  return reader_of(*fleet_.find(name).or_throw());
+}
+
 Value Reader::answer(wire::Call& call) {
   using calls::ReaderCall;
   const auto request = json::decode<Request>(call.request());
@@ -98,11 +112,18 @@ Value Reader::answer(wire::Call& call) {
       read(call, request);
       break;
     case ReaderCall::prepare:
-      return cleaned(json::encode(prepare(call)));
-    case ReaderCall::read_back:
-      return cleaned(json::encode(read_back(call)));
+    case ReaderCall::read_back: {
+      const auto step = json::decode<plan::StepRequest>(call.request());
+      TargetReader& reader = reader_named(step.operation.target);
+      return cleaned(request.call == ReaderCall::prepare
+                         ? json::encode(gate_calls_.prepare(call, reader, step))
+                         : json::encode(gate_calls_.read_back(call, reader, step)));
+    }
+    case ReaderCall::make_way:
+      gate_calls_.make_way(call, reader_named(request.target).target());
+      break;
     case ReaderCall::observe:
-      return cleaned(json::encode(observe(call, request)));
+      return observe(call, request);
     case ReaderCall::capture:
       return cleaned(json::encode(capture(call, request)));
     case ReaderCall::files:
@@ -124,32 +145,49 @@ readings::Certificate Reader::certificate_of(const Target& target, const Call& c
   return shown;
 }
 
-Reader::ReadOfOne Reader::read_for(const Request& request) {
+Reader::Wanted Reader::read_for(const Request& request) {
   if (request.what == readings::Certificate::kName) {
-    return [this](TargetReader& reader, const Call& call) {
-      return entry_of({}, json::encode(certificate_of(reader.target(), call)));
-    };
+    return {request.what, [this](TargetReader& reader, const Call& call) {
+              return entry_of({}, json::encode(certificate_of(reader.target(), call)));
+            }};
   }
   if (request.what == calls::kDoctor) {
-    return [this, via = request.via](TargetReader& reader, const Call& call) {
-      return entry_of({}, json::encode(examine(reader, certificates_, mode_, via, call)));
-    };
+    return {key_of(request.what, request.via),
+            [this, via = request.via](TargetReader& reader, const Call& call) {
+              return entry_of({}, json::encode(examine(reader, certificates_, mode_, via, call)));
+            }};
   }
   const bool for_budget = request.call == calls::ReaderCall::standings;
-  return [read = for_budget ? read_standing() : read_named(request.what, request.options), via = request.via,
-          for_budget](TargetReader& reader, const Call& call) {
+  const Read read = for_budget ? read_standing() : read_named(request.what, request.options);
+  const auto fetch = [read, via = request.via, for_budget](TargetReader& reader, const Call& call) {
     Value data;
     // IPMI cannot say that one of several systems is up.
     const bool only_redfish = for_budget && reader.target().system;
     const Attempt outcome =
         reader.run(only_redfish ? Protocol::redfish : via, call,
-                   [&](Driver& driver, const Call& own) { data = read(driver, own, reader.target()); });
+                   [&](Driver& driver, const Call& own) { data = read.fetch(driver, own, reader.target()); });
     return entry_of(outcome, std::move(data));
   };
+  return {key_of(for_budget ? "standing" : read.key, request.via), fetch, read.narrow};
+}
+
+// The target's own time starts when the read does.
+SharedFinding Reader::read_in_turn(const Wanted& wanted, const std::shared_ptr<Capacity::Job>& job,
+                                   TargetReader& reader, const Call& caller) {
+  const auto work = [this, read = wanted.read, job, &reader](const Call& callers) {
+    Claim claim(capacity_, job, callers);
+    Grace grace;
+    const auto deadline = [&, ends_at = uptime() + reader.target().deadline()] {
+      return callers.deadline().at_most(ends_at + grace.total() - uptime());
+    };
+    return std::make_shared<const Finding>(
+        read(reader, {deadline, callers.trace, callers.notice, false, &grace, &claim}), capacity_);
+  };
+  return sharing_.read(fmt::format("{} {}", reader.target().name, wanted.key), caller, work);
 }
 
 void Reader::read(wire::Call& caller, const Request& request) {
-  const ReadOfOne read_of_one = read_for(request);
+  const Wanted wanted = read_for(request);
   const std::int64_t parallel = request.parallel.value_or(kDefaultParallel);
   const Duration allowed = std::min(kNoBudget, Duration(request.budget_ms.value_or(kNoBudget.count())));
   json::expect(parallel > 0 && allowed.count() > 0, "each of parallel and budget_ms",
@@ -162,17 +200,26 @@ void Reader::read(wire::Call& caller, const Request& request) {
     caller.emit(calls::Event{.entry = Entry{.error = clean(chosen.misses[i].error), .seconds = 0},
                              .index = chosen.targets.size() + i});
 
+  const auto job = std::make_shared<Capacity::Job>(Capacity::Job{.single = chosen.targets.size() == 1});
+  std::mutex delivering;
   const auto read_one = [&](std::size_t index) {
     const Target& target = *chosen.targets[index];
     TargetReader& reader = reader_of(target);
     for (const Error& warning : reader.warnings())
       say(caller, RemarkKind::warning, target, warning.message());
     const Duration started = uptime();
-    Result<Entry> entry = attempt([&] {
+    const Result<SharedFinding> found = attempt([&] {
       if (budget.over())
         fail(error(ErrorKind::timeout, "the time ran out before this target's turn")
                  .advise("read fewer at once"));
-      return read_of_one(reader, call_for(caller, target, budget, request.trace));
+      return read_in_turn(wanted, job, reader, call_for(caller, target, budget, request.trace));
+    });
+    const std::scoped_lock one_at_a_time(delivering);
+    const auto turn = deliveries_.turn(caller.peer().uid, found ? (*found)->parcel.bytes() : 0);
+    Result<Entry> entry = attempt([&] {
+      Entry own = found.or_throw()->entry;
+      if (!own.error) own.data = wanted.narrow(std::move(own.data));
+      return own;
     });
     if (!entry) entry = entry_of({target.redfish ? Protocol::redfish : Protocol::ipmi, "", entry.error()});
     const Value& account = entry->data[json::key<&readings::Inventory::account>];
@@ -190,59 +237,9 @@ void Reader::read(wire::Call& caller, const Request& request) {
   if (budget.aborted()) fail(ErrorKind::cancelled, "interrupted");
 }
 
-plan::Prepared Reader::prepare(wire::Call& caller) {
-  const auto request = json::decode<plan::StepRequest>(caller.request());
-  const plan::Operation operation = request.step();
-  const Target& target = *fleet_.find(operation.target).or_throw();
-  TargetReader& reader = reader_of(target);
-  std::mutex noting;
-  std::vector<std::string> notices;
-  Call call = call_for(caller, target, caller.deadline(kNoBudget));
-  call.notice = [&](const std::string& text) {
-    const std::scoped_lock lock(noting);
-    notices.push_back(target.name + ": " + text);
-  };
-  // IPMI cannot address one of several systems.
-  const bool only_redfish = target.redfish && (target.system || target.manager);
-  plan::Prepared prepared;
-  const Duration started = uptime();
-  const Attempt outcome = reader.run(only_redfish ? operation.via.value_or(Protocol::redfish) : operation.via,
-                                     call, [&](Driver& driver, const Call& own) {
-                                       prepared = driver.prepare(own, request);
-                                       if (request.with_armed) add_armed(driver, own, prepared);
-                                     });
-  throw_if_failed(outcome);
-  check_as_step(request, prepared);
-  prepared.fallback_reason = outcome.fallback_reason;
-  if (outcome.via == Protocol::ipmi && target.redfish && plan::endangers_update(operation.action)) {
-    plan::Updates updates = prepared.firmware_updates();
-    reader.add_redfish_updates(updates, call, started, !outcome.fallback_reason.empty());
-    prepared.set_firmware_updates(updates);
-  }
-  if (outcome.via == Protocol::ipmi && target.redfish && request.with_armed &&
-      (outcome.fallback_reason.empty() || reader.redfish_client().answered_since(started))) {
-    reader.run(Protocol::redfish, call,
-               [&](Driver& driver, const Call& own) { add_armed_over_redfish(driver, own, prepared); });
-  }
-  if (mode_ == Mode::local && outcome.via == Protocol::redfish)
-    prepared.pin = certificates_.known_pin(target);
-  for (const Error& warning : reader.secret_warnings()) notices.push_back(warning.message());
-  prepared.warnings.insert(prepared.warnings.begin(), notices.begin(), notices.end());
-  return prepared;
-}
-
-plan::ReadBack Reader::read_back(wire::Call& caller) {
-  const auto request = json::decode<plan::StepRequest>(caller.request());
-  const Target& target = *fleet_.find(request.operation.target).or_throw();
-  Call call = call_for(caller, target, caller.deadline(kNoBudget));
-  call.notice = [](const std::string& /*text*/) {};  // the gate takes no events
-  return reader::read_back(reader_of(target), request, call);
-}
-
 calls::CaptureSummary Reader::capture(wire::Call& caller, const Request& request) {
   const Target& target = *fleet_.find(request.target).or_throw();
-  Call call = call_for(caller, target, caller.deadline(kNoBudget), request.trace);
-  call.deadline = caller.deadline(capture::kLongestCapture);
+  const Call call = call_for(caller, target, caller.deadline(capture::kLongestCapture), request.trace);
   const std::unique_lock turn(capturing_, std::try_to_lock);
   if (!turn)
     fail(error(ErrorKind::limit, "the reader is taking another capture")
@@ -253,15 +250,24 @@ calls::CaptureSummary Reader::capture(wire::Call& caller, const Request& request
                        [&](calls::CaptureEvent event) { caller.emit(std::move(event)); });
 }
 
-writes::Observation Reader::observe(wire::Call& caller, const Request& request) {
+Value Reader::observe(wire::Call& caller, const Request& request) {
   const Target& target = *fleet_.find(request.target).or_throw();
   json::expect(request.action && class_of(*request.action), json::key<&Request::action>, "that of a write");
   json::expect_at_most(kLongestPath, json::key<&Request::path>, request.path);
-  writes::Observation seen;
-  throw_if_failed(reader_of(target).run(
-      request.via.value_or(Protocol::redfish), call_for(caller, target, caller.deadline(kNoBudget)),
-      [&](Driver& driver, const Call& own) { seen = driver.observe(own, *request.action, request.path); }));
-  return seen;
+  const Protocol via = request.via.value_or(Protocol::redfish);
+  const auto look = [via, action = *request.action, path = request.path](TargetReader& reader,
+                                                                         const Call& call) {
+    writes::Observation seen;
+    const Attempt outcome = reader.run(
+        via, call, [&](Driver& driver, const Call& own) { seen = driver.observe(own, action, path); });
+    return entry_of(outcome, json::encode(std::move(seen)));
+  };
+  const std::string key = key_of(fmt::format("observe {} {}", name_of(*request.action), request.path), via);
+  const SharedFinding found =
+      read_in_turn({key, look}, std::make_shared<Capacity::Job>(Capacity::Job{.single = true}),
+                   reader_of(target), call_for(caller, target, caller.deadline(kNoBudget)));
+  if (found->entry.error) fail(*found->entry.error);
+  return found->entry.data;
 }
 
 }  // namespace rh::reader

@@ -62,13 +62,29 @@ void finish(readings::Report& report, const Target& target) {
 
 template <typename Data>
 Read read_of(const json::Value& options) {
-  return [query = readings::Query<Data>{json::decode<typename Data::Filters>(options)}](
-             Driver& driver, const Call& call, const Target& target) {
-    Data found = driver.read(call, query);
-    if constexpr (requires { finish(found, target); }) finish(found, target);
-    if constexpr (requires { found.keep(query.filters); }) found.keep(query.filters);
-    return json::encode(std::move(found));
+  using Filters = typename Data::Filters;
+  const auto fetch_with = [](Filters filters) {
+    return [query = readings::Query<Data>{std::move(filters)}](Driver& driver, const Call& call,
+                                                               const Target& target) {
+      Data found = driver.read(call, query);
+      if constexpr (requires { finish(found, target); }) finish(found, target);
+      if constexpr (requires { found.keep(query.filters); }) found.keep(query.filters);
+      return json::encode(std::move(found));
+    };
   };
+  const auto filters = json::decode<Filters>(options);
+  const std::string asked = json::encode(filters).dump();
+  if constexpr (requires { Filters::kOnlyHide; }) {
+    Read whole{std::string(Data::kName), fetch_with({})};
+    if (asked == json::encode(Filters{}).dump()) return whole;
+    whole.narrow = [filters](json::Value data) {
+      auto found = json::decode<Data>(std::move(data));
+      found.keep(filters);
+      return json::encode(std::move(found));
+    };
+    return whole;
+  }
+  return {fmt::format("{} {}", Data::kName, asked), fetch_with(filters)};
 }
 
 }  // namespace

@@ -5,8 +5,12 @@
 
 namespace rh::reader {
 
-// Gives an entry's `data`.
-using Read = std::function<json::Value(Driver&, const Call&, const targets::Target&)>;
+struct Read {
+  std::string key;  // the same for reads that can share one fetch
+  // Gives an entry's `data`.
+  std::function<json::Value(Driver&, const Call&, const targets::Target&)> fetch;
+  std::function<json::Value(json::Value)> narrow = std::identity();  // to what this caller asked for
+};
 
 // Fails on an unknown read or a bad option.
 Read read_named(std::string_view what, const json::Value& options);

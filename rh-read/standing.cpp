@@ -25,10 +25,11 @@ plan::Standing standing_of(const readings::Power& power) {
 }  // namespace
 
 Read read_standing() {
-  return [read = read_named(readings::Power::kName, json::Object{})](Driver& driver, const Call& call,
-                                                                     const targets::Target& target) {
-    return json::encode(standing_of(json::decode<readings::Power>(read(driver, call, target))));
+  Read read = read_named(readings::Power::kName, json::Object{});
+  read.narrow = [](json::Value power) {
+    return json::encode(standing_of(json::decode<readings::Power>(std::move(power))));
   };
+  return read;
 }
 
 }  // namespace rh::reader

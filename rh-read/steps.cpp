@@ -79,7 +79,7 @@ plan::ReadBack read_back(TargetReader& reader, const plan::StepRequest& request,
                "one that was sent and is followed");
   plan::Operation asked = request.step();
   if (sets_boot_device(asked.action)) asked.mode = request.sent.value().mode;
-  const Deadline patience = call.deadline.at_most(reader.target().wait_timeout);
+  const Deadline patience = call.deadline().at_most(reader.target().wait_timeout);
   plan::ReadBack last;
   writes::Pace pace;
   do {
@@ -90,7 +90,7 @@ plan::ReadBack read_back(TargetReader& reader, const plan::StepRequest& request,
     if (!look.error) {
       last = {judge(asked, request.sent.value().variant, seen), writes::offer_for(asked).describe(seen)};
       if (last.verdict == Verdict::unknown) last.state += ", and the BMC does not show that it is in force";
-    } else if (!call.deadline.over() || last.state.empty()) {
+    } else if (!call.deadline().over() || last.state.empty()) {
       last = {Verdict::unknown, "the state could not be read: " + look.error->cause};
     }
   } while (last.verdict != Verdict::as_asked && pace.pause(patience));

@@ -54,10 +54,8 @@ Attempt TargetReader::run(std::optional<Protocol> forced, const Call& call, cons
   const Protocol first = forced.value_or(target_.redfish ? Protocol::redfish : Protocol::ipmi);
   if (forced || !target_.redfish || !target_.ipmi) return {first, "", run_over(first, call, work)};
 
-  Call shortened = call;  // a third of the time is kept for IPMI
-  shortened.deadline = call.deadline.at_most(call.deadline.remaining() * 2 / 3);
-  const std::optional<Error> redfish = run_over(Protocol::redfish, shortened, work);
-  if (!redfish || !allows_fallback(redfish->kind) || call.deadline.aborted()) return {first, "", redfish};
+  const std::optional<Error> redfish = run_over(Protocol::redfish, call.keeping_back_a_third(), work);
+  if (!redfish || !allows_fallback(redfish->kind) || call.deadline().aborted()) return {first, "", redfish};
 
   const std::optional<Error> ipmi = run_over(Protocol::ipmi, call, work);
   if (!ipmi) return {Protocol::ipmi, redfish->message(), std::nullopt};

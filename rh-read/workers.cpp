@@ -38,4 +38,13 @@ Concurrency::Share::~Share() {
   concurrency_.in_all_ -= size_;
 }
 
+std::unique_lock<std::mutex> Deliveries::turn(uid_t uid, std::size_t bytes) {
+  constexpr std::size_t kLarge = std::size_t{256} * 1024;
+  if (bytes < kLarge) return {};
+  std::unique_lock lock(mutex_);
+  std::mutex& own = by_uid_[uid];
+  lock.unlock();
+  return std::unique_lock(own);
+}
+
 }  // namespace rh::reader

@@ -38,4 +38,15 @@ class Concurrency {
   std::size_t in_all_ = 0;
 };
 
+// Sending a reading takes several copies of it. So one user gets large ones one at a time, and a caller who
+// is slow to take them holds up nobody else's.
+class Deliveries {
+ public:
+  [[nodiscard]] std::unique_lock<std::mutex> turn(uid_t uid, std::size_t bytes);
+
+ private:
+  std::mutex mutex_;
+  std::map<uid_t, std::mutex> by_uid_;
+};
+
 }  // namespace rh::reader

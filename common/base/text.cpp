@@ -102,7 +102,9 @@ bool iequals(std::string_view a, std::string_view b) {
 }
 
 bool icontains(std::string_view text, std::string_view part) {
-  return lower(text).find(lower(part)) != std::string::npos;
+  const auto is_same = [](char x, char y) { return lower_letter(x) == lower_letter(y); };
+  return part.empty() ||
+         std::search(text.begin(), text.end(), part.begin(), part.end(), is_same) != text.end();
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

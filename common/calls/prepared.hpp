@@ -20,6 +20,12 @@ struct StepRequest {
 };
 RH_FIELDS(StepRequest, call, operation, index, sent, with_armed)
 
+struct WayRequest {
+  std::string call = "make_way";
+  std::string target;
+};
+RH_FIELDS(WayRequest, call, target)
+
 struct Update {
   std::string id;
   std::string name;

@@ -6,7 +6,8 @@
 
 namespace rh::calls {
 
-BOOST_DEFINE_ENUM_CLASS(ReaderCall, read, prepare, read_back, standings, observe, capture, files, vendors)
+BOOST_DEFINE_ENUM_CLASS(ReaderCall, read, prepare, read_back, make_way, standings, observe, capture, files,
+                        vendors)
 
 // docs/protocol.md says which call takes which fields.
 struct ReaderRequest {

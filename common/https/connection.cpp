@@ -52,7 +52,7 @@ struct Connection::State {
 
   void send(const Request& request) const;
   void receive_head(HTTPResponse& head);
-  std::optional<Error> receive_body(const HTTPResponse& head, std::size_t max_body, std::string& body);
+  std::optional<Error> receive_body(const HTTPResponse& head, const Request& request, std::string& body);
 
   Origin origin;
   BoundedStream* stream;  // owned by the session
@@ -89,8 +89,9 @@ void Connection::State::receive_head(HTTPResponse& head) {
   } while (head.getStatus() < HTTPResponse::HTTP_OK);
 }
 
-std::optional<Error> Connection::State::receive_body(const HTTPResponse& head, std::size_t max_body,
+std::optional<Error> Connection::State::receive_body(const HTTPResponse& head, const Request& request,
                                                      std::string& body) {
+  const std::size_t max_body = request.max_body;
   if (head.getStatus() == HTTPResponse::HTTP_NO_CONTENT ||
       head.getStatus() == HTTPResponse::HTTP_NOT_MODIFIED)
     return std::nullopt;
@@ -112,8 +113,9 @@ std::optional<Error> Connection::State::receive_body(const HTTPResponse& head, s
   }
   std::array<char, 8192> block{};
   while (in->read(block.data(), block.size()).gcount() > 0) {
-    body.append(block.data(), static_cast<std::size_t>(in->gcount()));
-    if (body.size() > max_body) return too_large();
+    const std::string_view piece(block.data(), static_cast<std::size_t>(in->gcount()));
+    body += piece;
+    if (body.size() > max_body || (request.has_room && !request.has_room(piece))) return too_large();
   }
   if (stream->failure()) return stream->failure();
   if (in->bad() || static_cast<std::int64_t>(body.size()) < promised || (chunked && stream->ended())) {
@@ -143,12 +145,12 @@ Connection& Connection::operator=(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
 Result<Connection> Connection::open(Fd socket, const Origin& origin, TlsVersions versions, const Trust& trust,
-                                    Deadline deadline) {
+                                    Deadline deadline, const Extension& extend, const Resumption& earlier) {
   return attempt([&] {
     auto state = std::make_unique<State>(std::move(socket), origin);
     if (origin.tls) {
-      state->stream->bound(deadline, 0);
-      const Chain chain = state->stream->start_tls(versions);
+      state->stream->bound(deadline, extend, 0);
+      const Chain chain = state->stream->start_tls(versions, earlier);
       trust.check(chain, origin.endpoint).or_throw();
       state->fingerprint = fingerprint_of(chain);
     }
@@ -156,7 +158,7 @@ Result<Connection> Connection::open(Fd socket, const Origin& origin, TlsVersions
   });
 }
 
-Result<Response> Connection::exchange(const Request& request, Deadline deadline) {
+Result<Response> Connection::exchange(const Request& request, Deadline deadline, const Extension& extend) {
   State& state = *state_;
   if (!is_sendable(request)) {
     return error(ErrorKind::usage, "the request for {} holds bytes that HTTP cannot carry",
@@ -164,13 +166,13 @@ Result<Response> Connection::exchange(const Request& request, Deadline deadline)
   }
   if (!std::exchange(state.reusable, false)) return Error{ErrorKind::usage, "the connection is used up"};
   try {
-    state.stream->bound(deadline, kHeadBytes);
+    state.stream->bound(deadline, extend, kHeadBytes);
     state.send(request);
     HTTPResponse head;
     state.receive_head(head);
     Response response{.status = head.getStatus(), .headers = {head.begin(), head.end()}};
-    state.stream->bound(deadline, 2 * request.max_body + kHeadBytes);  // with room for chunk headers
-    response.broken_body = state.receive_body(head, request.max_body, response.body);
+    state.stream->bound(deadline, extend, 2 * request.max_body + kHeadBytes);  // with room for chunk headers
+    response.broken_body = state.receive_body(head, request, response.body);
     state.reusable = !response.broken_body && head.getKeepAlive() && !state.session.holds_stray_bytes();
     return response;
   } catch (const Poco::Exception& problem) {
@@ -192,6 +194,10 @@ bool Connection::reusable() const {
 
 const std::optional<Fingerprint>& Connection::fingerprint() const {
   return state_->fingerprint;
+}
+
+Resumption Connection::resumption() const {
+  return state_->stream->resumption();
 }
 
 }  // namespace rh::https

@@ -15,6 +15,9 @@ namespace {
 using Poco::Net::Context;
 using Poco::Net::SecureStreamSocket;
 
+// A BMC that keeps its ticket keys across a new certificate must show that certificate within this time.
+constexpr std::chrono::hours kResumedFor{1};
+
 // POCO gives no access to the chain after a handshake, which runs on its caller's thread.
 thread_local Chain shown_chain;
 
@@ -71,9 +74,15 @@ BoundedStream::BoundedStream(Fd socket, Endpoint peer)
   socket_.setBlocking(false);
 }
 
-void BoundedStream::bound(Deadline deadline, std::size_t budget) {
+void BoundedStream::bound(Deadline deadline, Extension extend, std::size_t budget) {
   deadline_ = deadline;
+  extend_ = std::move(extend);
   budget_ = budget;
+}
+
+bool BoundedStream::has_time() {
+  if (deadline_.remaining() == Duration::zero() && extend_) deadline_ = extend_();
+  return deadline_.remaining() > Duration::zero();
 }
 
 void BoundedStream::give_up(Error problem) {
@@ -83,30 +92,36 @@ void BoundedStream::give_up(Error problem) {
 
 template <typename Step>
 int BoundedStream::until_done(short plain_event, const Step& step) {
-  while (!failure_ && deadline_.remaining() > Duration::zero()) {
+  while (!failure_ && has_time()) {
     ERR_clear_error();
     const int result = step();
     if (result >= 0) return result;
     const short tls_event = result == SecureStreamSocket::ERR_SSL_WANT_WRITE ? POLLOUT : POLLIN;
-    if (!deadline_.wait_for(socket_.impl()->sockfd(), socket_.secure() ? tls_event : plain_event)) break;
+    const bool ready =
+        deadline_.wait_for(socket_.impl()->sockfd(), socket_.secure() ? tls_event : plain_event);
+    if (!ready && deadline_.remaining() > Duration::zero()) break;
   }
   if (deadline_.aborted()) give_up({ErrorKind::cancelled, "interrupted"});
   give_up(rh::error(ErrorKind::timeout, "{} did not answer in time", peer_.text())
               .advise("check that the BMC is up, or raise its `timeout`"));
 }
 
-Chain BoundedStream::start_tls(TlsVersions versions) {
+Chain BoundedStream::start_tls(TlsVersions versions, const Resumption& earlier) {
   shown_chain.clear();
   // A web server that is starting or dying hangs up; one that disagrees says so.
   Error problem{ErrorKind::unreachable, "the BMC closed the connection"};
   try {
     const bool is_name = peer_.host.find(':') == std::string::npos &&
                          peer_.host.find_first_not_of("0123456789.") != std::string::npos;
+    const bool offered = earlier && uptime() - earlier->shown_at < kResumedFor;
     SecureStreamSocket secure =
-        SecureStreamSocket::attach(socket_, is_name ? peer_.host : "", context_for(versions));
+        SecureStreamSocket::attach(socket_, is_name ? peer_.host : "", context_for(versions),
+                                   offered ? earlier->secret : Poco::Net::Session::Ptr());
     socket_ = secure;
-    if (until_done(POLLIN, [&] { return secure.completeHandshake(); }) == 1 && !shown_chain.empty()) {
-      return std::exchange(shown_chain, {});
+    if (until_done(POLLIN, [&] { return secure.completeHandshake(); }) == 1) {
+      tls_ = offered && secure.sessionWasReused() ? TlsSession{{}, earlier->chain, earlier->shown_at}
+                                                  : TlsSession{{}, std::exchange(shown_chain, {}), uptime()};
+      if (!tls_.chain.empty()) return tls_.chain;
     }
   } catch (const Poco::Exception& thrown) {
     if (failure_) fail(*failure_);
@@ -116,6 +131,13 @@ Chain BoundedStream::start_tls(TlsVersions versions) {
   const std::string_view old_tls = ", and for a BMC with only old TLS set `tls_legacy: true`";
   fail(rh::error(problem.kind, "no TLS connection to {} ({})", peer_.text(), text::trim(problem.cause))
            .advise("check that this port speaks HTTPS{}", versions == TlsVersions::legacy ? "" : old_tls));
+}
+
+Resumption BoundedStream::resumption() const {
+  if (!socket_.secure()) return nullptr;
+  const Poco::Net::Session::Ptr secret = SecureStreamSocket(socket_).currentSession();
+  if (!secret || SSL_SESSION_is_resumable(secret->sslSession()) != 1) return nullptr;
+  return std::make_shared<const TlsSession>(TlsSession{secret, tls_.chain, tls_.shown_at});
 }
 
 int BoundedStream::sendBytes(const void* buffer, int length, int /*flags*/) {

@@ -2,6 +2,7 @@
 // reads, so this socket adds one deadline and one byte budget. Private to common/https.
 #pragma once
 
+#include <Poco/Net/Session.h>
 #include <Poco/Net/StreamSocket.h>
 #include <Poco/Net/StreamSocketImpl.h>
 
@@ -9,13 +10,20 @@
 
 namespace rh::https {
 
+struct TlsSession {
+  Poco::Net::Session::Ptr secret;
+  Chain chain;
+  Duration shown_at{};  // by the full handshake, on the uptime() clock
+};
+
 class BoundedStream final : public Poco::Net::StreamSocketImpl {
  public:
   BoundedStream(Fd socket, Endpoint peer);
 
   // Returns the certificates that the peer proved to own, with no verdict on them.
-  Chain start_tls(TlsVersions versions);
-  void bound(Deadline deadline, std::size_t budget);
+  Chain start_tls(TlsVersions versions, const Resumption& earlier);
+  [[nodiscard]] Resumption resumption() const;
+  void bound(Deadline deadline, Extension extend, std::size_t budget);
 
   // POCO's streams swallow exceptions, so the first failure is also kept here.
   [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
@@ -30,11 +38,14 @@ class BoundedStream final : public Poco::Net::StreamSocketImpl {
  private:
   template <typename Step>
   int until_done(short plain_event, const Step& step);
+  bool has_time();
   [[noreturn]] void give_up(Error problem);
 
   Poco::Net::StreamSocket socket_;
   Endpoint peer_;
   Deadline deadline_{Duration::zero()};
+  Extension extend_;
+  TlsSession tls_;  // without its secret
   std::size_t budget_ = 0;
   std::optional<Error> failure_;
   bool ended_ = false;

@@ -10,6 +10,8 @@
 
 namespace rh::service {
 
+inline constexpr std::string_view kGateUser = "rackhands-gate";  // as the package makes it
+
 struct Service {
   wire::Daemon daemon;
   Options options;

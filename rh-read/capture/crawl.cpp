@@ -51,7 +51,7 @@ Value error_body(const Reply& reply) {
 class Crawl : boost::noncopyable {
  public:
   Crawl(redfish::Client& client, const reader::Call& call) : client_(client), read_(client.begin(call)) {}
-  ~Crawl() { client_.pool().rest(); }
+  ~Crawl() { client_.rest(); }
 
   Tree run(const std::function<void(std::size_t)>& on_progress) {
     const Request root{std::string(redfish::kRootPath)};
@@ -85,7 +85,7 @@ class Crawl : boost::noncopyable {
     if (tree_.resources.size() >= kMostResources) return at(kMostResources, "resources");
     if (bytes_ > limits::kBytesPerRead) return at(limits::kBytesPerRead, "bytes");
     if (values_ > limits::kValuesPerRead) return at(limits::kValuesPerRead, "JSON values");
-    if (read_.call.deadline.remaining() == Duration::zero()) return at(kLongestCapture.count(), "minutes");
+    if (read_.call.deadline().remaining() == Duration::zero()) return at(kLongestCapture.count(), "minutes");
     if (unanswered_ >= kMostUnanswered) return "the BMC stopped answering";
     return std::nullopt;
   }

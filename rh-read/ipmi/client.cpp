@@ -52,7 +52,7 @@ void Client::ask(const Command& command, Bytes data, Answer& into) {
 }
 
 void Client::run() {
-  if (const Status ran = pipeline_.run(call_.deadline); !ran) cut_short_ = ran.error();
+  if (const Status ran = pipeline_.run(call_.deadline()); !ran) cut_short_ = ran.error();
 }
 
 Answer Client::fetch(const Command& command, Bytes data) {

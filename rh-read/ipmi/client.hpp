@@ -79,7 +79,7 @@ class Client : boost::noncopyable {
   [[nodiscard]] std::size_t width() const { return pipeline_.width(); }
   [[nodiscard]] rmcp::Privilege privilege() const { return session_.privilege(); }
   [[nodiscard]] const std::optional<Error>& doubt() const { return session_.doubt(); }
-  [[nodiscard]] const Deadline& deadline() const { return call_.deadline; }
+  [[nodiscard]] Deadline deadline() const { return call_.deadline(); }
 
  private:
   rmcp::Session session_;

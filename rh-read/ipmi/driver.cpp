@@ -162,13 +162,22 @@ class IpmiDriver : public Driver {
     return {.override_target = flags.word, .persistent = flags.persistent, .boot_mode = flags.mode};
   }
 
-  std::unique_lock<std::timed_mutex> wait_for_turn(const Call& call) {
-    std::unique_lock turn(mutex_, std::defer_lock);
-    while (!turn.try_lock_for(kTurnCheck)) {
-      if (call.deadline.aborted()) fail(ErrorKind::cancelled, "interrupted");
-      if (call.deadline.over())
+  void lock_in_time(std::unique_lock<std::timed_mutex>& lock, const Call& call) const {
+    const Duration since = uptime();
+    while (!lock.try_lock_for(kTurnCheck)) {
+      call.excuse_since(since);
+      if (call.deadline().aborted()) fail(ErrorKind::cancelled, "interrupted");
+      if (call.deadline().over())
         fail(ErrorKind::timeout, "other IPMI reads of {} took all the time", target_.name);
     }
+  }
+
+  // Reads queue for another lock first, so only one of them at a time competes with a write.
+  std::unique_lock<std::timed_mutex> wait_for_turn(const Call& call) {
+    std::unique_lock first_of_reads(reads_, std::defer_lock);
+    if (!call.for_write) lock_in_time(first_of_reads, call);
+    std::unique_lock turn(mutex_, std::defer_lock);
+    lock_in_time(turn, call);
     return turn;
   }
 
@@ -177,12 +186,12 @@ class IpmiDriver : public Driver {
     if (rejection_)
       fail(rejection_->advise("{} (not tried again until the reader restarts)", rejection_->advice));
     const Duration start = uptime();
-    rmcp::Link link(net::dial(*target_.ipmi, net::Transport::udp, call.deadline).or_throw(),
+    rmcp::Link link(net::dial(*target_.ipmi, net::Transport::udp, call.deadline()).or_throw(),
                     target_.ipmi->text(), std::min(timeout, target_.timeout));
     Result<rmcp::Session> session = rmcp::Session::open(
         std::move(link),
         {target_.account.username, password_.reveal(), wanted, Privilege::user, bmc_key_.reveal()},
-        call.deadline);
+        call.deadline());
     if (!session && session.error().kind == ErrorKind::auth) rejection_ = session.error();
     if (session && call.trace) {
       call.trace(fmt::format("IPMI login: suite {}, {} level in {} ms", session->suite(),
@@ -194,6 +203,7 @@ class IpmiDriver : public Driver {
   const targets::Target& target_;
   secret::Secret password_;
   secret::BmcKey bmc_key_;
+  std::timed_mutex reads_;
   std::timed_mutex mutex_;
   std::optional<Error> rejection_;
   Catalogue catalogue_;

@@ -33,7 +33,7 @@ class RedfishDriver final : public reader::Driver {
 
   void tidy() override {
     client_.log_out(limits::kIdle);
-    client_.pool().close_idle(limits::kIdle);
+    client_.pool().tidy();
   }
 
  private:
@@ -76,13 +76,14 @@ std::string client_key(const targets::Target& target) {
 
 }  // namespace
 
-Bmcs::Bmcs(reader::Certificates& certificates) : certificates_(certificates) {}
+Bmcs::Bmcs(reader::Certificates& certificates, std::size_t most_resting)
+    : certificates_(certificates), most_resting_(most_resting) {}
 Bmcs::~Bmcs() = default;
 
 ConnectionPool& Bmcs::pool_for(const Origin& origin) {
   const std::scoped_lock lock(mutex_);
   std::unique_ptr<ConnectionPool>& pool = pools_[origin.endpoint.text()];
-  if (!pool) pool = std::make_unique<ConnectionPool>();
+  if (!pool) pool = std::make_unique<ConnectionPool>(most_resting_);
   return *pool;
 }
 

@@ -15,18 +15,18 @@ class ConnectionPool;
 // It must outlive its drivers. Any thread may use it.
 class Bmcs : boost::noncopyable {
  public:
-  explicit Bmcs(reader::Certificates& certificates);
+  Bmcs(reader::Certificates& certificates, std::size_t most_resting);
   ~Bmcs();
 
   // Targets that name one BMC share its connections and, with one account, its login.
   std::unique_ptr<reader::Driver> make_driver(const targets::Target& target, secret::Secret password);
   Client& client_for(const targets::Target& target, secret::Secret password);
   Fingerprint shown_certificate(const targets::Target& target, const reader::Call& call);
-
- private:
   ConnectionPool& pool_for(const Origin& origin);
 
+ private:
   reader::Certificates& certificates_;
+  std::size_t most_resting_;  // connections, to all BMCs
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<ConnectionPool>> pools_;
   std::map<std::string, std::unique_ptr<Client>> clients_;

@@ -1,5 +1,6 @@
 // Reads the newest end of each log, and no more of it than the query needs.
 #include <algorithm>
+#include <deque>
 #include <span>
 #include <unordered_set>
 
@@ -13,6 +14,8 @@ namespace rh::redfish {
 namespace {
 
 using readings::Event;
+
+constexpr std::size_t kBytesPerKey = 48;  // in the set of the entries that were seen
 
 bool is_inline(const Value& entry) {
   return entry.has("Message") || entry.has("MessageId") || entry.has("Created");
@@ -39,23 +42,29 @@ class LogReader {
     const bool paged = !next_link(*first).empty() || promised() > head.size();
     if (order == Order::oldest_first && paged && read_backwards(head)) return;
 
-    std::vector<Page> pages{std::move(head)};
-    std::size_t listed = pages.front().size();
-    if (order == Order::newest_first && take(pages.back(), order)) return;
-    for (Resource page = first; (page = page_after(page, pages.size()));) {
-      pages.push_back(list(page));
-      listed += pages.back().size();
-      if (pages.back().empty()) {
+    std::deque<Held> pages{{.entries = std::move(head)}};
+    std::size_t listed = pages.front().entries.size();
+    if (order == Order::newest_first && take(pages.back().entries, order)) return;
+    std::size_t pages_read = 1;
+    for (Resource page = first;;) {
+      const bool is_known = tree_.has_asked(next_link(*page));
+      if (!(page = page_after(page, pages_read++))) break;
+      const auto is_this = [&](const Held& held) { return held.reply == page.reply; };
+      const bool is_repeat = page.reply == first.reply || std::ranges::any_of(pages, is_this);
+      Page entries = is_repeat ? Page() : list(page);
+      listed += entries.size();
+      if (entries.empty()) {
         if (const auto loop = loop_at(page, first)) gaps.push_back(*loop);
         break;
       }
-      if (order == Order::newest_first && take(pages.back(), order)) return;
+      if (order == Order::newest_first && take(entries, order)) return;
+      hold(pages, {page.reply, !is_known, std::move(entries)}, order);
     }
     if (gaps.empty() && listed < promised())
       gaps.push_back(
           error(ErrorKind::protocol, "{} lists {} of its {} entries", first.path, listed, promised()));
     for (auto page = pages.rbegin(); order != Order::newest_first && page != pages.rend(); ++page) {
-      if (take(*page, order)) return;
+      if (take(page->entries, order)) return;
     }
   }
 
@@ -64,6 +73,43 @@ class LogReader {
 
  private:
   using Page = std::vector<const Value*>;
+
+  // A page of a log that must be read to its end before anything is taken from it.
+  struct Held {
+    const Reply* reply = nullptr;
+    bool is_own = false;  // nothing else can point into it
+    Page entries;
+    std::size_t admitted = 0;
+    bool matters = true;
+  };
+
+  // Adds a page, and lets go of the earlier ones that the answer cannot need.
+  void hold(std::deque<Held>& pages, Held next, Order order) {
+    if (order == Order::newest_first) {
+      next.matters = false;
+    } else if (std::ranges::all_of(next.entries, [](const Value* entry) { return is_inline(*entry); })) {
+      std::vector<Error> none;
+      const std::vector<Event> all = convert(next.entries, none);
+      next.admitted = static_cast<std::size_t>(
+          std::ranges::count_if(all, [&](const Event& event) { return query_.admits(event); }));
+      next.matters = order == Order::unclear ||
+                     std::ranges::any_of(all, [&](const Event& event) { return query_.might_admit(event); });
+    }
+    const auto let_go = [&](const Held& held) {
+      if (held.is_own) tree_.forget(held.reply, held.entries.size() * kBytesPerKey);
+    };
+    if (!pages.back().matters) {
+      let_go(pages.back());
+      pages.pop_back();
+    }
+    held_admitted_ += next.admitted;
+    pages.push_back(std::move(next));
+    while (order == Order::oldest_first && held_admitted_ - pages.front().admitted >= query_.count) {
+      held_admitted_ -= pages.front().admitted;
+      let_go(pages.front());
+      pages.pop_front();
+    }
+  }
 
   [[nodiscard]] std::size_t links_at_once() const {
     return std::clamp(query_.count - admitted_, limits::kConnections, 4 * limits::kConnections);
@@ -83,7 +129,7 @@ class LogReader {
         continue;
       }
       const std::string key = key_of(entry["@odata.id"].text_or()) + " " + text_of(entry["Id"]).value_or("");
-      if (key == " " || seen_.insert(key).second) entries.push_back(&entry);
+      if (key == " " || seen_.insert(std::hash<std::string>()(key)).second) entries.push_back(&entry);
     }
     return entries;
   }
@@ -212,8 +258,9 @@ class LogReader {
   const readings::EventFilters& query_;
   Resource first_;
   bool expand_ = false;
-  std::unordered_set<std::string> seen_;
+  std::unordered_set<std::size_t> seen_;  // hashes, which take a third of the memory
   std::size_t admitted_ = 0;
+  std::size_t held_admitted_ = 0;
 };
 
 std::optional<std::chrono::seconds> clock_offset(ResourceTree& tree) {

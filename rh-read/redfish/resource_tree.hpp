@@ -97,6 +97,10 @@ class ResourceTree {
   // is not kept if `find` met a gap.
   std::string recall(const std::string& name, IfNone if_none, const std::function<std::string()>& find);
 
+  [[nodiscard]] bool has_asked(const Value& link) { return fetcher_.has_asked(key(link)); }
+  // Frees a page that is of no more use. See Fetcher::forget.
+  void forget(const Reply* page, std::size_t still_held) { fetcher_.forget(page, still_held); }
+
   [[nodiscard]] std::string key(const Value& link) const;  // for comparing; "" for no link
   [[nodiscard]] bool can_expand();
   [[nodiscard]] bool is_waiting() const { return pending_ > 0; }  // so this run will be repeated

@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,11 @@ REPO = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("RACKHANDS_BIN") or REPO / "build" / "bin")
 CAPTURES = Path(os.environ.get("RACKHANDS_SHARED") or REPO.parent / "shared") / "captures" / "trees"
 MOCKUPS = sorted((REPO / "mockups" / "trees").glob("*.json"))
+# The captures' answers have real sizes. Two of them are of whole racks, and would be most of a fleet's work.
+FLEET_TREES = [tree for tree in sorted(CAPTURES.glob("*.json"))
+               if tree.stem not in ("cray-ex425", "nvidia-gb200")] or MOCKUPS
 USER, PASSWORD = "rackhands-ro", "mock-read-7Hq2"
+CONTROL_USER, CONTROL_PASSWORD = "rackhands-ctl", "mock-control-9Zk4"
 
 
 @dataclass
@@ -84,19 +88,22 @@ def median_run(run: Callable[[], Run], times: int = 3) -> Run:
 class Fleet:
     """One rh-mock, and a targets.yaml that names its BMCs n0, n1 and so on."""
 
-    def __init__(self, process: "subprocess.Popen[str]", home: Path) -> None:
+    def __init__(self, process: "subprocess.Popen[str]", home: Path, trees: int) -> None:
         assert process.stdout
+        self._trees = trees
         self._ready = json.loads(process.stdout.readline())
         self._pid = process.pid
         self.home = home
         self.ports: list[int] = self._ready["ports"]
-        self.environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "BMC_PASSWORD": PASSWORD}
+        self.environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "BMC_PASSWORD": PASSWORD,
+                            "CONTROL_PASSWORD": CONTROL_PASSWORD}
         self.config = home / "targets.yaml"
         self.name_targets(len(self.ports))
 
     def name_targets(self, count: int, timeout: str = "20s") -> None:
         defaults = {"username": USER, "password_env": "BMC_PASSWORD", "timeout": timeout,
-                    "tls_fingerprint": self._ready["fingerprint"]}
+                    "tls_fingerprint": self._ready["fingerprint"], "allow": "power",
+                    "control": {"username": CONTROL_USER, "password_env": "CONTROL_PASSWORD"}}
         targets = [f"  - {{name: n{i}, redfish: '127.0.0.1:{port}'}}\n" for i, port in enumerate(self.ports[:count])]
         self.config.write_text(f"defaults: {json.dumps(defaults)}\ntargets:\n{''.join(targets)}")
         self.config.chmod(0o600)
@@ -119,20 +126,54 @@ class Fleet:
 
     def rackhands(self, *words: object, running_reader: bool = False) -> Run:
         self.control("forget")
-        mode = ["--socket-dir", self.home] if running_reader else ["--config", self.config]
-        return measure([BIN / "rackhands", *mode, "--json", *words], self.environment)
+        return self.beside_others(*words) if running_reader else measure(self.local_command(*words), self.environment)
+
+    def local_command(self, *words: object) -> list[object]:
+        return [BIN / "rackhands", "--config", self.config, "--json", *words]
+
+    def beside_others(self, *words: object) -> Run:
+        """Through the running daemons. It leaves the BMCs' counts as they are."""
+        return measure([BIN / "rackhands", "--socket-dir", self.home, "--json", *words], self.environment)
 
     @contextmanager
-    def reader(self) -> Iterator[None]:
-        with subprocess.Popen([BIN / "rh-read", "--config", self.config, "--socket-dir", self.home],
-                              env=self.environment) as process:
-            while not (self.home / "read.sock").exists():
-                assert process.poll() is None, "rh-read did not start"
+    def daemon(self, name: str, *flags: object) -> Iterator[int]:
+        """Gives its process id."""
+        command = [BIN / f"rh-{name}", "--config", self.config, "--socket-dir", self.home, *flags]
+        with subprocess.Popen([str(word) for word in command], env=self.environment,
+                              stderr=subprocess.DEVNULL) as process:
+            while not (self.home / f"{name}.sock").exists():
+                assert process.poll() is None, f"rh-{name} did not start"
                 time.sleep(0.05)
             try:
-                yield
+                yield process.pid
             finally:
                 process.terminate()
+
+    def reader(self) -> AbstractContextManager[int]:
+        return self.daemon("read")
+
+    @contextmanager
+    def bastion(self) -> Iterator[int]:
+        """All three daemons as this user, who may power any machine. Gives the reader's process id."""
+        key, policy = self.home / "plan.key", self.home / "policy.yaml"
+        key.write_text(os.urandom(20).hex())
+        key.chmod(0o600)
+        policy.write_text(json.dumps({"version": 1, "grants": [
+            {"name": "me", "who": [f"user:{os.getuid()}"], "may": ["power"], "targets": ["all"]}]}))
+        with (self.reader() as reader, self.daemon("act", "--plan-key", key, "--gate-user", os.getuid()),
+              self.daemon("gate", "--plan-key", key, "--policy", policy, "--audit-log", self.home / "audit.jsonl")):
+            yield reader
+
+    def write(self, name: str, action: str = "force-restart") -> Run:
+        run = self.beside_others("--allow", "power", "power", name, action, "--yes", name)
+        assert json.loads(run.output)["outcome"] == "accepted", run.output
+        return run
+
+    def verdicts_alone(self) -> list[str]:
+        """For each target, what `health` says of the first one with its tree, read with nothing else going on."""
+        trees = min(self._trees, len(self.ports))
+        found = [self.rackhands("health", f"n{index}").entries()[0]["data"]["overall"] for index in range(trees)]
+        return [found[index % trees] for index in range(len(self.ports))]
 
 
 @contextmanager
@@ -144,9 +185,15 @@ def mock_fleet(trees: Sequence[Path], count: int = 0, **settings: object) -> Ite
     command += [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
     with tempfile.TemporaryDirectory() as home, subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield Fleet(process, Path(home))
+            yield Fleet(process, Path(home), len(trees))
         finally:
             process.terminate()
+
+
+def status_of(pid: int, key: str) -> float:
+    """A size from /proc, in MB."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024
 
 
 def heading(text: str) -> None:
@@ -160,4 +207,4 @@ def detail(name: str, text: object) -> None:
 def verdict(name: str, figure: float, unit: str, most: float | None = None, least: float | None = None) -> None:
     met = (most is None or figure <= most) and (least is None or figure >= least)
     target = f"at most {most:g}" if most is not None else f"at least {least:g}"
-    print(f"  {'met   ' if met else 'MISSED'} {name}: {figure:.1f}{unit} (target: {target})", flush=True)
+    print(f"  {'met   ' if met else 'MISSED'} {name}: {figure:.{2 if figure < 3 else 1}f}{unit} (target: {target})", flush=True)

@@ -17,9 +17,6 @@ def write_under_budget() -> None:
     with mock_fleet(MOCKUPS, MEMBERS, latency_ms=300) as fleet:
         read = median_run(partial(fleet.rackhands, "power"))
         assert {entry["data"]["power_state"] for entry in read.entries()} == {"On"}
-        control = {"allow": "power", "control": {"username": "rackhands-ctl", "password_env": "CONTROL_PASSWORD"}}
-        fleet.config.write_text(fleet.config.read_text().replace("{", json.dumps(control)[:-1] + ", ", 1))
-        fleet.environment["CONTROL_PASSWORD"] = "mock-control-9Zk4"
         policy = fleet.home / "policy.yaml"
         policy.write_text(json.dumps({
             "version": 1,

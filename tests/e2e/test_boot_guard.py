@@ -74,6 +74,27 @@ def test_a_failure_that_passes_or_hides_one_slot_opens_nothing(guarded):
     assert "does not cover" in refusal(scene, plan)
 
 
+def test_another_host_of_the_bmc_cannot_insert_media_between_the_steps(guarded):
+    scene = guarded("hpe-dl380-gen10", start=False)
+    bastion, bmc, second = scene.bastion, scene.bmc, "/redfish/v1/Systems/2"
+    bmc.put(second, bmc.get(bmc.system) | {"@odata.id": second, "Id": "2"})
+    with bmc.edit("/redfish/v1/Systems") as systems:
+        systems |= {"Members": [*systems["Members"], {"@odata.id": second}], "Members@odata.count": 2}
+    bastion.targets[0]["system"], bastion.targets[1]["system"] = "1", "2"
+    bastion.start()
+    boot = {"target": "a", "action": "cd", "then": "force-restart"}
+    insert = {"target": "twin", "action": "insert", "image": f"{IMAGES}other.iso"}
+    approved, meddling = scene.approved(boot), bastion.plan(AGENT, insert)
+    bmc.rule(method="PATCH", times=1, hold="after")
+    with ThreadPoolExecutor() as pool:
+        booting = pool.submit(bastion.confirm, AGENT, boot, approved)
+        bmc.wait_held()
+        refused = bastion.confirm(AGENT, insert, meddling)
+        bmc.release()
+    assert "error" in refused and booting.result()["answer"]["status"] == "done"
+    assert not any("InsertMedia" in write.path for write in bmc.writes())
+
+
 def test_an_override_that_was_set_by_other_means_refuses(guarded):
     scene = guarded()
     plan = scene.approved()

@@ -135,7 +135,7 @@ def test_only_a_plain_yes_lets_the_next_step_go(bastion, scene, read_back, write
     bmc, reader = scene
     routes = [{"via": "redfish", "path": SYSTEM, "variant": "Pxe"},
               HONEST["route"] | {"variant": "ForceRestart"}]
-    reader.reply = lambda asked: (read_back if asked["call"] == "read_back"
+    reader.reply = lambda asked: (read_back if asked["call"] != "prepare"
                                   else {"answer": HONEST | {"route": routes[asked["index"]]}})
     bastion.write(OPERATOR, OFF | {"action": "pxe", "then": "force-restart"})
     assert len(bmc.writes()) == writes and (bastion.phases()[-1] == "stopped") == (writes == 1)

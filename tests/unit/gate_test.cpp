@@ -38,6 +38,7 @@ struct World : Clock, Reader, Actor, Log {
                                          Deadline /*deadline*/) const override {
     return {};
   }
+  [[nodiscard]] Fd ask_for_way(const std::string& /*target*/) const override { return {}; }
   [[nodiscard]] Standings standings(const std::set<std::string>& names,
                                     Deadline /*deadline*/) const override {
     Standings all_up;

@@ -32,6 +32,11 @@ struct EventFilters {
         !min || *min == Health::ok || (event.severity >= *min && event.severity != Health::unknown);
     return severe && (!since || (event.time && *event.time >= *since));
   }
+  // As it is, or if it had the severity or the time that it lacks.
+  [[nodiscard]] bool might_admit(const Event& event) const {
+    return admits({.time = event.time ? event.time : since,
+                   .severity = event.severity == Health::unknown ? Health::critical : event.severity});
+  }
 };
 RH_FIELDS(EventFilters, count, min, since, all_logs)
 
@@ -54,9 +59,7 @@ struct Events {
         continue;
       }
       const bool no_severity = filters.min > Health::ok && event.severity == Health::unknown;
-      if (no_severity) event.severity = Health::critical;
-      if (!event.time) event.time = filters.since;
-      if (filters.admits(event)) ++(no_severity ? hidden_no_severity : hidden_no_time);
+      if (filters.might_admit(event)) ++(no_severity ? hidden_no_severity : hidden_no_time);
     }
   }
 };

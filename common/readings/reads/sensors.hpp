@@ -25,6 +25,7 @@ struct Sensors {
   static constexpr std::string_view kName = "sensors";
   static constexpr Source kSource = Source::redfish_or_ipmi;
   struct Filters {
+    static constexpr bool kOnlyHide = true;  // so callers with different ones share a read
     std::optional<SensorKind> kind;
     bool problems = false;
   };

@@ -34,6 +34,7 @@ struct Storage {
   static constexpr std::string_view kName = "storage";
   static constexpr Source kSource = Source::redfish;
   struct Filters {
+    static constexpr bool kOnlyHide = true;  // so callers with different ones share a read
     bool problems = false;
   };
 

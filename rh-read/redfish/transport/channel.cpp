@@ -8,10 +8,34 @@
 namespace rh::redfish {
 namespace {
 
+using Errand = ConnectionPool::Errand;
+
+// A BMC with no place left may not even refuse.
+constexpr std::chrono::seconds kForOneMoreSocket{4};
+constexpr Duration kBetweenLooks{250};
+
 bool was_cut(const Result<https::Response>& response) {
   if (!response) return response.error().kind == ErrorKind::unreachable;
   const std::optional<Error>& broken = response->broken_body;
   return response->status < 300 && broken && broken->kind == ErrorKind::unreachable;
+}
+
+bool says_busy(const Result<https::Response>& response) {
+  return response && (response->status == 429 || response->status == 503);
+}
+
+bool may_be_for_want_of_a_place(const Error& problem, const reader::Call& call) {
+  const bool own_time_ran_out = problem.kind == ErrorKind::timeout && call.deadline().over();
+  return !own_time_ran_out && (problem.kind == ErrorKind::unreachable || problem.kind == ErrorKind::timeout ||
+                               problem.kind == ErrorKind::tls);
+}
+
+void trace(const reader::Call& call, const https::Request& request, const Result<https::Response>& response,
+           Duration took) {
+  if (!call.trace) return;
+  call.trace(fmt::format("{} {} {} {} ms", name_of(request.method), request.path,
+                         response ? std::to_string(response->status) : name_of(response.error().kind),
+                         took.count()));
 }
 
 bool is_redirect(int status) {
@@ -25,40 +49,101 @@ bool may_take_login(const std::string& path, const std::string& first_path) {
 
 }  // namespace
 
-https::Connection Channel::open(const https::Trust& trust, const Deadline& deadline) {
+void Channel::open(Lease& lease, const https::Trust& trust, const reader::Call& call,
+                   const https::Resumption& earlier) {
   const auto versions = target_.tls_legacy ? https::TlsVersions::legacy : https::TlsVersions::current;
-  Fd socket = net::dial(origin_.endpoint, net::Transport::tcp, deadline).or_throw();
-  return https::Connection::open(std::move(socket), origin_, versions, trust, deadline).or_throw();
+  const Duration started = uptime();
+  const Duration patience =
+      lease.has_company() ? std::min<Duration>(target_.timeout, kForOneMoreSocket) : target_.timeout;
+  Fd socket = net::dial(origin_.endpoint, net::Transport::tcp, call.deadline().at_most(patience)).or_throw();
+  const int number = socket.get();
+  const https::Extension extend = [&] {
+    const Duration left = lease.opens_in_vain() ? Duration::zero() : target_.timeout - lease.waited();
+    return call.deadline().at_most(std::min(left, kBetweenLooks));
+  };
+  https::Connection connection =
+      https::Connection::open(std::move(socket), origin_, versions, trust, extend(), extend, earlier)
+          .or_throw();
+  lease.take({std::move(connection), number}, uptime() - started);
+}
+
+Status Channel::connect(Lease& lease, const reader::Call& call) {
+  const auto open_with = [&](const https::Resumption& earlier) {
+    return attempt([&] { open(lease, certificates_.trust_for(target_, call), call, earlier); });
+  };
+  std::unique_lock lock(mutex_);
+  const https::Resumption earlier = session_;
+  lock.unlock();
+  Status opened = open_with(earlier);
+  if (opened || !earlier) return opened;
+  // Some web servers fail on a session that they have forgotten.
+  const ErrorKind kind = opened.error().kind;
+  if (kind == ErrorKind::timeout || kind == ErrorKind::cancelled) return opened;
+  if (kind == ErrorKind::unreachable && lease.has_company()) return opened;
+  keep_session(nullptr);
+  return open_with(nullptr);
+}
+
+void Channel::keep_session(https::Resumption session) {
+  const std::scoped_lock lock(mutex_);
+  if (session_) --sessions_everywhere_;
+  session_ = std::move(session);
+  if (session_) ++sessions_everywhere_;
+}
+
+void Channel::rest() {
+  pool_.rest();
+  if (sessions_everywhere_ > limits::kResumableBmcs) keep_session(nullptr);
+}
+
+// Opens the lease's connection, if need be.
+Result<https::Response> Channel::ask(Lease& lease, const https::Request& request, const reader::Call& call) {
+  lease.begin_step();
+  if (lease.line() == nullptr) {
+    if (const Status opened = connect(lease, call); !opened) return opened.error();
+    lease.begin_step();
+  }
+  Line& line = *lease.line();
+  const https::Extension extend = [&] { return call.deadline().at_most(target_.timeout - lease.waited()); };
+  Result<https::Response> response = line.connection.exchange(request, extend(), extend);
+  if (!response) return response;
+  last_answer_ = uptime();
+  lease.note_answer();
+  if (https::Resumption session = line.has_served ? nullptr : line.connection.resumption())
+    keep_session(std::move(session));
+  return response;
 }
 
 // A BMC may close a kept connection at any moment. So a request that can be repeated gets one more try on a
-// new connection, and a login, which would leave a second session, starts on a new one.
+// new connection, and a login, which would leave a second session, starts on a new one. Where the BMC has no
+// place for a new one, the request waits for one that is open.
 Result<https::Response> Channel::exchange(const https::Request& request, const reader::Call& call,
                                           const OnResult& on_result) {
-  if (call.deadline.over()) out_of_time(call.deadline);
-  ConnectionPool::Lease lease(pool_, this, call.deadline);
-  const Deadline deadline = call.deadline.at_most(target_.timeout);
-  const auto once = [&] {
-    const Duration started = uptime();
-    Result<https::Response> response = attempt([&] {
-      if (!lease.connection) lease.connection = open(certificates_.trust_for(target_, call), deadline);
-      return lease.connection->exchange(request, deadline).or_throw();
-    });
-    if (call.trace) {
-      call.trace(fmt::format("{} {} {} {} ms", name_of(request.method), request.path,
-                             response ? std::to_string(response->status) : name_of(response.error().kind),
-                             (uptime() - started).count()));
-    }
-    if (response) last_answer_ = uptime();
-    if (on_result && lease.connection) on_result(response);
-    return response;
-  };
   const bool repeatable = request.method != HttpMethod::post;
-  if (!repeatable) lease.connection.reset();
-  Result<https::Response> response = once();
-  if (!repeatable || !lease.connection || !was_cut(response)) return response;
-  lease.connection.reset();
-  return once();
+  bool may_repeat = repeatable;
+  std::optional<Lease> lease;
+  for (;;) {
+    if (call.deadline().over()) reader::out_of_time(call.deadline());
+    if (!lease) lease.emplace(pool_, this, call, on_result ? Errand::login : Errand::read);
+    if (!repeatable) lease->hang_up();
+    const Duration started = uptime();
+    Result<https::Response> response = ask(*lease, request, call);
+    trace(call, request, response, uptime() - started);
+    Line* const line = lease->line();
+    if (line == nullptr) {
+      if (!may_be_for_want_of_a_place(response.error(), call) ||
+          !lease->was_one_too_many(response.error().kind))
+        return response;
+      lease.reset();
+      continue;
+    }
+    if (on_result) on_result(response);
+    const bool is_one_more = !std::exchange(line->has_served, true) && lease->has_company();
+    if (is_one_more && says_busy(response)) lease->was_one_too_many(ErrorKind::unavailable);
+    if (!was_cut(response) || !std::exchange(may_repeat, false)) return response;
+    lease->hang_up();
+    if (is_one_more && !response && lease->was_one_too_many(ErrorKind::unreachable)) lease.reset();
+  }
 }
 
 https::Response Channel::send(https::Request request, const reader::Call& call, const OnResult& on_result) {
@@ -81,14 +166,17 @@ https::Response Channel::follow(https::Request& request, const reader::Call& cal
     }
     if (request.body && (response.status == 303 || !may_take_login(*path, request.path))) return response;
     request.path = *path;
-    if (response.status == 303) request = {.path = *path, .headers = request.headers};
+    if (response.status == 303)
+      request = {.path = *path, .headers = request.headers, .has_room = request.has_room};
   }
 }
 
 Fingerprint Channel::shown_certificate(const reader::Call& call) {
   if (!origin_.tls) fail(ErrorKind::unsupported, "{} is plain HTTP, which has no certificate", origin_.url());
-  const ConnectionPool::Lease lease(pool_, nullptr, call.deadline);
-  return open({.anything = true}, call.deadline.at_most(target_.timeout)).fingerprint().value();
+  Lease lease(pool_, nullptr, call);
+  lease.begin_step();
+  open(lease, {.anything = true}, call, nullptr);
+  return lease.line()->connection.fingerprint().value();
 }
 
 }  // namespace rh::redfish

@@ -17,9 +17,9 @@ Reply repeat_while_busy(const Client::Read& read, const std::function<Reply()>& 
     Reply reply = ask();
     const Duration pause = reply.retry_after.value_or(kFirstPause * (1 << tries));
     const bool again = reply.error && reply.error->kind == ErrorKind::unavailable &&
-                       tries < limits::kBusyRetries && pause < read.call.deadline.remaining() / 2 &&
-                       !read.abandoned;
-    if (!again || !read.call.deadline.sleep(pause)) return reply;
+                       tries < limits::kBusyRetries && pause < read.call.deadline().remaining() / 2 &&
+                       !*read.abandoned;
+    if (!again || !read.call.deadline().sleep(pause)) return reply;
   }
 }
 
@@ -67,17 +67,22 @@ class Client::Turn : boost::noncopyable {
   // Returns without it as soon as `needless` holds.
   Turn(Client& client, const Read& read, const std::function<bool()>& needless) : client_(client) {
     std::unique_lock lock(client.mutex_);
-    wait_until(client.changed_, lock, read.call.deadline,
-               [&] { return !client.logging_in_ || needless() || read.abandoned; });
+    const Duration since = uptime();
+    wait_until(client.changed_, lock, read.call, [&] {
+      // The other read's request may itself be waiting for its turn.
+      if (client.logging_in_ != nullptr && client.logging_in_->grace != read.call.grace)
+        read.call.excuse_since(since);
+      return client.logging_in_ == nullptr || needless() || *read.abandoned;
+    });
     client.check_not_rejected();
-    if (read.abandoned) fail(ErrorKind::cancelled, "interrupted");
+    if (*read.abandoned) fail(ErrorKind::cancelled, "interrupted");
     held_ = !needless();
-    if (held_) client.logging_in_ = true;
+    if (held_) client.logging_in_ = &read.call;
   }
   ~Turn() {
     if (!held_) return;
     const std::scoped_lock lock(client_.mutex_);
-    client_.logging_in_ = false;
+    client_.logging_in_ = nullptr;
     client_.changed_.notify_all();
   }
   [[nodiscard]] bool held() const { return held_; }
@@ -139,7 +144,7 @@ Reply Client::reply_to(const https::Request& request, const Result<https::Respon
 }
 
 Reply Client::fetch(const std::string& path, const std::optional<https::Header>& proof, const Read& read) {
-  https::Request request{.path = path};
+  https::Request request{.path = path, .has_room = read.has_room};
   if (proof) request.headers.push_back(*proof);
   return repeat_while_busy(read, [&] { return reply_to(request, channel_.send(request, read.call)); });
 }
@@ -199,7 +204,8 @@ Reply Client::offer_password(const std::string& path, const Read& read) {
   if (basic_refused_) fail_for_full_sessions(origin());
   offers_.check();
   const https::Request request{.path = path,
-                               .headers = {https::basic_auth(target_.account.username, password_.reveal())}};
+                               .headers = {https::basic_auth(target_.account.username, password_.reveal())},
+                               .has_room = read.has_room};
   std::optional<Reply> last;
   const Status sent = attempt([&] {
     channel_.send(request, read.call, [&](const Result<https::Response>& response) {
@@ -254,7 +260,7 @@ std::optional<Client::Session> Client::session(const Read& read, const std::stri
     const std::optional<Session> stale = std::exchange(session_, std::nullopt);
     const std::string path = sessions_path_;
     lock.unlock();
-    if (stale) close(*stale);
+    if (stale) close(*stale, /*for_write=*/true);  // a write may be waiting for this turn
     if (!path.empty()) log_in(path, read.call);
     lock.lock();
   } else if (wants_session() && !session_) {  // another thread has just begun to renew it
@@ -266,10 +272,10 @@ std::optional<Client::Session> Client::session(const Read& read, const std::stri
 }
 
 void Client::log_in(const std::string& path, const reader::Call& call) {
-  if (call.deadline.over()) out_of_time(call.deadline);
+  if (call.deadline().over()) reader::out_of_time(call.deadline());
   // Not cut short when the caller hangs up: the session would stay open, with nobody knowing its token.
-  const reader::Call steady{Deadline(std::max<Duration>(call.deadline.remaining(), limits::kLogout)),
-                            call.trace, call.notice};
+  reader::Call steady = call;
+  steady.deadline = reader::fixed(Deadline(std::max<Duration>(call.deadline().remaining(), limits::kLogout)));
   const Value account =
       json::Object{{"UserName", target_.account.username}, {"Password", password_.reveal()}};
   https::Request request{.method = HttpMethod::post, .path = path, .body = account.dump()};
@@ -304,9 +310,10 @@ void Client::log_in(const std::string& path, const reader::Call& call) {
   }
 }
 
-void Client::close(const Session& session) {
+void Client::close(const Session& session, bool for_write) {
   if (session.path.empty()) return;
-  const reader::Call call{Deadline(limits::kLogout), {}, [](const std::string& /*notice*/) {}};
+  const reader::Call call{
+      reader::fixed(Deadline(limits::kLogout)), {}, [](const std::string& /*notice*/) {}, for_write};
   std::ignore = attempt([&] {
     return channel_.send(
         {.method = HttpMethod::remove, .path = session.path, .headers = {{"X-Auth-Token", session.token}}},
@@ -316,7 +323,7 @@ void Client::close(const Session& session) {
 
 void Client::log_out(Duration idle_for) {
   std::unique_lock lock(mutex_);
-  if (logging_in_ || uptime() - last_used_ < idle_for) return;
+  if (logging_in_ != nullptr || uptime() - last_used_ < idle_for) return;
   sessions_ = Sessions::usable;
   const std::optional<Session> ended = std::exchange(session_, std::nullopt);
   lock.unlock();

@@ -13,7 +13,8 @@ class Client : boost::noncopyable {
   struct Read {
     const reader::Call& call;
     std::uint64_t accepted_before;
-    std::atomic<bool> abandoned = false;
+    std::shared_ptr<std::atomic<bool>> abandoned = std::make_shared<std::atomic<bool>>();
+    std::function<bool(std::string_view)> has_room;  // for each piece of an answer
   };
 
   Client(const targets::Target& target, secret::Secret password, ConnectionPool& pool,
@@ -30,6 +31,8 @@ class Client : boost::noncopyable {
   std::string login_path();
   // Ends the session when it has not been used for that long.
   void log_out(Duration idle_for);
+
+  void rest() { channel_.rest(); }
 
   [[nodiscard]] const Origin& origin() const { return channel_.origin(); }
   [[nodiscard]] bool answered_since(Duration time) const { return channel_.answered_since(time); }
@@ -53,7 +56,7 @@ class Client : boost::noncopyable {
   [[nodiscard]] Reply reply_to(const https::Request& request, const Result<https::Response>& response) const;
   std::optional<Session> session(const Read& read, const std::string& stale_token);
   void log_in(const std::string& path, const reader::Call& call);
-  void close(const Session& session);
+  void close(const Session& session, bool for_write = false);
   [[noreturn]] void reject(const Reply& reply);
   void check_not_rejected() const;
   [[nodiscard]] bool wants_session() const { return target_.session_auth && sessions_ == Sessions::usable; }
@@ -65,7 +68,7 @@ class Client : boost::noncopyable {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool logging_in_ = false;
+  const reader::Call* logging_in_ = nullptr;
   std::uint64_t accepted_ = 0;  // how often the BMC has taken the password
   std::string accepted_path_;
   std::optional<Duration> rejected_at_;

@@ -19,6 +19,10 @@ class Fetcher : boost::noncopyable {
   // Sends for all of these as soon as the first two, the root and the one that tries the password, have come.
   void expect(const std::vector<std::string>& paths);
 
+  [[nodiscard]] bool has_asked(const std::string& path);
+  // Frees a reply that nothing points into any more. `still_held` is what the read has kept of it.
+  void forget(const Reply* reply, std::size_t still_held);
+
   [[nodiscard]] std::size_t arrivals();
   // Until more than `seen` replies have come and a connection would otherwise stand idle.
   void wait(std::size_t seen);
@@ -29,6 +33,7 @@ class Fetcher : boost::noncopyable {
   using Slot = std::pair<const std::string, std::optional<Reply>>;
   const Reply* enqueue(const std::string& path);
   void work();
+  Reply fetch(const std::string& path);
   void store(Slot& slot, Reply reply, std::size_t values);
 
   Client& client_;
@@ -39,6 +44,8 @@ class Fetcher : boost::noncopyable {
   std::unordered_map<std::string, std::optional<Reply>> replies_;
   std::deque<std::pair<std::string, Slot*>> queue_;
   std::vector<std::string> expected_;
+  std::atomic<std::size_t> claimed_ = 0;
+  std::size_t asked_ = 0;
   std::size_t busy_ = 0;
   std::size_t arrivals_ = 0;
   std::size_t bytes_ = 0;

@@ -5,6 +5,7 @@
 #include "common/json_repair/repair.hpp"
 #include "rh-read/redfish/fields.hpp"
 #include "rh-read/redfish/limits.hpp"
+#include "rh-read/redfish/transport/flawless_json.hpp"
 #include "rh-read/redfish/transport/links.hpp"
 
 namespace rh::redfish {
@@ -19,7 +20,9 @@ Result<Value> parse(const std::string& body) {
   static std::mutex large_bodies;
   std::unique_lock turn(large_bodies, std::defer_lock);
   if (body.size() > kLarge) turn.lock();
-  return json::parse_lenient(body, {.values = limits::kValuesPerAnswer});
+  constexpr json::Limits kLimits{.values = limits::kValuesPerAnswer};
+  if (std::optional<Value> flawless = parse_if_flawless(body, kLimits)) return std::move(*flawless);
+  return json::parse_lenient(body, kLimits);
 }
 
 std::string blanked(std::string text, const std::vector<std::string>& secrets) {

@@ -12,6 +12,7 @@ struct Reply {
   std::string etag;
   std::optional<Error> error;
   std::size_t bytes = 0;
+  std::size_t claimed = 0;  // of the reader's memory
   std::optional<Duration> retry_after;
   bool cut = false;           // the body did not come whole
   bool proves_login = false;  // only a caller whose password was right gets this answer
