@@ -30,6 +30,12 @@ class Grace {
   Duration counted_until_{};
 };
 
+// What a read has had of its BMC so far.
+struct Served {
+  std::atomic<std::size_t> requests = 0;
+  std::atomic<Duration> last_at{};  // on the uptime() clock
+};
+
 // Any thread may use it.
 struct Call {
   std::function<Deadline()> deadline;              // a function, as grace moves it
@@ -38,8 +44,7 @@ struct Call {
   bool for_write = false;                          // so it goes before other reads
   Grace* grace = nullptr;
   Claim* claim = nullptr;  // on the reader's memory
-  std::shared_ptr<std::atomic<std::size_t>> requests =
-      std::make_shared<std::atomic<std::size_t>>();  // so far
+  std::shared_ptr<Served> served = std::make_shared<Served>();
 
   void excuse_since(Duration start) const {
     if (grace != nullptr) grace->add_since(start);

@@ -9,6 +9,7 @@ namespace rh::reader {
 namespace {
 
 constexpr std::size_t kOwnDescriptors = 24;
+constexpr std::size_t kMany = 32;
 constexpr std::size_t kGoOnWhenCramped = 16;
 constexpr std::size_t kNeverDropped = std::size_t{16} * 1024;
 
@@ -24,7 +25,7 @@ Descriptors::Descriptors(std::size_t limit)
 // A job that has begun leaves an eighth of the places to those that have not.
 bool Capacity::has_place_for(const Job& job) const {
   if (job.running == 0) return running_ < most_reads_;
-  return running_ < most_reads_ - most_reads_ / 8 && promised_ + job.usual_bytes / 2 <= kUsualBytes;
+  return running_ < most_reads_ - most_reads_ / 8 && promised_ + job.usual_bytes / 2 <= kPlannedBytes;
 }
 
 void Capacity::admit_those_who_fit() {
@@ -75,7 +76,7 @@ Claim::~Claim() {
   if (in_line_) capacity_.cramped_.remove(this);
   --capacity_.running_;
   --job_->running;
-  job_->usual_bytes = job_->usual_bytes == 0 ? peak_ : (7 * job_->usual_bytes + peak_) / 8;
+  job_->usual_bytes = (7 * job_->usual_bytes + peak_) / 8;
   capacity_.admit_those_who_fit();
   capacity_.freed_.notify_all();
 }
@@ -127,6 +128,11 @@ bool Claim::take(std::size_t bytes, std::size_t so_far) {
   }
   hold(held_ + bytes);
   return true;
+}
+
+bool Claim::is_one_of_many() const {
+  const std::scoped_lock lock(capacity_.mutex_);
+  return capacity_.running_ > kMany;
 }
 
 void Claim::give_back(std::size_t bytes) {

@@ -19,16 +19,18 @@ struct Descriptors {
 
 class Capacity : boost::noncopyable {
  public:
-  // Of the answers that reads hold. Above the first, most reads wait before they ask for more. Above the
-  // second, all but one do, and an answer on its way is dropped, to be fetched again later.
-  static constexpr std::size_t kUsualBytes = std::size_t{72} << 20;
-  static constexpr std::size_t kMostBytes = std::size_t{96} << 20;
+  // Of the answers that reads hold. Reads begin while they are expected to fit in the first. Above the
+  // second, most wait before they ask for more. Above the third, all but one do, and an answer on its way is
+  // dropped, to be fetched again later.
+  static constexpr std::size_t kPlannedBytes = std::size_t{76} << 20;
+  static constexpr std::size_t kUsualBytes = std::size_t{96} << 20;
+  static constexpr std::size_t kMostBytes = std::size_t{112} << 20;
 
   // One caller's reads. Only Capacity and Claim touch its counts.
   struct Job {
     bool single = false;  // of one target, so somebody is likely to be waiting for it
     std::size_t running = 0;
-    std::size_t usual_bytes = 0;  // at the peak of a read, by those that have ended
+    std::size_t usual_bytes = std::size_t{768} * 1024;  // at the peak of a read; those that end correct it
   };
 
   // Counts a finished reading, until its last caller has it.
@@ -72,6 +74,7 @@ class Claim : boost::noncopyable {
   // For a piece of an answer, of which `so_far` has been taken. False when the answer must be dropped.
   [[nodiscard]] bool take(std::size_t bytes, std::size_t so_far);
   void give_back(std::size_t bytes);
+  [[nodiscard]] bool is_one_of_many() const;
 
  private:
   friend class Capacity;

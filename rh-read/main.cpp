@@ -32,7 +32,6 @@ void use_small_stacks() {
 void keep_the_heap_small() {
   constexpr int kHeaps = 4;
   mallopt(M_ARENA_MAX, kHeaps);
-  mallopt(M_MXFAST, 0);
 }
 
 bool may_need_a_pin(const targets::Target& target) {

@@ -14,7 +14,7 @@ inline constexpr std::chrono::seconds kIdle{60};  // until a connection or a ses
 inline constexpr std::chrono::seconds kIdleWhenCapped{1};  // the same, where others may need the place
 inline constexpr std::chrono::minutes kFitLasts{10};       // until more connections are tried again
 inline constexpr std::chrono::seconds kQuietForActor{3};   // in which it can connect, with no read in its way
-inline constexpr std::chrono::seconds kOvertakenFor{5};    // by plans and shorter reads, at each request
+inline constexpr std::chrono::seconds kOvertakenFor{5};    // by plans and shorter reads, between two requests
 inline constexpr std::size_t kResumableBmcs = 2048;        // whose TLS session is kept between reads
 inline constexpr std::chrono::seconds kLogout{5};
 inline constexpr std::chrono::minutes kRejectedPassword{15};  // until it is tried again

@@ -32,6 +32,16 @@ std::optional<Error> error_inside(const Resource& resource) {
                messages.empty() ? "" : message_text(*messages.front()).value_or(""));
 }
 
+std::vector<std::string> each_once(const std::vector<std::string>& paths) {
+  std::unordered_set<std::string_view> seen;
+  std::vector<std::string> once;
+  for (const std::string& path : paths) {
+    if (once.size() < limits::kRememberedRequests && seen.insert(path).second) once.push_back(path);
+  }
+  once.shrink_to_fit();
+  return once;
+}
+
 }  // namespace
 
 std::optional<Error> loop_at(const Resource& page, const Resource& first) {
@@ -130,8 +140,7 @@ void ResourceTree::run(const std::function<void()>& read, const std::string& kin
       lock.unlock();
       continue;
     }
-    requested_.resize(ended ? std::min(requested_.size(), limits::kRememberedRequests) : 0);
-    if (!kind.empty()) paths_.requests[kind] = requested_;
+    if (!kind.empty()) paths_.requests[kind] = ended ? each_once(requested_) : std::vector<std::string>();
     ended.or_throw();
     return;
   }

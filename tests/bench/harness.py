@@ -35,6 +35,7 @@ class Run:
     cpu_seconds: float  # with its children
     megabytes: float  # the peaks of it and its children, added up
     output: str
+    largest_megabytes: float  # the peak of the largest of them
 
     def entries(self, failures: int = 0) -> list[Any]:
         """Of a --json read. A figure counts only if the read did its work."""
@@ -76,7 +77,8 @@ def measure(command: Sequence[object], environment: dict[str, str]) -> Run:
         ended.set()
         watcher.join()
         output.seek(0)
-        return Run(seconds, usage.ru_utime + usage.ru_stime, sum(peaks.values()) / 1024, output.read())
+        return Run(seconds, usage.ru_utime + usage.ru_stime, sum(peaks.values()) / 1024, output.read(),
+                   max(peaks.values(), default=0) / 1024)
 
 
 def median_run(run: Callable[[], Run], times: int = 3) -> Run:

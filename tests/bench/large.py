@@ -14,4 +14,4 @@ if __name__ == "__main__":
     detail("1,000", small)
     detail("10,000", large)
     verdict("time", large.seconds / small.seconds, "x", most=11)
-    verdict("peak memory", large.megabytes, " MB", most=300)
+    verdict("peak memory of the reader", large.largest_megabytes, " MB", most=300)

@@ -26,17 +26,15 @@ bool ConnectionPool::must_give_way(const Lease& lease) const {
   if (lease.call_.for_write) return false;
   if (preparing_ == 0) return is_quiet();
   // Whoever may make plans must not be able to stop all reads with them.
-  return lease.errand_ != Errand::login &&
-         (writing_ > 0 || uptime() - lease.asked_at_ < limits::kOvertakenFor);
+  return lease.errand_ != Errand::login && (writing_ > 0 || !lease.is_overdue());
 }
 
 bool ConnectionPool::is_next(const Lease& lease) const {
   if (leased_.size() >= fit_.connections(uptime())) return false;
   // The read that has had the fewest requests, so that a short one is soon done. None waits long for that.
-  const Duration now = uptime();
   const auto rank = [&](const Lease* one) {
-    const bool is_due = one->call_.for_write || now - one->asked_at_ >= limits::kOvertakenFor;
-    return std::pair(must_give_way(*one), is_due ? 0 : one->call_.requests->load());
+    const bool is_due = one->call_.for_write || one->is_overdue();
+    return std::pair(must_give_way(*one), is_due ? 0 : 1 + one->call_.served->requests);
   };
   return *std::ranges::min_element(waiting_, {}, rank) == &lease && !must_give_way(lease);
 }
@@ -69,7 +67,8 @@ ConnectionPool::Lease::Lease(ConnectionPool& pool, const void* owner, const read
   turn.or_throw();
 
   pool.leased_.push_back(this);
-  ++*call.requests;
+  ++call.served->requests;
+  call.served->last_at = uptime();
   const auto own = std::ranges::find(pool.kept_, owner, &Kept::owner);
   if (own != pool.kept_.end()) {
     if (own->line.connection.reusable()) {
@@ -98,6 +97,10 @@ ConnectionPool::Lease::~Lease() {
   }
   pool_.leased_.remove(this);
   pool_.changed_.notify_all();
+}
+
+bool ConnectionPool::Lease::is_overdue() const {
+  return uptime() - std::max(asked_at_, call_.served->last_at.load()) >= limits::kOvertakenFor;
 }
 
 void ConnectionPool::Lease::take(Line line, Duration opening_took) {

@@ -52,6 +52,7 @@ class ConnectionPool {
 
    private:
     friend class ConnectionPool;
+    [[nodiscard]] bool is_overdue() const;
 
     ConnectionPool& pool_;
     const void* owner_;

@@ -8,7 +8,7 @@ namespace rh::redfish {
 namespace {
 
 constexpr std::size_t kSentFirst = 2;
-constexpr Duration kLongestLinger{100};
+constexpr Duration kLongestLinger{500};
 
 std::size_t count_values(const json::Value& value) {
   std::size_t count = 1;
@@ -158,9 +158,11 @@ void Fetcher::wait(std::size_t seen) {
   std::unique_lock lock(mutex_);
   const Duration since = uptime();
   arrived_.wait(lock, [&] { return fatal_ || (arrivals_ > seen && queue_.empty()); });
-  // Each run of a read costs as much as several requests, so answers that come close together share one.
-  arrived_.wait_for(lock, std::min((uptime() - since) / 8, kLongestLinger),
-                    [&] { return fatal_ || busy_ == 0; });
+  // Each run of a read costs as much as several requests, so answers that come close together share one. In a
+  // large fleet the processor is what the reads wait for, so they linger longer.
+  const bool is_crowded = read_.call.claim != nullptr && read_.call.claim->is_one_of_many();
+  const Duration linger = std::min((uptime() - since) * (is_crowded ? 12 : 1) / 8, kLongestLinger);
+  arrived_.wait_for(lock, linger, [&] { return fatal_ || busy_ == 0; });
   if (fatal_) fail(*fatal_);
 }
 
