@@ -23,8 +23,8 @@ class Capacity : boost::noncopyable {
   // second, most wait before they ask for more. Above the third, all but one do, and an answer on its way is
   // dropped, to be fetched again later.
   static constexpr std::size_t kPlannedBytes = std::size_t{76} << 20;
-  static constexpr std::size_t kUsualBytes = std::size_t{96} << 20;
-  static constexpr std::size_t kMostBytes = std::size_t{112} << 20;
+  static constexpr std::size_t kUsualBytes = std::size_t{84} << 20;
+  static constexpr std::size_t kMostBytes = std::size_t{96} << 20;
 
   // One caller's reads. Only Capacity and Claim touch its counts.
   struct Job {

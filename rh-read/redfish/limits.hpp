@@ -7,15 +7,14 @@
 
 namespace rh::redfish::limits {
 
-inline constexpr std::size_t kConnections = 4;  // to one BMC, across all callers
-inline constexpr std::size_t kRestingConnections =
-    1024;                                         // to all BMCs, before a finished read closes its own
-inline constexpr std::chrono::seconds kIdle{60};  // until a connection or a session is closed
+inline constexpr std::size_t kConnections = 4;           // to one BMC, across all callers
+inline constexpr std::size_t kRestingConnections = 512;  // to all BMCs, before a finished read closes its own
+inline constexpr std::chrono::seconds kIdle{60};         // until a connection or a session is closed
 inline constexpr std::chrono::seconds kIdleWhenCapped{1};  // the same, where others may need the place
 inline constexpr std::chrono::minutes kFitLasts{10};       // until more connections are tried again
 inline constexpr std::chrono::seconds kQuietForActor{3};   // in which it can connect, with no read in its way
 inline constexpr std::chrono::seconds kOvertakenFor{5};    // by plans and shorter reads, between two requests
-inline constexpr std::size_t kResumableBmcs = 2048;        // whose TLS session is kept between reads
+inline constexpr std::size_t kResumableBmcs = 1024;        // whose TLS session is kept between reads
 inline constexpr std::chrono::seconds kLogout{5};
 inline constexpr std::chrono::minutes kRejectedPassword{15};  // until it is tried again
 // In place of that, for a BMC that was gone a moment ago. Accounts commonly lock at three failures in a
