@@ -66,9 +66,9 @@ def test_apply_lets_a_write_end_and_no_read_fails_meanwhile(machine, bmc):
 
 
 def test_files_with_which_a_daemon_does_not_start_are_taken_back(machine, bmc):
-    machine.run("install -m 600 /etc/rackhands/control/lab-01 /root/password")
     installed = machine.run("cat /etc/rackhands/targets.yaml")
-    machine.run("sed -i 's|/etc/rackhands/control/lab-01|/root/password|' /root/rackhands/targets.yaml")
+    # Root's home is there for the check, and hidden from the gate.
+    machine.run("echo 'audit_log: /root/audit.jsonl' >>/root/rackhands/targets.yaml")
     result = machine.attempt(*manual("Apply a change"))
     assert result.code == 2 and "the daemons run with them" in result.err, result
     assert machine.run("cat /etc/rackhands/targets.yaml") == installed
