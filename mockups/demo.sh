@@ -74,13 +74,21 @@ YAML
   [[ -z $allow ]] || echo "    allow: $allow" >>targets.yaml
 }
 
+# A copy of the targets in which db-01's fault is acknowledged.
+write_acknowledged() {
+  local id
+  id=$(rackhands --json health db-01 | sed -n 's/.*"id": *"\([0-9a-f]*\)".*/\1/p') || true
+  sed "/name: db-01/a\\    ignore: [{problem: '$id', health: Critical, until: 2099-01-01T00:00:00Z, reason: ordered}]" \
+    targets.yaml >acknowledged.yaml
+}
+
 say() { printf '\n# %s\n' "$*"; }
 
 # show EXIT ARGUMENT...: runs rackhands, and ends the demo unless it exits as promised.
 show() {
   local promised=$1 code=0
   shift
-  echo "$bold\$ rackhands $*$plain"
+  echo "$bold\$ rackhands $(sed -E "s/[^ ]*[*!][^ ]*/'&'/g" <<<"$*")$plain"
   rackhands "$@" </dev/null 2>&1 || code=$?
   ((code == 0)) || echo "(exit $code)"
   ((code == promised)) || die "that should have exited $promised"
@@ -90,7 +98,10 @@ tour() {
   say "Seven simulated BMCs on 127.0.0.1. old-01 has only IPMI, and old-02 falls back to it."
   show 0 inventory
   say "Anyone may read. One machine has a fault."
-  show 1 health
+  show 1 health --problems
+  say "Once its part is ordered, an entry under ignore: in the targets file acknowledges it."
+  show 0 --config acknowledged.yaml health tag:prod
+  show 0 sensors '*-01' '!old-01' --summary
   say "Writes are off unless the caller turns a class on..."
   show 3 power lab-01 force-off --yes lab-01
   say "...and the target allows it too. db-01 allows nothing."
@@ -129,5 +140,6 @@ add_bmc lab-01 generic lab all
 add_bmc lab-02 supermicro-x11 lab all
 only_ipmi=1 add_bmc old-01 supermicro-x11 old all --ipmi
 add_bmc old-02 generic old all --ipmi --scenario "$here/faults/redfish-unavailable.json"
+write_acknowledged
 tour
 if [[ $* == --shell ]]; then play; else say "To try it yourself: ./dev demo --shell"; fi

@@ -63,13 +63,6 @@ plan::ImageUrl parse_image_source(const Node& word) {
   return source;
 }
 
-Time parse_until(const Node& until) {
-  const auto parsed = parse_time(until.text());
-  if (!parsed || parsed->zone_assumed)
-    fail(until.mistake("until must be a time with its zone, such as 2027-01-15T18:00:00Z"));
-  return parsed->time;
-}
-
 Rule parse_rule(const Node& entry, const Directory& directory) {
   Rule rule{entry.required("name").text(), entry.line};
   if (rule.name.size() > targets::kLongestName)
@@ -96,7 +89,7 @@ Grant parse_grant(const Node& entry, const Directory& directory) {
   parse_approval(entry, directory, grant);
   if (const Node* limit = entry.find("limit")) grant.limit = parse_limit(*limit);
   if (const Node* reason = entry.find("require_reason")) grant.require_reason = reason->boolean();
-  if (const Node* until = entry.find("until")) grant.until = parse_until(*until);
+  if (const Node* until = entry.find("until")) grant.until = until->time();
   if (const Node* images = entry.find("images")) {
     for (const Node& word : images->words()) grant.images.push_back(parse_image_source(word));
   }

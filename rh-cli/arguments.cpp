@@ -99,6 +99,22 @@ Status check_flags(const Scan& found, const Command* command) {
   return kOk;
 }
 
+// `--yes` is a plain flag in most tools. Here it takes the name, so the error shows this command with it.
+Status check_yes(const Words& arguments) {
+  const auto yes = std::ranges::find(arguments, "--yes");
+  if (yes == arguments.end() || (yes + 1 != arguments.end() && !yes[1].starts_with('-'))) return kOk;
+  Words others(arguments.begin(), yes);
+  others.insert(others.end(), yes + 1, arguments.end());
+  const Words words = scan(others, Until::end).words;
+  const Command* command = find_command(words);
+  if (command == nullptr || !lists(command->flags, "yes")) return kOk;
+  const bool names_it = words.size() > 1 && command->section != Section::approval;
+  for (std::string& word : others) word = for_a_shell(text::mask_url_secrets(word));
+  return error(ErrorKind::usage, "--yes needs the target's name")
+      .advise("run `rackhands {} --yes {}`", text::join(others, " "),
+              names_it ? for_a_shell(text::mask_url_secrets(words[1])) : "NAME");
+}
+
 std::ptrdiff_t words_in(const Command& command) {
   return std::ranges::count(command.name, ' ') + 1;
 }
@@ -148,6 +164,7 @@ Status parse_arguments(const Words& arguments, Call& call) {
   for (const auto& [name, values] : found.values) {
     for (const std::string& value : values) call.options.add(name, flags.at(name).value.empty() ? "" : value);
   }
+  if (Status named = check_yes(arguments); !named) return named;
   if (found.problem) return *found.problem;
   for (const std::string& word : arguments) {
     const auto flag = word.starts_with("--") ? flags.find(word.substr(2, word.find('=') - 2)) : flags.end();

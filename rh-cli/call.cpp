@@ -24,6 +24,10 @@ Format Call::format() const {
   return chosen.value_or(options.has("json") ? Format::json : Format::table);
 }
 
+bool Call::nagios() const {
+  return parse_enum<Format>(options.get("format").value_or("")) == Format::nagios;
+}
+
 bool Call::json() const {
   return options.has("json") || parse_enum<Format>(options.get("format").value_or("")) == Format::json;
 }
@@ -77,6 +81,14 @@ void Call::reject_choice(const std::string& flag, const std::string& word,
 std::string in_quotes(std::string_view word) {
   constexpr std::size_t kLongestQuote = 80;
   return "'" + text::printable(text::mask_url_secrets(word), kLongestQuote) + "'";
+}
+
+std::string for_a_shell(const std::string& word) {
+  const bool is_plain = std::ranges::all_of(word, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("/._-").find(static_cast<char>(letter)) != std::string_view::npos;
+  });
+  return is_plain ? word : "'" + text::replace_all(word, "'", R"('\'')") + "'";
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -21,7 +21,7 @@ enum class Exit {
   interrupted = 130
 };
 
-BOOST_DEFINE_ENUM_CLASS(Format, table, json, csv, prometheus)
+BOOST_DEFINE_ENUM_CLASS(Format, table, json, csv, prometheus, nagios)
 
 struct Command;
 
@@ -36,7 +36,8 @@ class Call {
   const launch::Daemons& daemons(launch::Need need);
 
   [[nodiscard]] Format format() const;
-  [[nodiscard]] bool json() const;  // never fails
+  [[nodiscard]] bool json() const;    // never fails
+  [[nodiscard]] bool nagios() const;  // never fails
   [[nodiscard]] bool verbose() const { return options.has("verbose"); }
 
   // Each gives nothing for a flag that is absent, and fails on a value that does not fit.
@@ -62,7 +63,8 @@ class Call {
 
 // What the user typed, fit for a message: short, and without the credentials of a URL.
 std::string in_quotes(std::string_view word);
-std::string counted(std::size_t count, std::string_view noun);          // "1 error", "2 errors"
+std::string for_a_shell(const std::string& word);               // in a command that is offered for pasting
+std::string counted(std::size_t count, std::string_view noun);  // "1 error", "2 errors"
 std::string some_of(std::vector<std::string> names, std::size_t most);  // "a, b and 7 more"
 
 }  // namespace rh::cli

@@ -35,6 +35,12 @@ Command command_for(const readings::Read& read) {
                                        : kept(text::join(filter.choices, "|"));
     command.flags.push_back({kept(flag_for(filter)), value, filter.flag_help});
   }
+  if (read.name == readings::Firmware::kName) {
+    command.flags.insert(
+        command.flags.end(),
+        {{"baseline", "FILE", "compare with the versions in this file; exit 1 if one differs"},
+         {"print-baseline", "", "print such a file, with the commonest versions of each model"}});
+  }
   return command;
 }
 
@@ -159,6 +165,9 @@ std::vector<Command> other_commands() {
     {"apply", Section::review, {"DIR"}, "As root: check, compare and install DIR's files, and restart",
      {{"dry-run", "", "check and compare, and change nothing"}}, {"apply new --dry-run", "apply new"}, run_apply},
 
+    {"import", Section::other, {"csv|netbox|ansible FILE"}, "Print a targets.yaml for the machines of an inventory",
+     {{"address-var", "VAR", "the Ansible variable with the BMC's address (default bmc_address)"}},
+     {"import csv rack7.csv --user monitor", "import ansible inventory.json --address-var ilo_host"}, run_import},
     {"doctor", Section::other, {"[T...]", "NAME --control"}, "Check the set-up step by step, and say how to fix it",
      {{"control", "", "also log in with the account that writes; it changes nothing"}},
      {"doctor", "doctor db-01 --control"}, run_doctor},
@@ -203,7 +212,7 @@ const std::vector<Command>& commands() {
 const std::vector<Flag>& global_flags() {
   static const std::vector<Flag> table = [] {
     std::vector<Flag> flags{{"json", "", "print JSON"},
-                            {"format", "table|json|csv|prometheus", "print a read in this form"},
+                            {"format", "table|json|csv|prometheus|nagios", "print a read in this form"},
                             {"via", "redfish|ipmi", "use only this protocol"},
                             {"parallel", "N", "read this many BMCs at once"},
                             {"verbose", "", "show problems' ids, trace each request, and fold no warnings"}};

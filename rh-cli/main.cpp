@@ -5,6 +5,7 @@
 #include "rh-cli/commands.hpp"
 #include "rh-cli/commands/help.hpp"
 #include "rh-cli/commands/write.hpp"
+#include "rh-cli/output/nagios.hpp"
 #include "rh-cli/shell/console.hpp"
 #include "rh-cli/shell/interrupt.hpp"
 
@@ -29,12 +30,14 @@ Exit run(const std::vector<std::string>& arguments, Call& call) {
 
 Exit finish(const Call& call, const Result<Exit>& ended) {
   if (!ended && is_write(call)) return report_unsent(call, ended.error());
+  if (!ended && call.nagios()) return print_nagios(ended.error());
   if (!ended) {
     say(Label::error, ended.error().message());
     return ended.error().kind == ErrorKind::cancelled ? Exit::interrupted : Exit::error;
   }
   const auto lost = output_problem();
   if (lost) say(Label::error, *lost);
+  if (lost && call.nagios()) return kNagiosUnknown;
   // The exit code of a write says what happened to the machine, whatever became of the output.
   return lost && !is_write(call) ? Exit::error : *ended;
 }

@@ -11,7 +11,7 @@ constexpr std::size_t kLongestFrontEnd = 32;
 void list_targets(wire::Call& incoming, const Call& call, const Rules& rules, const Context& context) {
   const ClassSet enabled = parse_classes(call.request.allow);
   const auto freezes = attempt([&] { return load_freezes(context); });
-  const targets::Selection selection = select(rules.fleet, call.request.targets);
+  const targets::Selection selection = select_by_patterns(rules.fleet, call.request.targets);
   const auto warn = [&](const std::string& target, const Error& warning) {
     incoming.emit(
         calls::Event{.remark = calls::Remark{calls::RemarkKind::warning, target, warning.message()}});

@@ -14,13 +14,15 @@ using readings::Read;
 
 constexpr std::int64_t kMostCounted = 10'000;
 constexpr std::string_view kDrift = json::key<&readings::Firmware::Filters::drift>;
+constexpr std::string_view kSummary = json::key<&readings::Sensors::Filters::summary>;
+constexpr std::string_view kProblems = json::key<&readings::HealthReport::Filters::problems>;
 
 std::string argument_for(const Filter& filter) {
   return std::string(filter.required_as.empty() ? filter.name : filter.required_as);
 }
 
 std::vector<Parameter> parameters_of(const Read& read) {
-  std::vector<Parameter> parameters{{"target", "A name, tag:NAME or all."},
+  std::vector<Parameter> parameters{{"target", "A name, db-* or tag:X."},
                                     {.name = "targets", .type = Type::array}};
   if (read.needs_target) parameters[0] = {.name = "target", .required = true};
   for (const Filter& filter : read.filters) {
@@ -79,6 +81,7 @@ class Sheets {
 
   void take(const client::Entry& entry) {
     Sheet sheet(entry, counted_);
+    if (keeps_entries) entries.push_back(entry);
     if (bytes_ + sheet.bytes > limits::kReadingBytes) {
       sheet = Sheet({.target = entry.target,
                      .via = entry.via,
@@ -103,6 +106,9 @@ class Sheets {
     }
     return sheets;
   }
+
+  bool keeps_entries = false;  // for a total, where they are small
+  std::vector<client::Entry> entries;
 
  private:
   std::string_view counted_;
@@ -152,11 +158,17 @@ ToolResult run_read(const Backend& backend, Pages& pages, const Read& read, cons
   const bool drift = arguments[kDrift].is_true();
   const std::string_view counted = drift ? json::key<&OwnDrift::model> : read.tool.counted;
   Sheets sheets(counted);
+  sheets.keeps_entries = arguments[kSummary].is_true();
   const client::Reading reading = (drift ? read_drift_into : read_into)(sheets, backend, request, call);
   if (reading.entries.empty() && reading.cut_short) return ToolResult::failed(for_model(*reading.cut_short));
   std::vector<std::string> warnings;
   Snapshot snapshot(sheets.in_order(reading, warnings));
   Value summary = snapshot.summary(counted);
+  if (sheets.keeps_entries) {
+    sheets.entries.resize(reading.entries.size());  // those that never came lack their figures too
+    summary.set("total", read.summary_layout.total(client::outcomes_of(sheets.entries)));
+  }
+  if (read.layout.style.is_verdict && arguments[kProblems].is_true()) snapshot.hide_ok();
   return pages.first({std::string(read.tool.name), arguments, started, std::move(summary),
                       std::move(warnings), std::move(snapshot)});
 }

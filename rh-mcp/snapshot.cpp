@@ -122,6 +122,10 @@ Snapshot::Snapshot(std::vector<Sheet> sheets) : sheets_(std::move(sheets)) {
   });
 }
 
+void Snapshot::hide_ok() {
+  std::erase_if(rows_, [&](const Row& row) { return sheets_[row.sheet].counted_as == name_of(Health::ok); });
+}
+
 Value Snapshot::entry(std::size_t sheet_index, const std::vector<const Sheet::Item*>& items) const {
   const Sheet& sheet = sheets_[sheet_index];
   auto entry = json::parse_as<client::ShownEntry>(sheet.head).or_throw();

@@ -55,6 +55,8 @@ class Snapshot {
  public:
   explicit Snapshot(std::vector<Sheet> sheets);
 
+  void hide_ok();  // leaves the machines that are OK out of the pages, but not of the summary
+
   // At least one row, unless there is none: one that is too large by itself is shortened, and says so.
   [[nodiscard]] Page page(PageRequest request) const;
   [[nodiscard]] json::Value summary(std::string_view counted) const;

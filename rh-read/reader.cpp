@@ -193,7 +193,7 @@ void Reader::read(wire::Call& caller, const Request& request) {
   json::expect(parallel > 0 && allowed.count() > 0, "each of parallel and budget_ms",
                "a whole number above 0");
   const Deadline budget = caller.deadline(allowed);
-  const targets::Selection chosen = select(fleet_, request.targets);
+  const targets::Selection chosen = select_by_patterns(fleet_, request.targets);
   const bool for_gate = request.call == calls::ReaderCall::standings;  // which takes only small frames
   if (!for_gate) caller.emit(calls::Event{.names = chosen.names()});
   for (std::size_t i = 0; i < chosen.misses.size(); ++i)

@@ -1,54 +1,20 @@
 #include "rh-read/reads.hpp"
 
-#include <algorithm>
-
-#include "common/base/crypto.hpp"
+#include "rh-read/summary.hpp"
+#include "rh-read/verdict.hpp"
 
 namespace rh::reader {
 namespace {
 
-using readings::Health;
 using targets::Target;
 
-void apply_ignore(const Target& target, readings::Problem& problem) {
-  if (!target.ignore.contains(problem.part)) return;
-  std::vector<std::string> counted;
-  for (const HealthPart part : problem.also_hides) {
-    if (!target.ignore.contains(part)) counted.emplace_back(name_of(part));
-  }
-  problem.ignored = counted.empty();
-  if (!problem.ignored)
-    problem.detail += fmt::format("; this also hides {}, which `ignore:` does not name", text::join(counted));
-}
-
-// Operators keep ids in their files, so what goes into one must not change between releases.
-void give_ids(std::vector<readings::Problem>& problems) {
-  constexpr std::size_t kDigits = 6;
-  std::map<std::string, int> uses;
-  std::set<std::string> taken;
-  for (readings::Problem& problem : problems) {
-    const std::string words =
-        fmt::format("{}\n{}\n{}\n{}", name_of(problem.part), is_alarm(problem.health),
-                    problem.origin.empty() ? problem.component : problem.origin, problem.serial.value_or(""));
-    while (problem.id.empty() || !taken.insert(problem.id).second)
-      problem.id = sha256_hex(fmt::format("{}\n{}", words, uses[words]++)).substr(0, kDigits);
-  }
-}
-
-// What the target's own settings add to a driver's findings.
+// What is added to the findings of either driver.
 void finish(readings::HealthReport& report, const Target& target) {
-  if (report.limited) {
-    report.notes.emplace_back(
-        "IPMI shows sensors and fault lights only, so a failed drive, card or module can go unseen");
-  }
-  report.overall = Health::ok;
-  give_ids(report.problems);
-  for (readings::Problem& problem : report.problems) {
-    apply_ignore(target, problem);
-    if (!problem.ignored) report.overall = worst(report.overall, problem.health);
-  }
-  std::ranges::stable_sort(report.problems, std::greater(),
-                           [](const readings::Problem& one) { return std::pair(!one.ignored, one.health); });
+  pass_verdict(report, target);
+}
+
+void finish(readings::Sensors& found, const Target& /*target*/) {
+  summarise(found);
 }
 
 void finish(readings::Inventory& found, const Target& target) {
@@ -79,7 +45,7 @@ Read read_of(const json::Value& options) {
     if (asked == json::encode(Filters{}).dump()) return whole;
     whole.narrow = [filters](json::Value data) {
       auto found = json::decode<Data>(std::move(data));
-      found.keep(filters);
+      if constexpr (requires { found.keep(filters); }) found.keep(filters);
       return json::encode(std::move(found));
     };
     return whole;

@@ -18,6 +18,21 @@ constexpr auto names_of(HttpMethod /*tag*/) {
   return name_list("GET", "POST", "PATCH", "DELETE");
 }
 
+// Health and severity, from best to worst.
+enum class Health { ok, unknown, warning, critical };
+constexpr auto names_of(Health /*tag*/) {
+  return name_list("OK", "Unknown", "Warning", "Critical");
+}
+
+constexpr Health worst(Health a, Health b) {
+  return a < b ? b : a;
+}
+
+// Whether the BMC itself says that something is wrong.
+constexpr bool is_alarm(Health health) {
+  return health >= Health::warning;
+}
+
 // What a target's `ignore:` can name.
 BOOST_DEFINE_ENUM_CLASS(HealthPart, system, chassis, fans, temperatures, voltages, power, leaks, storage,
                         processors, memory, faults, pcie, network, batteries)

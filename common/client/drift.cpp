@@ -21,15 +21,6 @@ struct Model {
       if (!version.empty()) versions[component_of(item)][entry.target].insert(version);
     }
   }
-
-  // Dell ends a network port's name with its MAC address, which no other machine shares.
-  static std::string component_of(const readings::FirmwareItem& item) {
-    const std::string name = item.name.value_or(item.id.value_or("unnamed"));
-    const std::size_t dash = name.rfind(" - ");
-    const std::string_view tail = dash == std::string::npos ? "" : std::string_view(name).substr(dash + 3);
-    const bool is_mac = tail.size() == 17 && std::ranges::count(tail, ':') == 5;
-    return is_mac ? name.substr(0, dash) : name;
-  }
 };
 
 // Empty when the machines that list the component agree.
@@ -52,6 +43,15 @@ std::vector<HeldVersion> differing_versions(const Names& targets,
   return versions;
 }
 
+Result<std::string> model_of(const Entry* inventory) {
+  if (inventory != nullptr && inventory->error) return *inventory->error;
+  const std::string model =
+      inventory == nullptr ? "" : json::decode<readings::Inventory>(inventory->data).model.value_or("");
+  if (model.empty())
+    return Error{ErrorKind::unsupported, "its BMC names no model, so it is compared with no other machine"};
+  return model;
+}
+
 ModelDrift describe(const std::string& name, const Model& model) {
   ModelDrift found{name, model.targets};
   for (const auto& [component, by_target] : model.versions) {
@@ -62,25 +62,34 @@ ModelDrift describe(const std::string& name, const Model& model) {
   return found;
 }
 
-Result<std::string> model_of(const Entry* inventory) {
-  if (inventory != nullptr && inventory->error) return *inventory->error;
-  const std::string model =
-      inventory == nullptr ? "" : json::decode<readings::Inventory>(inventory->data).model.value_or("");
-  if (model.empty())
-    return Error{ErrorKind::unsupported, "its BMC names no model, so it is compared with no other machine"};
-  return model;
-}
-
 }  // namespace
 
-std::vector<ModelDrift> firmware_drift(const std::vector<Entry>& inventory, std::vector<Entry>& firmware) {
+// Dell ends a network port's name with its MAC address, which no other machine shares.
+std::string component_of(const readings::FirmwareItem& item) {
+  const std::string name = item.name.value_or(item.id.value_or("unnamed"));
+  const std::size_t dash = name.rfind(" - ");
+  const std::string_view tail = dash == std::string::npos ? "" : std::string_view(name).substr(dash + 3);
+  const bool is_mac = tail.size() == 17 && std::ranges::count(tail, ':') == 5;
+  return is_mac ? name.substr(0, dash) : name;
+}
+
+std::vector<Text> models_of(const std::vector<Entry>& inventory, std::vector<Entry>& firmware) {
   std::map<std::string, const Entry*> inventory_of;
   for (const Entry& entry : inventory) inventory_of[entry.target] = &entry;
-  std::map<std::string, Model> models;
+  std::vector<Text> models;
   for (Entry& entry : firmware) {
-    if (entry.error) continue;
-    const Result<std::string> model = model_of(inventory_of[entry.target]);
-    model ? models[*model].add(entry) : void(entry.error = model.error());
+    const Result<std::string> model = entry.error ? *entry.error : model_of(inventory_of[entry.target]);
+    if (!model) entry.error = model.error();
+    models.push_back(model ? Text(*model) : std::nullopt);
+  }
+  return models;
+}
+
+std::vector<ModelDrift> firmware_drift(const std::vector<Entry>& inventory, std::vector<Entry>& firmware) {
+  const std::vector<Text> names = models_of(inventory, firmware);
+  std::map<std::string, Model> models;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (const Text& name = names[i]) models[*name].add(firmware[i]);
   }
   std::vector<ModelDrift> described;
   described.reserve(models.size());

@@ -26,8 +26,11 @@ struct ModelDrift {
 };
 RH_FIELDS(ModelDrift, model, targets, compared, drift)
 
-// Takes an `inventory` and a `firmware` read of the same targets. An entry of the second that cannot be
+std::string component_of(const readings::FirmwareItem& item);  // the name that machines of one model share
+
+// Each takes an `inventory` and a `firmware` read of the same targets. An entry of the second that cannot be
 // compared gets the error that says why, so that it does not pass for one with no drift.
+std::vector<Text> models_of(const std::vector<Entry>& inventory, std::vector<Entry>& firmware);
 std::vector<ModelDrift> firmware_drift(const std::vector<Entry>& inventory, std::vector<Entry>& firmware);
 
 }  // namespace rh::client

@@ -135,4 +135,12 @@ Reading list_targets(const wire::DaemonClient& gate, const std::vector<std::stri
   return Collector(listener).run(gate, request, deadline);
 }
 
+std::vector<readings::Outcome> outcomes_of(const std::vector<Entry>& entries) {
+  std::vector<readings::Outcome> outcomes;
+  outcomes.reserve(entries.size());
+  for (const Entry& entry : entries)
+    outcomes.push_back({&entry.data, entry.error ? std::optional(entry.error->kind) : std::nullopt});
+  return outcomes;
+}
+
 }  // namespace rh::client

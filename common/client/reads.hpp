@@ -70,4 +70,6 @@ Result<Data> read_one(const wire::DaemonClient& reader, const std::string& targe
 Reading list_targets(const wire::DaemonClient& gate, const std::vector<std::string>& targets,
                      const ClassSet& allow, Deadline deadline, const ReadListener& listener = {});
 
+std::vector<readings::Outcome> outcomes_of(const std::vector<Entry>& entries);
+
 }  // namespace rh::client

@@ -15,6 +15,7 @@ namespace {
 using Poco::Net::Context;
 using Poco::Net::SecureStreamSocket;
 
+constexpr const char* kFipsCurves = "P-256:P-384:P-521";
 // A BMC that keeps its ticket keys across a new certificate must show that certificate within this time.
 constexpr std::chrono::hours kResumedFor{1};
 
@@ -37,12 +38,14 @@ Context::Ptr make_context(TlsVersions versions) {
   Context::Params params;
   params.verificationMode = Context::VERIFY_NONE;  // Connection::open judges the chain, on every connection
   params.loadDefaultCAs = false;
-  params.ecdhCurve = "X25519:P-256:P-384:P-521";  // POCO's default starts with X448, at four times the cost
+  params.ecdhCurve = kFipsCurves;
   params.cipherList =
       legacy ? "ALL:!aNULL:!eNULL:!PSK:!SRP:@SECLEVEL=0" : "HIGH:!aNULL:!PSK:!SRP:@SECLEVEL=2";
   Context::Ptr context(new Context(Context::TLS_CLIENT_USE, params));
   context->enableExtendedCertificateVerification(false);
   SSL_CTX* raw = context->sslContext();
+  // The cheapest first. Where OpenSSL lacks it, as in FIPS mode, this fails and leaves the list as it was.
+  SSL_CTX_set1_groups_list(raw, fmt::format("X25519:{}", kFipsCurves).c_str());
   SSL_CTX_set_min_proto_version(raw, legacy ? TLS1_VERSION : TLS1_2_VERSION);
   SSL_CTX_set_options(raw, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF |
                                (legacy ? SSL_OP_LEGACY_SERVER_CONNECT : 0));

@@ -1,1 +1,1 @@
-rh_library(launch rh_calls rh_options)
+rh_library(launch rh_calls rh_options rh_writes)

@@ -5,6 +5,7 @@
 #include "common/base/file.hpp"
 #include "common/json/json.hpp"
 #include "common/targets/places.hpp"
+#include "common/writes/writes.hpp"
 
 namespace rh::launch {
 namespace {
@@ -58,6 +59,21 @@ void choose_mode(const Options& options, Setup& setup) {
   if (setup.config_path.starts_with("~/")) setup.config_path = resolve_path(setup.config_path);
 }
 
+// Some commands are not named as their class is.
+ClassSet classes_allowed(const Options& options) {
+  const std::vector<std::string> words =
+      options.has("allow") ? options.all("allow") : std::vector{environment("RACKHANDS_ALLOW").value_or("")};
+  for (const std::string& word : text::split(text::join(words, ","), ',')) {
+    for (const WriteClass one : values_of<WriteClass>()) {
+      const std::string_view command = writes::offer_of(one).command;
+      if (command != name_of(one) && text::iequals(text::trim(word), command))
+        fail(error(ErrorKind::usage, "'{}' is a command, not a write class", command)
+                 .advise("use `--allow {}`", name_of(one)));
+    }
+  }
+  return parse_classes(words);
+}
+
 }  // namespace
 
 Setup Setup::choose(const Options& options) {
@@ -65,8 +81,7 @@ Setup Setup::choose(const Options& options) {
               .audit_log = options.get("audit-log"),
               .token_lifetime = options.get("token-lifetime")};
   choose_mode(options, setup);
-  setup.allow = parse_classes(
-      options.has("allow") ? options.all("allow") : std::vector{environment("RACKHANDS_ALLOW").value_or("")});
+  setup.allow = classes_allowed(options);
   for (const std::string_view flag : kOneOffFlags) {
     if (!setup.one_off && options.has(std::string(flag))) {
       fail(error(ErrorKind::usage, "--{} goes with --host or --ipmi", flag)

@@ -75,10 +75,17 @@ struct Line {
   Health rank = Health::ok;  // the worst come first in a table
 };
 
+// What came of one target's read.
+struct Outcome {
+  const json::Value* data;
+  std::optional<ErrorKind> failure;
+};
+
 struct Layout {
   std::vector<Column> columns;
   TableStyle style;
   std::function<std::vector<Line>(const json::Value& data)> lines;
+  std::string (*total)(const std::vector<Outcome>&) = nullptr;  // a line under the table of a fleet
 };
 
 }  // namespace rh::readings

@@ -66,6 +66,7 @@ struct Read {
   bool needs_target = false;       // it is about one machine, so its tool takes no list and has no default
   bool object_when_alone = false;  // --json gives no list when the words name one target
   Layout layout;
+  Layout summary_layout;  // for a read with the filter `summary`
   // Derived from the struct.
   void (*metrics)(Metrics&, const json::Value& data) = nullptr;
   std::string_view name;

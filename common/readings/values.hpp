@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/terms.hpp"
 #include "common/json/fields.hpp"
 
 namespace rh::readings {
@@ -13,19 +14,8 @@ using MaybeBool = std::optional<bool>;
 using Words = std::vector<std::string>;
 using Notes = Sparse<Words>;  // what could not be read
 
-// Health and severity, from best to worst.
-enum class Health { ok, unknown, warning, critical };
-constexpr auto names_of(Health /*tag*/) {
-  return name_list("OK", "Unknown", "Warning", "Critical");
-}
-
-constexpr Health worst(Health a, Health b) {
-  return std::max(a, b);
-}
-
-// Whether the BMC itself says that something is wrong.
-constexpr bool is_alarm(Health health) {
-  return health >= Health::warning;
-}
+using rh::Health;
+using rh::is_alarm;
+using rh::worst;
 
 }  // namespace rh::readings

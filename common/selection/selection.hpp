@@ -17,5 +17,8 @@ struct Selection {
 
 // Names, ranges such as db-[01-12], tag:NAME and all. No word at all means all.
 Selection select(const Fleet& fleet, const std::vector<std::string>& words);
+// For reads: also patterns with `*`, `&WORD` (only those also in it) and `!WORD` (none of those). Fails when
+// such a word matches nothing, or no target is left.
+Selection select_by_patterns(const Fleet& fleet, const std::vector<std::string>& words);
 
 }  // namespace rh::targets

@@ -131,6 +131,20 @@ void parse_tls(Layers keys, Target& target) {
   target.tls_legacy = keys.flag("tls_legacy");
 }
 
+Acknowledgement parse_acknowledgement(const Node& entry) {
+  entry.expect_keys({"problem", "health", "until", "reason"});
+  Acknowledgement known{text::lower(entry.required("problem").text()),
+                        entry.required("health").choice<Health>(), entry.required("until").time(),
+                        entry.required("reason").text(), entry.where()};
+  if (known.problem.size() != kProblemIdDigits ||
+      known.problem.find_first_not_of("0123456789abcdef") != std::string::npos)
+    fail(entry.mistake("'{}' is not a problem's id", known.problem)
+             .advise("`rackhands health -v` shows each"));
+  if (known.health == Health::ok)
+    fail(entry.mistake("no problem is OK").advise("give the health that it has"));
+  return known;
+}
+
 // All of a target but its name and addresses.
 Target parse_settings(Layers keys, Mode mode) {
   Target target{.where = keys.own->where()};
@@ -141,7 +155,13 @@ Target parse_settings(Layers keys, Mode mode) {
   }
   for (const Node& word : keys.words("allow"))
     target.allow.merge(word.or_reject(attempt([name = word.text()] { return parse_classes({name}); })));
-  for (const Node& part : keys.words("ignore")) target.ignore.insert(part.choice<HealthPart>());
+  for (const Node& entry : keys.words("ignore")) {
+    if (entry.kind == Node::Kind::map) {
+      target.acknowledged.push_back(parse_acknowledgement(entry));
+    } else {
+      target.ignore.insert(entry.choice<HealthPart>());
+    }
+  }
   target.account = parse_account(keys, *keys.own, mode == Mode::local);
   target.control = parse_control(keys);
   if (target.control && !target.control->ipmi_key_file)

@@ -30,6 +30,17 @@ struct Account {
   std::optional<std::string> ipmi_key_file;
 };
 
+inline constexpr std::size_t kProblemIdDigits = 6;
+
+// One known problem, which does not count until that time or until it is worse.
+struct Acknowledgement {
+  std::string problem;  // its id
+  Health health;
+  Time until;
+  std::string reason;
+  std::string where;
+};
+
 struct Target {
   std::string name;
   std::string where;
@@ -52,6 +63,7 @@ struct Target {
   Duration timeout = std::chrono::seconds(20);  // per request
   Duration wait_timeout = std::chrono::minutes(30);
   std::set<HealthPart> ignore;
+  std::vector<Acknowledgement> acknowledged;
 
   [[nodiscard]] Duration deadline() const { return 3 * timeout; }  // for all of one read
   [[nodiscard]] bool unverified() const { return redfish && (insecure || !redfish->tls); }

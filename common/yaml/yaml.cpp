@@ -192,6 +192,13 @@ bool Node::boolean() const {
   fail(mistake("{} must be true or false, not '{}'", key, text()));
 }
 
+Time Node::time() const {
+  const auto parsed = parse_time(text());
+  if (!parsed || parsed->zone_assumed)
+    fail(mistake("{} must be a time with its zone, such as 2027-01-15T18:00:00Z", key));
+  return parsed->time;
+}
+
 Duration Node::duration(Duration longest) const {
   const auto value = parse_duration(text());
   if (!value || *value <= Duration::zero() || *value > longest) {

@@ -46,6 +46,7 @@ struct Node {
   [[nodiscard]] std::vector<Node> words() const;        // a list of scalars, or one scalar with commas
   [[nodiscard]] std::string text() const;               // trimmed, not empty, one line
   [[nodiscard]] bool boolean() const;
+  [[nodiscard]] Time time() const;
   [[nodiscard]] Duration duration(Duration longest) const;
   template <NamedEnum E>
   [[nodiscard]] E choice() const {

@@ -18,12 +18,18 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "The BMC of {{ $labels.target }} cannot be read"}
       - alert: TemperatureNearLimit
-        expr: rackhands_sensor_celsius > rackhands_sensor_upper_critical_celsius - 3
+        expr: >-
+          rackhands_sensor_celsius > rackhands_sensor_upper_critical_celsius - 3
+          unless on (target, name) label_replace(
+            rackhands_health_acknowledged_until_timestamp_seconds{part="temperatures"}, "name", "$1", "component", "(.*)")
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.name }} on {{ $labels.target }} is at {{ $value }} C"}
       - alert: DriveWearingOut
-        expr: rackhands_drive_life_left_ratio < 0.1 or rackhands_drive_failure_predicted == 1
+        expr: >-
+          (rackhands_drive_life_left_ratio < 0.1 or rackhands_drive_failure_predicted == 1)
+          unless on (target, controller, id) (
+            rackhands_drive_info and on (target, serial) rackhands_health_acknowledged_until_timestamp_seconds{serial!=""})
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Replace {{ $labels.name }} on {{ $labels.target }}"}

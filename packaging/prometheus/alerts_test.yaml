@@ -37,6 +37,29 @@ tests:
           - {labels: '{alertname="RackhandsMetricsMissing"}', value: 1}
           - {labels: '{alertname="RackhandsMetricsStale"}', value: 1}
 
+  - name: an acknowledged part is quiet, and its neighbour is not
+    interval: 1m
+    input_series:
+      - {series: 'rackhands_up{instance="a",target="db-01",read="health"}', values: 1+0x30}
+      - {series: 'rackhands_drive_failure_predicted{target="db-01",id="0",name="known"}', values: 1+0x30}
+      - {series: 'rackhands_drive_failure_predicted{target="db-01",id="1",name="new drive"}', values: 1+0x30}
+      - {series: 'rackhands_drive_info{target="db-01",id="0",serial="S0"}', values: 1+0x30}
+      - {series: 'rackhands_drive_info{target="db-01",id="1"}', values: 1+0x30}
+      - {series: 'rackhands_sensor_celsius{target="db-01",name="Inlet"}', values: 43+0x30}
+      - {series: 'rackhands_sensor_upper_critical_celsius{target="db-01",name="Inlet"}', values: 42+0x30}
+      - {series: 'rackhands_sensor_celsius{target="db-01",name="CPU"}', values: 99+0x30}
+      - {series: 'rackhands_sensor_upper_critical_celsius{target="db-01",name="CPU"}', values: 95+0x30}
+      - series: 'rackhands_health_acknowledged_until_timestamp_seconds{target="db-01",part="storage",serial="S0"}'
+        values: 9999+0x30
+      - series: 'rackhands_health_acknowledged_until_timestamp_seconds{target="db-01",part="temperatures",component="Inlet"}'
+        values: 9999+0x30
+    promql_expr_test:
+      - expr: count by (alertname, name) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="DriveWearingOut",name="new drive"}', value: 1}
+          - {labels: '{alertname="TemperatureNearLimit",name="CPU"}', value: 1}
+
   - name: no metrics at all
     interval: 1m
     input_series: []

@@ -6,6 +6,7 @@
 namespace rh::cli {
 
 Exit run_drift(Call& call);
+Exit run_baseline(Call& call);
 Exit run_report(Call& call);
 Exit run_task(Call& call);
 Exit run_pin(Call& call);
@@ -30,6 +31,7 @@ Exit run_policy_matrix(Call& call);
 Exit run_policy_diff(Call& call);
 Exit run_apply(Call& call);
 
+Exit run_import(Call& call);
 Exit run_doctor(Call& call);
 Exit run_capture(Call& call);
 Exit run_vendors(Call& call);

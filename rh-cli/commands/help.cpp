@@ -13,7 +13,8 @@ constexpr std::size_t kPageWidth = 80;
 constexpr std::size_t kCommandIndent = 19;
 constexpr std::size_t kFlagIndent = 28;
 constexpr std::string_view kTargets =
-    "T is a name, a range such as 'db-[01-12]', tag:NAME, or all, the default.\n";
+    "T is a name, a range such as 'db-[01-12]', a pattern such as 'db-*', tag:NAME, or all, the default.\n"
+    "'!T' leaves out T, and '&T' keeps only what is also in T.\n";
 
 std::string item(std::string_view term, std::string_view meaning, std::size_t indent) {
   std::string out = "  " + std::string(term);

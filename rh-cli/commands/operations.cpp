@@ -34,6 +34,27 @@ Words::const_iterator end_of_targets(const Call& call) {
       words, [&](const std::string& word) { return bool(plan::parse_action(*call.command->writes, word)); });
 }
 
+// What other tools call the power actions.
+std::optional<Action> meant_by(const Call& call, const std::string& word) {
+  static const std::map<std::string, Action> kOtherWords{
+      {"reboot", Action::restart},   {"reset", Action::force_restart},
+      {"shutdown", Action::off},     {"soft", Action::off},
+      {"stop", Action::off},         {"poweroff", Action::off},
+      {"start", Action::on},         {"poweron", Action::on},
+      {"powercycle", Action::cycle}, {"diag", Action::nmi}};
+  const auto found = kOtherWords.find(text::lower(word));
+  return call.command->writes == WriteClass::power && found != kOtherWords.end()
+             ? std::optional(found->second)
+             : std::nullopt;
+}
+
+// Nothing unless the words are a name and such an action.
+Text right_command(const Call& call) {
+  const auto meant = call.words.size() == 2 ? meant_by(call, call.words[1]) : std::nullopt;
+  if (!meant) return std::nullopt;
+  return fmt::format("rackhands --allow power power {} {}", for_a_shell(call.words[0]), word_of(*meant));
+}
+
 Action action_given(Call& call) {
   const Words& words = call.words;
   const WriteClass write_class = call.command->writes.value();
@@ -48,6 +69,9 @@ Action action_given(Call& call) {
   }
   const auto word = end_of_targets(call);
   if (word == words.end() && words.size() < 2) call.reject("the action is missing");
+  if (const Text right = word == words.end() ? right_command(call) : std::nullopt)
+    fail(error(ErrorKind::usage, "{} is not an action of power", in_quotes(words[1]))
+             .advise("run `{}`", *right));
   const Action action =
       plan::parse_action(write_class, word == words.end() ? text::mask_url_secrets(words[1]) : *word)
           .or_throw();
@@ -78,6 +102,10 @@ Exit read_state(Call& call) {
   const Exit exit = present(call, call.command->name, reading);
   const auto& last = reading.entries.empty() ? std::nullopt : reading.entries.back().error;
   if (last && last->kind == ErrorKind::unknown_target) {
+    if (const Text right = right_command(call)) {
+      say(Label::note, fmt::format("this only read; for the change run `{}`", *right));
+      return exit;
+    }
     const std::string flag = action_flag(call);
     say(Label::note, fmt::format("this only read; a change is `rackhands {} NAME {}{}`", call.command->name,
                                  flag.empty() ? "" : "--" + flag + " ",

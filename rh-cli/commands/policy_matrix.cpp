@@ -109,7 +109,7 @@ Exit run_policy_matrix(Call& call) {
   const policy::Policy policy = files.policy(accounts);
   warn_of_unknown_names(files, policy);
   const targets::Fleet fleet = files.setup.fleet();
-  const targets::Selection chosen = select(fleet, call.words);
+  const targets::Selection chosen = select_by_patterns(fleet, call.words);
   if (!chosen.misses.empty()) fail(chosen.misses.front().error);
   const std::vector<Subject> subjects = subjects_of(call, policy, accounts);
   const Inquiry inquiry(policy, fleet.all(), files.setup.mode);

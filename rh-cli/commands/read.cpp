@@ -5,6 +5,7 @@
 #include "rh-cli/commands.hpp"
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/output/layout.hpp"
+#include "rh-cli/output/nagios.hpp"
 #include "rh-cli/output/remarks.hpp"
 #include "rh-cli/shell/interrupt.hpp"
 #include "rh-cli/shell/progress.hpp"
@@ -21,13 +22,14 @@ using client::RemarkKind;
 bool names_one_target(const Call& call, const Reading& reading) {
   if (call.words.size() != 1 || reading.entries.size() != 1) return false;
   const std::string word = text::lower(text::trim(call.words[0]));
-  return word != "all" && !word.starts_with("tag:") && word.find('[') == std::string::npos;
+  const bool is_pattern =
+      word.find_first_of("*&!") != std::string::npos && !text::iequals(word, reading.entries[0].target);
+  return word != "all" && !word.starts_with("tag:") && word.find('[') == std::string::npos && !is_pattern;
 }
 
-void print_entries(const Call& call, const readings::Read& read, const Reading& reading) {
+void print_entries(const std::vector<Entry>& entries, bool alone) {
   json::Array list;
-  for (const Entry& entry : reading.entries) list.push_back(json::encode(client::shown(entry)));
-  const bool alone = read.object_when_alone && names_one_target(call, reading);
+  for (const Entry& entry : entries) list.push_back(json::encode(client::shown(entry)));
   print_json(alone ? std::move(list[0]) : json::Value(std::move(list)));
 }
 
@@ -54,10 +56,25 @@ bool was_cut_short(const Entry& entry, const Reading& reading) {
   return entry.error && reading.cut_short && entry.error->message() == reading.cut_short->message();
 }
 
+bool is_ok(const readings::Layout& layout, const Entry& entry) {
+  return !entry.error && std::ranges::all_of(lines_of(layout, entry), [](const readings::Line& line) {
+    return line.rank == Health::ok;
+  });
+}
+
+// In a verdict, --problems leaves out whole machines.
+std::vector<Entry> all_but_ok(const readings::Layout& layout, const std::vector<Entry>& entries) {
+  std::vector<Entry> others;
+  std::ranges::copy_if(entries, std::back_inserter(others),
+                       [&](const Entry& entry) { return !is_ok(layout, entry); });
+  return others;
+}
+
 }  // namespace
 
 Reading fetch(Call& call, std::string_view what, json::Value options) {
-  std::ignore = call.format();
+  if (call.format() == Format::nagios && call.command->name != readings::HealthReport::kName)
+    fail(error(ErrorKind::usage, "--format nagios is only for health").advise("use table, json or csv here"));
   const client::ReaderRequest request{.what = std::string(what),
                                       .targets = call.words,
                                       .options = std::move(options),
@@ -109,21 +126,32 @@ void print_warnings(const Call& call, const Reading& reading) {
 }
 
 Exit present(const Call& call, std::string_view what, const Reading& reading) {
-  const readings::Read& read = readings::read_named(what);
-  const readings::Layout& layout = read.layout;
+  return present(call, readings::read_named(what), reading);
+}
+
+Exit present(const Call& call, const readings::Read& read, const Reading& reading) {
+  const readings::Layout& layout = call.options.has("summary") ? read.summary_layout : read.layout;
+  const bool hides_ok = layout.style.is_verdict && call.options.has("problems");
+  const std::vector<Entry> others = hides_ok ? all_but_ok(layout, reading.entries) : std::vector<Entry>();
+  const std::vector<Entry>& shown = hides_ok ? others : reading.entries;
   Reading asides{.remarks = {}};
   switch (call.format()) {
     case Format::json:
-      print_entries(call, read, reading);
+      print_entries(shown, read.object_when_alone && names_one_target(call, reading));
       break;
     case Format::csv:
-      print_csv(layout, reading.entries);
+      print_csv(layout, shown);
       break;
     case Format::prometheus:
-      print_metrics(read, reading.entries);
+      print_metrics(read, shown);
       break;
+    case Format::nagios:
+      print_warnings(call, reading);
+      return print_nagios(reading.entries);
     case Format::table:
-      print_table(layout, reading.entries, call.verbose());
+      print_table(layout, shown, reading.entries.size() > 1, call.verbose());
+      if (layout.total != nullptr && (reading.entries.size() > 1 || hides_ok))
+        print(layout.total(client::outcomes_of(reading.entries)) + "\n");
       for (const Entry& entry : reading.entries) {
         if (!entry.error && !layout.style.when_empty.empty() && lines_of(layout, entry).empty())
           asides.remarks.push_back({RemarkKind::notice, entry.target, std::string(layout.style.when_empty)});
@@ -147,6 +175,9 @@ Exit run_read(Call& call, std::string_view what, json::Value options) {
 }
 
 Exit run_plain_read(Call& call) {
+  if (call.options.has("baseline") || call.options.has("print-baseline")) return run_baseline(call);
+  if (call.options.has("summary") && (call.options.has("kind") || call.options.has("problems")))
+    call.reject("--summary goes with no other filter");
   if (call.options.has(std::string(json::key<&readings::Firmware::Filters::drift>))) return run_drift(call);
   const readings::Read& read = readings::read_named(call.command->name);
   json::Value options = json::Object{};
@@ -156,10 +187,8 @@ Exit run_plain_read(Call& call) {
   if (reading.entries.empty())
     fail(error(ErrorKind::config, "there are no targets to check").advise("add one to targets.yaml"));
   const Exit exit = present(call, read.name, reading);
-  const bool all_ok = std::ranges::all_of(reading.entries, [&](const Entry& entry) {
-    return std::ranges::all_of(lines_of(read.layout, entry),
-                               [](const readings::Line& line) { return line.rank == readings::Health::ok; });
-  });
+  const bool all_ok =
+      std::ranges::all_of(reading.entries, [&](const Entry& entry) { return is_ok(read.layout, entry); });
   return exit == Exit::done && !all_ok ? Exit::not_ok : exit;
 }
 

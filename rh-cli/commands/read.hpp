@@ -1,4 +1,4 @@
-// What all reads share: the request, progress, remarks, the four formats and the exit code.
+// What all reads share: the request, progress, remarks, the formats and the exit code.
 #pragma once
 
 #include "common/client/reads.hpp"
@@ -13,6 +13,7 @@ client::Reading fetch(Call& call, std::string_view what, json::Value options = j
 void print_warnings(const Call& call, const client::Reading& reading);
 // Prints the reading in the chosen format, then its asides.
 Exit present(const Call& call, std::string_view what, const client::Reading& reading);
+Exit present(const Call& call, const readings::Read& read, const client::Reading& reading);
 Exit exit_of(const client::Reading& reading);
 
 Exit run_read(Call& call, std::string_view what, json::Value options = json::Object{});

@@ -33,7 +33,7 @@ void print_part(const client::Entry& whole, std::string_view part) {
   const client::Entry entry{.target = whole.target, .via = whole.via, .data = whole.data[part]};
   if (entry.data.is_null()) return print("not read\n");
   const readings::Layout layout = layout_for_ticket(part);
-  lines_of(layout, entry).empty() ? print("none\n") : print_table(layout, {entry}, false);
+  lines_of(layout, entry).empty() ? print("none\n") : print_table(layout, {entry}, /*of_fleet=*/false, false);
   print_notes(entry);
 }
 

@@ -38,15 +38,6 @@ Exit exit_of_unsent(const Error& problem) {
   }
 }
 
-// A task's id is the BMC's text, and is offered for pasting into a shell.
-std::string shell_word(const std::string& word) {
-  const bool is_plain = std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("/._-").find(static_cast<char>(letter)) != std::string_view::npos;
-  });
-  return is_plain ? word : "'" + text::replace_all(word, "'", R"('\'')") + "'";
-}
-
 client::Until until_given(const Call& call, const plan::Operation& operation) {
   const auto word = call.options.get("until");
   if (!word) return client::Until::effect;
@@ -270,7 +261,7 @@ class Write {
       say(exit == Exit::done ? Label::note : Label::warn, plan_.target + ": " + settled.armed);
     if (!settled.task_id.empty() && settled.outcome == Outcome::accepted)
       say(Label::note, fmt::format("follow it with: rackhands task {} {} --wait", plan_.target,
-                                   shell_word(settled.task_id)));
+                                   for_a_shell(settled.task_id)));
     if (const std::string step = next_step(settled, exit); !step.empty()) say(Label::note, step);
     return exit;
   }

@@ -38,10 +38,10 @@ std::vector<readings::Line> lines_of(const Layout& layout, const Entry& entry) {
   return entry.data.is_null() ? std::vector<readings::Line>{} : layout.lines(entry.data);
 }
 
-void print_table(const Layout& layout, const std::vector<Entry>& entries, bool verbose) {
-  const bool as_block = layout.style.block_when_alone && entries.size() == 1;
+void print_table(const Layout& layout, const std::vector<Entry>& entries, bool of_fleet, bool verbose) {
+  const bool as_block = layout.style.block_when_alone && !of_fleet;
   const bool lists_every_target = layout.style.when_empty.empty();
-  const std::size_t target_columns = entries.size() > 1 || lists_every_target ? 1 : 0;
+  const std::size_t target_columns = of_fleet || lists_every_target ? 1 : 0;
   std::vector<std::string> titles(target_columns, "TARGET");
   std::vector<std::size_t> shown;
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
@@ -53,7 +53,7 @@ void print_table(const Layout& layout, const std::vector<Entry>& entries, bool v
   }
   std::multimap<Urgency, Row, std::greater<>> rows;
   for (const Entry& entry : entries) {
-    if (entry.error && entries.size() > 1 && lists_every_target)
+    if (entry.error && of_fleet && lists_every_target)
       rows.emplace(Urgency::unread, Row{{entry.target}, {"not read", Colour::red}});
     for (readings::Line& line : lines_of(layout, entry)) {
       Row& row = rows.emplace(urgency_of(layout, line.rank), Row(target_columns, {entry.target}))->second;

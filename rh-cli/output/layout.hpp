@@ -6,7 +6,8 @@
 
 namespace rh::cli {
 
-void print_table(const readings::Layout& layout, const std::vector<client::Entry>& entries, bool verbose);
+void print_table(const readings::Layout& layout, const std::vector<client::Entry>& entries, bool of_fleet,
+                 bool verbose);
 void print_csv(const readings::Layout& layout, const std::vector<client::Entry>& entries);
 void print_metrics(const readings::Read& read, const std::vector<client::Entry>& entries);
 std::vector<readings::Line> lines_of(const readings::Layout& layout, const client::Entry& entry);

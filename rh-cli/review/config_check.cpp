@@ -55,6 +55,7 @@ class ConfigCheck {
       if (target.ipmi) check_bmc_key(target);
       for (const Error& warning : target.warnings()) findings_.warn(warning.message());
       check_trust(target);
+      check_acknowledgements(target);
       if (!target.allow.empty() && !target.control) {
         findings_.warn(fmt::format("{}: {} allows writes but has no `control:` account, so {}", target.where,
                                    target.name,
@@ -81,6 +82,15 @@ class ConfigCheck {
                       "avoided under the "
                       "other; remove one, or give each its `system:`",
                       target.where, target.name, other->name, other->where));
+    }
+  }
+
+  void check_acknowledgements(const Target& target) {
+    for (const targets::Acknowledgement& known : target.acknowledged) {
+      if (known.until > now() || !run_out_.insert(known.where + known.problem).second) continue;
+      findings_.warn(fmt::format(
+          "{}: the entry for problem {} of {} ran out at {}; remove it, or give it a later `until`",
+          known.where, known.problem, target.name, format_time(known.until)));
     }
   }
 
@@ -148,6 +158,7 @@ class ConfigCheck {
   }
 
   const ReviewedFiles& files_;
+  std::set<std::string> run_out_;  // many targets may share an entry
   bool system_;
   Findings findings_;
   targets::KnownBmcs pins_;

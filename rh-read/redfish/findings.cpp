@@ -4,6 +4,7 @@
 
 #include "rh-read/redfish/limits.hpp"
 #include "rh-read/redfish/machine.hpp"
+#include "rh-read/verdict.hpp"
 
 namespace rh::redfish {
 namespace {
@@ -184,6 +185,15 @@ bool Findings::blame_suspects(const readings::Problem& alarm, const Test& counts
          }) > 0;
 }
 
+// An acknowledged problem explains an alarm, but must not hide a part that the BMC marks beside it.
+void Findings::look_past_acknowledged(const readings::Problem& alarm, const Test& counts) {
+  const auto is_open = [&](const Finding& one) {
+    return counts(one) && !reader::is_acknowledged(one.problem, tree_.target());
+  };
+  if (!explained(alarm.health, is_open))
+    blame_suspects(alarm, [&](const Finding& one) { return counts(one) && is_alarm(one.problem.health); });
+}
+
 bool Findings::is_in_scope(const Finding& finding, const Finding& summary) const {
   const HealthPart kind = summary.problem.part;
   if (finding.problem.part != kind && std::ranges::count(summary.about, finding.problem.part) == 0)
@@ -225,7 +235,7 @@ void Findings::report_if_unexplained(Finding& whole) {
   const auto counted = [&](const Finding& one) {
     return inside(one) && !tree_.target().ignore.contains(one.problem.part);
   };
-  if (explained(problem.health, counted)) return;
+  if (explained(problem.health, counted)) return look_past_acknowledged(problem, counted);
   if (explained(problem.health, inside)) {
     problem.detail = "the BMC gives no cause outside the ignored parts";
   } else if (blame_suspects(problem, counted)) {
@@ -253,8 +263,11 @@ std::vector<readings::Problem> Findings::conclude() && {
   }
   for (Finding& summary : summaries_) {
     const auto in_scope = [&](const Finding& one) { return is_in_scope(one, summary); };
-    if (!explained(summary.problem.health, in_scope) && !blame_suspects(summary.problem, in_scope))
+    if (explained(summary.problem.health, in_scope)) {
+      look_past_acknowledged(summary.problem, in_scope);
+    } else if (!blame_suspects(summary.problem, in_scope)) {
       found_.push_back(std::move(summary));
+    }
   }
   for (auto& [order, whole] : wholes) report_if_unexplained(whole);
   std::vector<readings::Problem> problems;

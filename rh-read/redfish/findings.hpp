@@ -62,6 +62,7 @@ class Findings {
   [[nodiscard]] bool explained(Health health, const Test& counts) const;
   bool blame_part(const Fault& fault, const Finding& whole);
   bool blame_suspects(const readings::Problem& alarm, const Test& counts);
+  void look_past_acknowledged(const readings::Problem& alarm, const Test& counts);
   [[nodiscard]] bool is_in_scope(const Finding& finding, const Finding& summary) const;
   bool report_own_conditions(Finding& whole);
   void report_if_unexplained(Finding& whole);

@@ -207,6 +207,8 @@ Probe consumption_from(const Value& item, std::size_t number, const Surroundings
           .value_or(number == 1 ? "Power consumption" : fmt::format("Power consumption {}", number));
   Probe probe =
       probe_from(item, name, {SensorKind::power, number_of(item["PowerConsumedWatts"]), "W"}, around);
+  probe.sensor.is_whole_draw =
+      number == 1 && !mentions_any(item["PhysicalContext"].text_or(), {"CPU", "GPU", "Memory", "Subsystem"});
   if (is_word(item["Status"]["State"], "Disabled")) {
     probe.sensor.health = Health::unknown;
     probe.sensor.detail.reset();

@@ -3,6 +3,26 @@
 #include "rh-read/redfish/reads.hpp"
 
 namespace rh::redfish {
+namespace {
+
+// The chassis that each hold a host of their own, such as the nodes of a blade.
+readings::Words peers_among(ResourceTree& tree, const std::vector<Resource>& chassis) {
+  for (const std::string_view type : {"Blade", "Sled", "RackMount", "StandAlone"}) {
+    readings::Words peers;
+    std::set<std::string> paths;
+    for (const Resource& one : chassis) {
+      if (is_word(one["ChassisType"], type) && !is_absent(*one)) paths.insert(one.path);
+    }
+    for (const Resource& one : chassis) {
+      if (paths.contains(one.path) && !paths.contains(tree.key(one["Links"]["ContainedBy"])))
+        peers.push_back(one.id());
+    }
+    if (!peers.empty()) return peers;
+  }
+  return {};
+}
+
+}  // namespace
 
 readings::Sensors read(ResourceTree& tree, const Query<readings::Sensors>& /*query*/) {
   const Listing chassis = chassis_of(tree).need();
@@ -22,6 +42,10 @@ readings::Sensors read(ResourceTree& tree, const Query<readings::Sensors>& /*que
       found.notes.push_back(
           fmt::format("{} of chassis {} could not be read: {}", gap.what, one.id(), gap.why));
   }
+  // One host is one machine, however many chassis it spans. A node's is not the enclosure around it.
+  if (machine.systems.members.size() > 1 || tree.target().system)
+    found.peer_chassis = peers_among(tree, chassis.members);
+  found.may_lack_a_peer = !chassis.gaps.empty() || !machine.systems.gaps.empty();
   return found;
 }
 

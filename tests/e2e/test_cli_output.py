@@ -11,6 +11,7 @@ import unicodedata
 
 import pytest
 from rig import MOCKUPS, REPO, Terminal, captures, closed_port
+from rig.reader import DELL_DRIVE, status
 
 THERMAL = "/redfish/v1/Chassis/System.Embedded.1/Thermal"
 BIOS = "/redfish/v1/UpdateService/FirmwareInventory/Installed-159-1.13.2__BIOS.Setup.1-1"
@@ -58,7 +59,9 @@ def test_health_lists_problems_first_and_an_error_wins_the_exit_code(rack, mock,
         rack.add(name, one)
     add_dead()
     result = rack.run("health")
-    rows = [line.split()[:2] for line in result.out.splitlines()]
+    *lines, count = result.out.splitlines()
+    rows = [line.split()[:2] for line in lines]
+    assert count == "1 OK, 1 Critical, 1 Warning, 1 Unknown, 1 unreachable"
     assert list(dict(rows).items()) == [("TARGET", "HEALTH"), ("bad", "Critical"), ("dead", "not"),
                                         ("warm", "Warning"), ("blind", "Unknown"), ("good", "OK")]
     assert result.code == 2 and "System Board Fan2" in result.out and "ERROR dead: " in result.err
@@ -199,6 +202,10 @@ def test_the_alert_rules_fire_as_their_own_test_says():
 def test_the_timers_script_feeds_the_rules_and_leaves_no_stale_file(rack, bmc, tmp_path, add_dead):
     folder = tmp_path / "textfiles"
     folder.mkdir()
+    bmc.patch(DELL_DRIVE, status("Warning"))
+    (problem,) = rack.run("--json", "health").data["problems"]
+    rack.targets[0]["ignore"] = [
+        {"problem": problem["id"], "health": "Warning", "until": "2099-01-01T00:00:00Z", "reason": "ordered"}]
     add_dead()
     command = [PROMETHEUS / "rackhands-metrics.sh", folder, "health", "sensors", "storage"]
     assert subprocess.run(command, env=rack.environment(), capture_output=True).returncode == 0

@@ -32,7 +32,9 @@ def test_the_tour_shows_a_fault_refusals_a_power_off_and_its_trail(rack, scratch
     result = rack.run(program=DEMO)
     assert (result.code, result.err) == (0, ""), result.out
     steps = result.out.split("$ rackhands ")[1:]
-    inventory, health, off_by_default, not_allowed, done, state, first_restart, second_restart, trail, _ = steps
+    inventory, health, quiet, watts, off_by_default, not_allowed, done, state, *more = steps
+    first_restart, second_restart, trail, _ = more
+    assert "6 OK, 1 Critical" in health and "2 OK, 1 acknowledged" in quiet and "from 4 of 4 machines" in watts
     assert all(model in inventory for model in ("R750", "DL380", "SR650", "SYS-1029U", "EX-2200"))
     assert "power supply 2 is lost" in health and "Unknown" not in health
     assert "old-01" in inventory and "old-02: read over IPMI" in inventory

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from rig import BIN, REPO, Terminal
+from rig.bmc import READER
 
 PAGES = sorted([*REPO.glob("*.md"), *(REPO / "docs").glob("*.md")])
 PROMPT = "rackhands-demo$ "
@@ -32,6 +33,16 @@ def test_the_commands_give_the_output_shown_on_the_demo_rack(page, tmp_path):
         shell.type("exit").wait()
     finally:
         shell.close()
+
+
+def test_five_commands_lead_from_a_spreadsheet_to_a_fleets_health(rack, mock):
+    page = REPO / "docs" / "getting-started.md"
+    (script,) = [block for block in blocks(page, "sh") if "import csv" in block]
+    rows = [f"db-0{index};127.0.0.1:{bmc.port};prod" for index, bmc in enumerate(mock.fleet(count=3))]
+    rack.file("machines.csv", "\r\n".join(["\ufeffName;BMC;Tags", *rows]))
+    rack.config.parent.rmdir()
+    result = rack.run("-ec", script, program="/bin/bash", stdin=READER.password + "\n", env={"RACKHANDS_CONFIG": None})
+    assert len(script.splitlines()) == 5 and (result.code, result.out.splitlines()[-1]) == (0, "3 OK"), result
 
 
 def test_every_example_file_loads(rack):

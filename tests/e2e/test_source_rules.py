@@ -67,6 +67,7 @@ def test_a_wrong_table_of_actions_does_not_compile(tmp_path, edits, complaint):
 def test_only_someone_elses_json_is_read_by_a_key_in_quotes():
     foreign = re.compile(r"""rh-read/(redfish/|capture/|doctor) | rh-act/answer  # a BMC's
         | rh-mcp/(call|consent|pages|read_tools|rpc|server|tool|wait_tool|write_tools)\.  # an MCP client's
+        | rh-cli/import/json  # NetBox's and Ansible's
         | common/json/json\.hpp | common/json_output/  # an example; JSON Schema's own words""", re.VERBOSE)
     reading = {str(path.relative_to(REPO)) for top in ("common", "policy", "rh-*")
                for path in REPO.glob(f"{top}/**/*.[ch]pp") if re.search(r'\["[\w@.]+"\]', path.read_text())}

@@ -34,7 +34,7 @@ inline void declare(Declaration<Firmware>& read) {
   using Item = FirmwareItem;
   read.place = 80;
   read.summary = "Show the installed firmware versions";
-  read.examples = {"firmware db-01", "firmware tag:prod --drift"};
+  read.examples = {"firmware db-01", "firmware tag:prod --drift", "firmware --baseline baseline.yaml"};
   read.tool = {"get_firmware_inventory", "Firmware",
                "The installed firmware version of each component. Use it before and after an update, or with "
                "drift to find machines that differ from others of their model."};

@@ -82,6 +82,9 @@ inline void add_metrics(Metrics& out, const Storage& found) {
   for (const Drive& one : found.drives) {
     const Labels own = out.part(labels<&Drive::controller, &Drive::id, &Drive::name>(one));
     out.add_health("drive", own, one.health);
+    Labels with_serial = own;
+    with_serial.emplace_back(json::key<&Drive::serial>, one.serial.value_or(""));
+    out.add("drive_info", "The drive's serial.", with_serial, 1);
     out.add("drive_capacity_bytes", "The drive's size.", own, one.capacity_bytes);
     out.add("drive_life_left_ratio", "The drive's remaining life.", own, one.life_left_percent, 100);
     out.add("drive_failure_predicted", "Whether the drive expects to fail.", own, one.failure_predicted);
