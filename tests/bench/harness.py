@@ -209,4 +209,5 @@ def detail(name: str, text: object) -> None:
 def verdict(name: str, figure: float, unit: str, most: float | None = None, least: float | None = None) -> None:
     met = (most is None or figure <= most) and (least is None or figure >= least)
     target = f"at most {most:g}" if most is not None else f"at least {least:g}"
-    print(f"  {'met   ' if met else 'MISSED'} {name}: {figure:.{2 if figure < 3 else 1}f}{unit} (target: {target})", flush=True)
+    shown = f"{figure:.{2 if figure < 3 else 1}f}{unit}"
+    print(f"  {'met   ' if met else 'MISSED'} {name}: {shown} (target: {target})", flush=True)

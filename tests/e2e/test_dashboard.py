@@ -50,8 +50,9 @@ def prometheus(metrics):
     (metrics / "prometheus.yaml").write_text(json.dumps({"global": {"scrape_interval": "1s"}, "scrape_configs": jobs}))
     with closed_port() as port:
         address = f"127.0.0.1:{port}"
-    server = subprocess.Popen(["prometheus", f"--config.file={metrics}/prometheus.yaml", f"--web.listen-address={address}",
-                               f"--storage.tsdb.path={metrics}/data"], stderr=subprocess.DEVNULL)
+    server = subprocess.Popen(["prometheus", f"--config.file={metrics}/prometheus.yaml",
+                               f"--web.listen-address={address}", f"--storage.tsdb.path={metrics}/data"],
+                              stderr=subprocess.DEVNULL)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def ask(query, stage="open"):

@@ -25,7 +25,8 @@ def named(rack, mock):
 def test_words_choose_as_in_ansible(rack, named, serve, words, names):
     for read in ("health", "targets"):
         assert [entry["target"] for entry in rack.run("--json", read, *words.split()).json] == names.split()
-    assert [entry["target"] for entry in serve().call("get_power_state", targets=words.split())["results"]] == names.split()
+    page = serve().call("get_power_state", targets=words.split())
+    assert [entry["target"] for entry in page["results"]] == names.split()
 
 
 @pytest.mark.parametrize("words", ["x-*", "db-* !db-33", "&tag:none", "db-01 !db-*", "!", "db*b-01", "db-01 tag:y*"])
@@ -58,7 +59,7 @@ def test_problems_leaves_out_what_is_ok_and_the_count_does_not(rack, mixed, serv
     whole, some = rack.run("health"), rack.run("health", "--problems")
     assert (whole.code, some.code, whole.out.splitlines()[-1]) == (2, 2, count)
     assert [line.split()[0] for line in some.out.splitlines()[:-1]] == ["TARGET", "b", "c"] and count in some.out
-    assert "OK" not in rack.run("health", "a").out.splitlines()[-1].split()[0]
+    assert len(rack.run("health", "a").out.splitlines()) == 2
     quiet = rack.run("--json", "health", "a", "d", "--problems")
     assert (quiet.code, quiet.json) == (0, [])
     page = serve().call("get_health", problems=True)
@@ -86,7 +87,8 @@ def test_a_node_of_a_blade_has_its_own_watts(rack, mock):
 def test_supplies_are_added_only_when_each_has_a_reading(rack, mock):
     bmc = rack.add("a", mock(patch={DELL_POWER: {"PowerControl": None}}))
     assert rack.run("--json", "sensors", "a", "--summary").data["watts"] == 154 + 158
-    bmc.patch(f"{DELL_POWER}#/PowerSupplies/0", dict.fromkeys(("PowerInputWatts", "LastPowerOutputWatts", "PowerOutputWatts")))
+    bmc.patch(f"{DELL_POWER}#/PowerSupplies/0",
+              dict.fromkeys(("PowerInputWatts", "LastPowerOutputWatts", "PowerOutputWatts")))
     assert rack.run("--json", "sensors", "a", "--summary").data["watts"] is None
 
 
@@ -121,7 +123,8 @@ def test_a_machine_matches_its_own_baseline(rack, mock, tree):
 
 @pytest.mark.parametrize("baseline, code, words", [
     ("\ufeffpoweredge r750 :\r\n\r\n  bios: [1.9, 1.13.2 ]\r\n", 0, "matches"),
-    ("PowerEdge R750:\n  Riser CPLD: 1.0\n", 1, "missing  Riser CPLD"), ("R760: {BIOS: 1}", 1, "model not in the baseline"),
+    ("PowerEdge R750:\n  Riser CPLD: 1.0\n", 1, "missing  Riser CPLD"),
+    ("R760: {BIOS: 1}", 1, "model not in the baseline"),
     ("PowerEdge R750:\n", 2, "baseline.yaml:1"), ("PowerEdge R750:\n  BIOS:\n", 2, "baseline.yaml:2"),
     ("PowerEdge R750:\n  BIOS: []\n", 2, "baseline.yaml:2"), ("", 2, "baseline.yaml")])
 def test_a_baseline_as_people_type_it(rack, mock, baseline, code, words):

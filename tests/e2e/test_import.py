@@ -27,11 +27,15 @@ def targets(result, code=0):
 
 
 @pytest.mark.parametrize("sheet", [
-    CLEAN, CLEAN.rstrip(), CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", "\r"), "\ufeff" + CLEAN, "sep=,\n" + CLEAN,
-    'Rack 7, row "B\u00b4";;\n\n;;\n NAME ;Address;BMC;Tags;Password\ndb-01\u00a0;x;127.0.0.11/24;Prod, db;hunter2\n;;;;\n'
+    CLEAN, CLEAN.rstrip(), CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", "\r"), "\ufeff" + CLEAN,
+    "sep=,\n" + CLEAN,
+    'Rack 7, row "B\u00b4";;\n\n;;\n NAME ;Address;BMC;Tags;Password\n'
+    'db-01\u00a0;x;127.0.0.11/24;Prod, db;hunter2\n;;;;\n'
     " NAME ;Address;BMC;Tags;Password\nno;y;127.0.0.12 ;lab;hunter2;;\n",
-    "\ufeffname\tnote\taddress\ttags\r\ndb-01\t\t127.0.0.11\tprod;db\r\nno\ta, b\t127.0.0.12\tlab\r\n".encode("utf-16-le"),
-    'name,bmc,ipmi,tags,owner\ndb-01,127.0.0.11,n/a,"prod\ndb",J\xfcrgen\nno,127.0.0.12,-,lab,19" rack\n'.encode("latin-1"),
+    "\ufeffname\tnote\taddress\ttags\r\ndb-01\t\t127.0.0.11\tprod;db\r\n"
+    "no\ta, b\t127.0.0.12\tlab\r\n".encode("utf-16-le"),
+    'name,bmc,ipmi,tags,owner\ndb-01,127.0.0.11,n/a,"prod\ndb",caf\xe9\n'
+    'no,127.0.0.12,-,lab,19" rack\n'.encode("latin-1"),
 ], ids=range(9))
 def test_a_sheet_as_people_save_it_gives_the_same_as_a_clean_one(rack, sheet):
     result = run(rack, "csv", sheet)
@@ -85,8 +89,9 @@ def test_netbox_gives_its_site_rack_role_and_tags(rack):
                device("old", "::1/64", device_role={"slug": "web"}), device("switch", None), device(None, "127.0.0.9/8")]
     for content in ({"count": 4, "next": None, "previous": None, "results": devices}, devices):
         result = run(rack, "netbox", content)
-        assert targets(result, 1) == [{"name": "db-01", "redfish": "127.0.0.11", "tags": ["db", "par1", "prod", "rack-7"]},
-                                      {"name": "old", "redfish": "[::1]", "tags": ["par1", "web"]}]
+        assert targets(result, 1) == [
+            {"name": "db-01", "redfish": "127.0.0.11", "tags": ["db", "par1", "prod", "rack-7"]},
+            {"name": "old", "redfish": "[::1]", "tags": ["par1", "web"]}]
         assert "'switch' is left out: it has no oob_ip" in result.err and "device 4 is left out" in result.err
 
 
