@@ -43,11 +43,13 @@ Read read_of(const json::Value& options) {
   if constexpr (requires { Filters::kOnlyHide; }) {
     Read whole{std::string(Data::kName), fetch_with({})};
     if (asked == json::encode(Filters{}).dump()) return whole;
-    whole.narrow = [filters](json::Value data) {
-      auto found = json::decode<Data>(std::move(data));
-      if constexpr (requires { found.keep(filters); }) found.keep(filters);
-      return json::encode(std::move(found));
-    };
+    if constexpr (requires(Data found) { found.keep(filters); }) {
+      whole.narrow = [filters](json::Value data) {
+        auto found = json::decode<Data>(std::move(data));
+        found.keep(filters);
+        return json::encode(std::move(found));
+      };
+    }
     return whole;
   }
   return {fmt::format("{} {}", Data::kName, asked), fetch_with(filters)};

@@ -5,7 +5,7 @@
 namespace rh::targets {
 namespace {
 
-constexpr std::size_t kMostPatterns = 1000;  // each is compared with every name
+constexpr std::size_t kMostScans = 256;  // of the whole fleet
 
 using Chosen = std::set<const Target*>;
 
@@ -18,40 +18,63 @@ bool fits(std::string_view name, const std::vector<std::string>& pieces) {
     if (at == std::string_view::npos) return false;
     name.remove_prefix(at + pieces[i].size());
   }
-  return name.ends_with(pieces.back());
+  return pieces.size() == 1 ? name.empty() : name.ends_with(pieces.back());
 }
 
-// With no sign in front. What is exactly a name or a tag means that.
-Chosen matches_of(const Fleet& fleet, const std::string& word, std::size_t& patterns_left) {
-  Chosen chosen;
-  const auto add = [&](const std::string& pattern) {
-    if (patterns_left-- == 0)
-      fail(error(ErrorKind::limit, "over {} patterns in one read", kMostPatterns).advise("use a tag"));
-    if (const auto exact = select(fleet, {pattern}).targets;
-        !exact.empty() || pattern.find('*') == std::string::npos)
-      return chosen.insert(exact.begin(), exact.end());
-    const bool of_tags = pattern.starts_with("tag:");
-    const std::vector<std::string> pieces = text::split(text::trim(pattern.substr(of_tags ? 4 : 0)), '*');
-    const auto is_fit = [&](const std::string& name) { return fits(text::lower(name), pieces); };
-    for (const Target& target : fleet.all()) {
-      if (of_tags ? std::ranges::any_of(target.tags, is_fit) : is_fit(target.name)) chosen.insert(&target);
+// The targets of words in lower case and with no sign, within the limits of one read.
+class Matcher {
+ public:
+  explicit Matcher(const Fleet& fleet) : fleet_(fleet) {}
+
+  Chosen match(const std::string& word) {
+    if (word.starts_with("tag:")) {
+      const std::string tag(text::trim(word.substr(4)));
+      Chosen exact = those([&](const Target& one) { return one.has_tag(tag); });
+      if (!exact.empty()) return exact;
+      const auto is_fit = [pieces = text::split(tag, '*')](const std::string& one) {
+        return fits(one, pieces);
+      };
+      return those([&](const Target& one) { return std::ranges::any_of(one.tags, is_fit); });
     }
-  };
-  if (word.find('*') == std::string::npos) {
-    add(word);
-  } else {
-    for_each_in_range(word, add).or_throw();
+    Chosen chosen;
+    for_each_in_range(word == "all" ? "*" : word, [&](const std::string& name) {
+      add_named(name, chosen);
+    }).or_throw();
+    return chosen;
   }
-  return chosen;
-}
+
+  Chosen those(const std::function<bool(const Target&)>& is_wanted) {
+    if (++scans_ > kMostScans)
+      fail(error(ErrorKind::limit, "too many patterns in one read").advise("use a tag"));
+    Chosen chosen;
+    for (const Target& target : fleet_.all()) {
+      if (is_wanted(target)) chosen.insert(chosen.end(), &target);
+    }
+    return chosen;
+  }
+
+ private:
+  void add_named(const std::string& name, Chosen& chosen) {
+    if (++names_ > 2 * kMostTargets)
+      fail(error(ErrorKind::limit, "too many names in one read").advise("use a tag"));
+    if (const Target* target = fleet_.named(name)) chosen.insert(target);
+    if (name.find('*') == std::string::npos) return;
+    const std::vector<std::string> pieces = text::split(name, '*');
+    chosen.merge(those([&](const Target& one) { return fits(text::lower(one.name), pieces); }));
+  }
+
+  const Fleet& fleet_;
+  std::size_t scans_ = 0;
+  std::size_t names_ = 0;
+};
 
 }  // namespace
 
 Selection select_by_patterns(const Fleet& fleet, const std::vector<std::string>& words) {
+  Matcher matcher(fleet);
   std::vector<std::string> plain;
-  std::optional<Chosen> matched;
+  Chosen wanted;
   Chosen left_out;
-  std::size_t patterns_left = kMostPatterns;
   for (const std::string& given : words) {
     const std::string word = text::lower(text::trim(given));
     const bool has_sign = word.starts_with('!') || word.starts_with('&');
@@ -59,24 +82,21 @@ Selection select_by_patterns(const Fleet& fleet, const std::vector<std::string>&
       plain.push_back(given);
       continue;
     }
-    const Chosen chosen = matches_of(fleet, word.substr(has_sign ? 1 : 0), patterns_left);
-    if (chosen.empty())
+    Chosen chosen = matcher.match(word.substr(has_sign ? 1 : 0));
+    if (chosen.empty()) {
       fail(error(ErrorKind::unknown_target, "'{}' matches no target, so nothing was read",
                  text::printable(text::mask_url_secrets(given), 80))
                .advise(Remedy::list_targets, "`rackhands targets` lists them"));
-    if (!has_sign && !matched) matched.emplace();
-    for (const Target& target : fleet.all()) {
-      const bool is_in = chosen.contains(&target);
-      if (!has_sign && is_in) matched.value().insert(&target);
-      if (has_sign && is_in == word.starts_with('!')) left_out.insert(&target);
     }
+    if (word.starts_with('&'))
+      chosen = matcher.those([&](const Target& one) { return !chosen.contains(&one); });
+    (has_sign ? left_out : wanted).merge(chosen);
   }
-  Selection selection = matched && plain.empty() ? Selection() : select(fleet, plain);
-  Chosen all = matched.value_or(Chosen());
-  all.insert(selection.targets.begin(), selection.targets.end());
+  Selection selection = plain.empty() && !wanted.empty() ? Selection() : select(fleet, plain);
+  wanted.insert(selection.targets.begin(), selection.targets.end());
   selection.targets.clear();
-  std::ranges::set_difference(all, left_out, std::back_inserter(selection.targets));
-  if (selection.targets.empty() && selection.misses.empty() && !all.empty())
+  std::ranges::set_difference(wanted, left_out, std::back_inserter(selection.targets));
+  if (selection.targets.empty() && selection.misses.empty() && !wanted.empty())
     fail(error(ErrorKind::unknown_target, "the words with & and ! leave no target")
              .advise("leave one of them out"));
   return selection;

@@ -14,8 +14,9 @@ struct Comparison {
   bool in_baseline = false;
   std::vector<Difference> differs;
   readings::Notes notes;
+  Sparse<bool> incomplete;  // so a second component of one name may differ unseen
 };
-RH_FIELDS(Comparison, model, in_baseline, differs, notes)
+RH_FIELDS(Comparison, model, in_baseline, differs, notes, incomplete)
 
 // One for each difference, and one for a machine that has none.
 struct ComparisonRow {
@@ -32,6 +33,7 @@ std::vector<ComparisonRow> comparison_rows(const Comparison& found) {
   for (const Difference& one : found.differs)
     rows.push_back({found.model, one.version ? "differs" : "missing", one.name, one.version,
                     text::join(one.expected, " or ")});
+  if (found.incomplete) rows.push_back({found.model, "not all was read"});
   if (rows.empty())
     rows.push_back({found.model, std::string(found.in_baseline ? kMatches : "model not in the baseline")});
   return rows;
@@ -86,9 +88,9 @@ Exit run_baseline(Call& call) {
       continue;
     }
     const auto differs = baseline->compare(machine);
-    all_match = all_match && differs && differs->empty();
+    all_match = all_match && differs && differs->empty() && !machine.firmware.incomplete;
     data = json::encode(Comparison{*model, differs.has_value(), differs.value_or(std::vector<Difference>()),
-                                   machine.firmware.notes});
+                                   machine.firmware.notes, machine.firmware.incomplete});
   }
   if (!baseline) {
     const std::string yaml = Baseline::commonest_in(machines).yaml();

@@ -63,8 +63,8 @@ class SheetReader {
 };
 
 struct SheetHeader {
-  char separator;
-  std::size_t row;
+  char separator = ',';
+  std::size_t row = 0;
   Cells titles;
 
   // The first of these titles that the sheet has.
@@ -80,6 +80,7 @@ struct SheetHeader {
   [[nodiscard]] std::optional<std::size_t> redfish() const { return column({"redfish", "bmc", "address"}); }
   [[nodiscard]] std::optional<std::size_t> ipmi() const { return column({"ipmi"}); }
   [[nodiscard]] std::optional<std::size_t> tags() const { return column({"tags"}); }
+  [[nodiscard]] bool is_one() const { return name() && (redfish() || ipmi()); }
 };
 
 // The separator is the one under which a row has the titles.
@@ -88,7 +89,7 @@ SheetHeader find_header(const std::string& text) {
   for (const char separator : {',', ';', '\t'}) {
     SheetReader::read(text, separator, [&](std::size_t number, const Cells& cells) {
       SheetHeader header{separator, number, cells};
-      if (!header.name() || (!header.redfish() && !header.ipmi())) return number < kRowsBeforeHeader;
+      if (!header.is_one()) return number < kRowsBeforeHeader;
       if (!found || number < found->row) found = std::move(header);
       return false;
     });
@@ -114,39 +115,59 @@ bool is_blank(std::string_view cell) {
          text::iequals(cell, "tbd") || text::iequals(cell, "none");
 }
 
+// A stray quote runs on to the next one, and takes the rows between them into its cell.
+bool holds_a_row(const std::string& cell, const SheetHeader& header) {
+  const std::size_t column = header.redfish().value_or(header.ipmi().value_or(0));
+  const Cells lines = text::split(text::replace_all(cell, "\r", "\n"), '\n');
+  return std::any_of(lines.begin() + 1, lines.end(), [&](const std::string& line) {
+    const Cells cells = text::split(line, header.separator);
+    if (cells.size() <= std::max<std::size_t>(column, 1)) return false;
+    const std::string_view address = text::trim(cells[column]);
+    const bool is_as_wide = cells.size() >= header.titles.size();
+    return text::is_visible_ascii(address) && (is_as_wide || address.find('.') != std::string_view::npos);
+  });
+}
+
+ListedMachine machine_in(std::size_t number, const Cells& cells, const SheetHeader& header) {
+  const std::string place = fmt::format("row {}", number);
+  if (SheetHeader{.titles = cells}.is_one())
+    fail(error(ErrorKind::usage, "{}: a second table begins, with other titles", place)
+             .advise("import each by itself"));
+  if (std::ranges::any_of(cells, [&](const std::string& cell) { return holds_a_row(cell, header); }))
+    fail(error(ErrorKind::usage, "{}: a quote seems to run on into the next rows", place)
+             .advise("close it, or put the cell on one line"));
+  // Its cells have slipped, perhaps a piece of a password into the tags.
+  if (cells.size() > header.titles.size())
+    return {
+        .place = place,
+        .flaw = "it has more cells than there are titles; put quotes around a cell that holds the separator"};
+  const auto cell = [&](std::optional<std::size_t> column) {
+    return column && *column < cells.size() ? cells[*column] : "";
+  };
+  const auto filled = [&](std::optional<std::size_t> column) {
+    return is_blank(cell(column)) ? "" : cell(column);
+  };
+  ListedMachine machine{place, cell(header.name()), filled(header.redfish()), filled(header.ipmi())};
+  machine.tags =
+      text::split(text::replace_all(text::replace_all(filled(header.tags()), ";", ","), "\n", ","), ',');
+  if (const auto column = header.redfish(); column && machine.redfish.empty() && machine.ipmi.empty())
+    machine.flaw = fmt::format("it has no address under '{}'", header.titles[*column]);
+  return machine;
+}
+
 }  // namespace
 
 std::vector<ListedMachine> machines_in_csv(const std::string& text) {
   const SheetHeader header = find_header(text);
   std::vector<ListedMachine> machines;
   std::size_t last_row = 0;
-  const bool is_whole =
-      SheetReader::read(text, header.separator, [&](std::size_t number, const Cells& cells) {
-        last_row = number;
-        if (number <= header.row || cells == header.titles || std::ranges::all_of(cells, &std::string::empty))
-          return true;
-        const auto cell = [&](std::optional<std::size_t> column) {
-          return column && *column < cells.size() ? cells[*column] : "";
-        };
-        const auto filled = [&](std::optional<std::size_t> column) {
-          return is_blank(cell(column)) ? "" : cell(column);
-        };
-        ListedMachine& machine =
-            machines.emplace_back(ListedMachine{fmt::format("row {}", number), cell(header.name()),
-                                                filled(header.redfish()), filled(header.ipmi())});
-        machine.tags = text::split(
-            text::replace_all(text::replace_all(filled(header.tags()), ";", ","), "\n", ","), ',');
-        // Its cells have slipped, perhaps a piece of a password into the tags.
-        const auto beyond =
-            cells.begin() + static_cast<std::ptrdiff_t>(std::min(cells.size(), header.titles.size()));
-        if (!std::all_of(beyond, cells.end(), std::mem_fn(&std::string::empty)))
-          machine = {.place = machine.place,
-                     .flaw =
-                         "it has more cells than there are titles; put quotes around a cell that holds the "
-                         "separator"};
-        return machines.size() <= kMostListed;
-      });
-  if (!is_whole)
+  const auto take = [&](std::size_t number, const Cells& cells) {
+    last_row = number;
+    if (number > header.row && cells != header.titles && !std::ranges::all_of(cells, &std::string::empty))
+      machines.push_back(machine_in(number, cells, header));
+    return machines.size() <= kMostListed;
+  };
+  if (!SheetReader::read(text, header.separator, take))
     fail(error(ErrorKind::usage, "row {}: a quote is never closed", last_row + 1).advise("close it"));
   return machines;
 }

@@ -48,7 +48,8 @@ class LogReader {
     std::size_t pages_read = 1;
     for (Resource page = first;;) {
       const bool is_known = tree_.has_asked(next_link(*page));
-      if (!(page = page_after(page, pages_read++))) break;
+      page = page_after(page, pages_read++);
+      if (!page) break;
       const auto is_this = [&](const Held& held) { return held.reply == page.reply; };
       const bool is_repeat = page.reply == first.reply || std::ranges::any_of(pages, is_this);
       Page entries = is_repeat ? Page() : list(page);

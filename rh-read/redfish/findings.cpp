@@ -156,8 +156,11 @@ bool Findings::blame_part(const Fault& fault, const Finding& whole) {
   if (finding_of_piece_.emplace(*named, found_.size()).second) found_.push_back(finding_of(pieces_[*named]));
   Finding& finding = found_[finding_of_piece_.at(*named)];
   readings::Problem& problem = finding.problem;
-  // A part that shows the fault itself has its id whether or not a list repeats it.
-  if (!is_alarm(pieces_[*named].part.health)) mark(problem, {fault});
+  // A part that shows an alarm itself has its id whether or not a list explains it. A further fault is news.
+  const bool is_further =
+      !finding.faults.empty() &&
+      std::ranges::none_of(finding.faults, [&](const Fault& known) { return fault.repeats(known); });
+  if (!is_alarm(pieces_[*named].part.health) || is_further) mark(problem, {fault});
   problem.since = earliest(problem.since, fault.since);
   problem.health = is_alarm(problem.health) ? worst(problem.health, fault.health) : fault.health;
   if (problem.detail.empty() || problem.detail == kNoCause) {

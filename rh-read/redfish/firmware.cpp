@@ -55,6 +55,7 @@ readings::Firmware read(ResourceTree& tree, const Query<readings::Firmware>& /*q
     return found;
   }
   images.note_gap("firmware", found.notes);
+  found.incomplete = !images.gaps.empty();
   const auto runs = [&](const Resource& image) { return image.id().starts_with(prefix); };
   if (std::ranges::any_of(images.members, runs)) std::erase_if(images.members, std::not_fn(runs));
   for (const Resource& image : images.members) {

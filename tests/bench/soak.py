@@ -11,6 +11,7 @@ from harness import FLEET_TREES, MOCKUPS, Fleet, detail, heading, mock_fleet, st
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 BMCS, CALLERS = 45, 20
+HABITS: list[dict[str, object]] = [{}, {"one_at_a_time": True}, {"max_connections": 1}, {"max_connections": 2}]
 READS = (("health",), ("health",), ("health",), ("power",), ("sensors",), ("sensors", "--kind", "fan"), ("inventory",))
 
 
@@ -61,7 +62,7 @@ def soak() -> None:
     trees = list(dict.fromkeys([*MOCKUPS, *FLEET_TREES]))
     with mock_fleet(trees, BMCS) as fleet, fleet.bastion() as reader, ThreadPoolExecutor(CALLERS + 2) as pool:
         run = Soak(fleet, len(trees))
-        for first, habit in enumerate(({}, {"one_at_a_time": True}, {"max_connections": 1}, {"max_connections": 2})):
+        for first, habit in enumerate(HABITS):
             fleet.control("apply", bmcs=list(range(first, BMCS, 4)), scenario={"settings": {"latency_ms": 50, **habit}})
         jobs = [pool.submit(run.timer), pool.submit(run.writer), *(pool.submit(run.caller, i) for i in range(CALLERS))]
         memory, descriptors = [], []

@@ -3,7 +3,7 @@
 import pytest
 from rig.bmc import mockup
 from rig.paths import REPO
-from rig.reader import DELL_CHASSIS, DELL_DRIVE, DELL_SYSTEM, DELL_THERMAL, status
+from rig.reader import DELL_CHASSIS, DELL_DRIVE, DELL_SYSTEM, DELL_THERMAL, link, status
 
 LATER = "2099-01-01T00:00:00Z"
 DELL_DIMM = next(path for path in mockup("dell-r750") if "/Memory/" in path)
@@ -52,6 +52,19 @@ def test_it_covers_the_problem_and_its_roll_ups_in_every_form(rack, bad_dimm, se
 def test_it_never_covers_a_second_fault(rack, bad_dimm, second):
     acknowledge(rack)
     bad_dimm.apply(patch=second)
+    assert health(rack).code == 1
+
+
+def test_it_does_not_cover_a_further_condition_that_the_system_lays_on_the_part(rack, bad_dimm):
+    def lay(*keys):
+        bad_dimm.patch(DELL_SYSTEM, {"Status": {"Conditions": [
+            {"MessageId": f"M.1.0.{key}", "Message": key, "Severity": "Warning", "OriginOfCondition": link(DELL_DIMM)}
+            for key in keys]}})
+
+    lay("Errors")
+    acknowledge(rack)
+    assert health(rack).code == 0
+    lay("Errors", "Hot")
     assert health(rack).code == 1
 
 

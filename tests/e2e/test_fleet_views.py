@@ -113,6 +113,12 @@ def test_a_printed_baseline_finds_the_odd_machine(rack, mock):
     assert rack.run("firmware", "--baseline", baseline).code == 2
 
 
+def test_firmware_that_was_not_read_whole_does_not_match(rack, mock):
+    rack.add("a", mock(expand="off", rules=[{"path": "*/FirmwareInventory/*iDRAC*", "status": 500}]))
+    result = rack.run("firmware", "--baseline", rack.file("baseline.yaml", "PowerEdge R750: {BIOS: 1.13.2}"))
+    assert result.code == 1 and "not all was read" in result.out
+
+
 @pytest.mark.parametrize("tree", captures.NAMES)
 def test_a_machine_matches_its_own_baseline(rack, mock, tree):
     rack.add("a", mock(tree))

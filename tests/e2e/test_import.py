@@ -31,7 +31,7 @@ def targets(result, code=0):
     "sep=,\n" + CLEAN,
     'Rack 7, row "B\u00b4";;\n\n;;\n NAME ;Address;BMC;Tags;Password\n'
     'db-01\u00a0;x;127.0.0.11/24;Prod, db;hunter2\n;;;;\n'
-    " NAME ;Address;BMC;Tags;Password\nno;y;127.0.0.12 ;lab;hunter2;;\n",
+    " NAME ;Address;BMC;Tags;Password\nno;y;127.0.0.12 ;lab;hunter2\n",
     "\ufeffname\tnote\taddress\ttags\r\ndb-01\t\t127.0.0.11\tprod;db\r\n"
     "no\ta, b\t127.0.0.12\tlab\r\n".encode("utf-16-le"),
     'name,bmc,ipmi,tags,owner\ndb-01,127.0.0.11,n/a,"prod\ndb",caf\xe9\n'
@@ -46,7 +46,8 @@ def test_a_sheet_as_people_save_it_gives_the_same_as_a_clean_one(rack, sheet):
     ("web,,", "no address"), (",127.0.0.13,", "no name"), ("DB-01,127.0.0.13,", "row 2 'db-01' has the same name"),
     ("web,https://127.0.0.11,", "the same address"), ("web,https://root:hunter2@127.0.0.13,", "not a host name"),
     ("all,127.0.0.13,", "no word of a command"), ("web-[1-1],127.0.0.13,", "none of"),
-    ("web,127.0.0.[1-9],", "not a host name"), ("web,127.0.0.13,prod,hunter2", "more cells"),
+    ("web,127.0.0.[1-9],", "not a host name"),
+    ("web,127.0.0.13,prod,hunter2", "more cells"), ("web,127.0.0.13,hunter2,", "more cells"),
     ('"web\nallow: all",127.0.0.13,', "line break")])
 def test_a_row_that_is_left_out_is_named(rack, row, cause):
     result = run(rack, "csv", CLEAN.replace("\n", "\r\n") + "\r\n" + row)
@@ -56,6 +57,9 @@ def test_a_row_that_is_left_out_is_named(rack, row, cause):
 @pytest.mark.parametrize("sheet, cause", [
     ("", "column titles"), ("host,ip\na,127.0.0.1\n", "column titles"), ("name,bmc\n", "no machine"),
     ("name,bmc,BMC\na,127.0.0.1,127.0.0.2\n", "row 1: two columns"), (CLEAN + 'web,"127.0.0.13\n', "row 4: a quote"),
+    ('name,bmc,tags,password\na,127.0.0.1,"x,hunter2\nb,127.0.0.2,y",z\n', "row 2: a quote seems to run on"),
+    ('name,bmc,note\na,a-bmc,"big\nb,b-bmc,\nc,c-bmc,"ok"\n', "row 2: a quote seems to run on"),
+    (CLEAN + "name,bmc,password,tags\nweb,127.0.0.13,hunter2,x\n", "row 4: a second table"),
     (b"PK\x03\x04\x00\x00", "save the sheet as CSV")])
 def test_a_sheet_that_cannot_be_understood_gives_nothing(rack, sheet, cause):
     result = run(rack, "csv", sheet)
@@ -86,7 +90,8 @@ def device(name, address, **more):
 
 def test_netbox_gives_its_site_rack_role_and_tags(rack):
     devices = [device("db-01", "127.0.0.11/24", rack={"name": "Rack 7"}, role={"slug": "db"}, tags=[{"slug": "prod"}]),
-               device("old", "::1/64", device_role={"slug": "web"}), device("switch", None), device(None, "127.0.0.9/8")]
+               device("old", "::1/64", device_role={"slug": "web"}), device("switch", None),
+               device(None, "127.0.0.9/8")]
     for content in ({"count": 4, "next": None, "previous": None, "results": devices}, devices):
         result = run(rack, "netbox", content)
         assert targets(result, 1) == [

@@ -20,8 +20,9 @@ struct Firmware {
 
   std::vector<FirmwareItem> firmware;
   Notes notes;
+  Sparse<bool> incomplete;  // some components could not be read
 };
-RH_FIELDS(Firmware, firmware, notes)
+RH_FIELDS(Firmware, firmware, notes, incomplete)
 RH_FIELDS(Firmware::Filters, drift)
 
 inline void add_metrics(Metrics& out, const Firmware& found) {
