@@ -239,7 +239,8 @@ def test_the_table_gives_the_serial_and_with_v_the_id_and_csv_adds_columns_after
     plain = rack.run("health", "a").out
     assert "serial S1" in plain and one["id"] not in plain and one["id"] in rack.run("health", "a", "-v").out
     [row] = csv.DictReader(io.StringIO(rack.run("--format", "csv", "health", "a").out))
-    assert list(row)[-7:] == ["error", "id", "serial", "part_number", "location", "since", "limited"]
+    assert list(row)[-9:] == ["error", "id", "serial", "part_number", "location", "since", "limited",
+                              "reason", "until"]
     assert (row["id"], row["serial"], row["via"]) == (one["id"], "S1", "redfish")
 
 
