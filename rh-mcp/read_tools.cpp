@@ -54,7 +54,7 @@ std::string moment_of(const std::string& since) {
     return format_time(now() - std::chrono::floor<std::chrono::seconds>(*age));
   if (const auto moment = parse_time(since)) return format_time(moment->time);
   fail(ErrorKind::usage, "since must be an age such as 24h or a time such as 2026-10-12T08:00:00Z, not {}",
-       quoted(since));
+       in_quotes(since));
 }
 
 client::ReaderRequest request_of(const Read& read, const Value& arguments, const Call& call) {

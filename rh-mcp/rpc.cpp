@@ -43,7 +43,7 @@ bool is_id(const json::Value& value) {
   return value.integer() || (value.text() && value.text()->size() <= limits::kIdBytes);
 }
 
-std::string quoted(std::string_view word) {
+std::string in_quotes(std::string_view word) {
   return fmt::format("'{}'", text::printable(text::mask_url_secrets(word), limits::kEchoedCharacters));
 }
 

@@ -51,7 +51,7 @@ using Send = std::function<void(const json::Value&)>;
 
 json::Value parse_line(std::string_view line);  // throws RpcError
 bool is_id(const json::Value& value);
-std::string quoted(std::string_view word);  // a client's word, short and inert, for an error message
+std::string in_quotes(std::string_view word);  // a client's word, short and inert, for an error message
 
 json::Value server_info();
 json::Value response(const json::Value& id, json::Value result, Revision revision);

@@ -193,7 +193,7 @@ void Server::take_request(const Value& request, const Send& respond) {
   } else {
     throw RpcError(RpcCode::unknown_method,
                    fmt::format("no method {} in revision {}; this server offers tools/list and tools/call",
-                               quoted(method), name_of(client.revision)));
+                               in_quotes(method), name_of(client.revision)));
   }
   respond(response(request["id"], std::move(result), client.revision));
 }
@@ -258,7 +258,7 @@ const Tool& Server::tool_named(const Value& name) const {
     if (name.text() == tool.name) return tool;
     if (is_listed(tool)) listed.emplace_back(tool.name);
   }
-  const Error unknown = error(ErrorKind::usage, "no tool {}", quoted(*name.text()));
+  const Error unknown = error(ErrorKind::usage, "no tool {}", in_quotes(*name.text()));
   throw RpcError(RpcCode::invalid_params, unknown.suggest(*name.text(), listed).message());
 }
 

@@ -87,7 +87,7 @@ Value fit(const Parameter& parameter, const Value& value) {
                                                    : Value(value.boolean());
   if (fitted.is_null()) {
     fail(error(ErrorKind::usage, "{} must be {}, not {}", parameter.name, wanted(parameter),
-               quoted(value.dump()))
+               in_quotes(value.dump()))
              .suggest(value.text_or(), parameter.choices));
   }
   return fitted;
@@ -144,9 +144,9 @@ Value Tool::checked(const Value& arguments) const {
   for (const Parameter& parameter : parameters) names.push_back(parameter.name);
   for (const auto& [key, value] : arguments.members()) {
     if (std::ranges::find(names, key) == names.end()) {
-      fail(
-          error(ErrorKind::usage, "{} has no argument {} (it takes {})", name, quoted(key), text::join(names))
-              .suggest(key, names));
+      fail(error(ErrorKind::usage, "{} has no argument {} (it takes {})", name, in_quotes(key),
+                 text::join(names))
+               .suggest(key, names));
     }
   }
   Value out = Object{};

@@ -63,7 +63,7 @@ def soak() -> None:
     with mock_fleet(trees, BMCS) as fleet, fleet.bastion() as reader, ThreadPoolExecutor(CALLERS + 2) as pool:
         run = Soak(fleet, len(trees))
         for first, habit in enumerate(HABITS):
-            fleet.control("apply", bmcs=list(range(first, BMCS, 4)), scenario={"settings": {"latency_ms": 50, **habit}})
+            fleet.control("apply", bmcs=list(range(first, BMCS, 4)), scenario={"settings": habit | {"latency_ms": 50}})
         jobs = [pool.submit(run.timer), pool.submit(run.writer), *(pool.submit(run.caller, i) for i in range(CALLERS))]
         memory, descriptors = [], []
         while run.goes_on(1):
