@@ -4,6 +4,7 @@
 #include <Poco/Net/NetException.h>
 #include <Poco/Net/SSLException.h>
 #include <Poco/Net/SecureStreamSocket.h>
+#include <Poco/Version.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -49,6 +50,9 @@ Context::Ptr make_context(TlsVersions versions) {
   SSL_CTX_set_min_proto_version(raw, legacy ? TLS1_VERSION : TLS1_2_VERSION);
   SSL_CTX_set_options(raw, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF |
                                (legacy ? SSL_OP_LEGACY_SERVER_CONNECT : 0));
+#if POCO_VERSION >= 0x010C0000  // which hears of a session only through the cache's callback
+  SSL_CTX_set_session_cache_mode(raw, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL_STORE);
+#endif
   SSL_CTX_set_mode(raw, SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_cert_verify_callback(raw, note_chain, nullptr);
   SSL_CTX_set_quiet_shutdown(raw, 1);  // closing must never wait for the peer

@@ -35,10 +35,13 @@ def make_certificate(folder, name, san="IP:127.0.0.1", ca=None, days=2):
     cert, key, request, extensions = (folder / f"{name}.{ending}" for ending in ("pem", "key", "csr", "ext"))
     extensions.write_text(f"subjectAltName={san}\nbasicConstraints=CA:{'FALSE' if ca else 'TRUE'}\n")
     signer = ["-CA", ca[0], "-CAkey", ca[1]] if ca else ["-key", key]
+    dates = ["-days", str(days)]
+    if days < 0 and "-not_after" in subprocess.run(["openssl", "x509", "-help"], capture_output=True, text=True).stderr:
+        dates = ["-not_before", "20200101000000Z", "-not_after", "20200102000000Z"]  # it takes no negative days
     for arguments in (
         ["req", "-new", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={name}",
          "-keyout", key, "-out", request],
-        ["x509", "-req", "-in", request, *signer, "-days", str(days), "-extfile", extensions, "-out", cert],
+        ["x509", "-req", "-in", request, *signer, *dates, "-extfile", extensions, "-out", cert],
     ):
         subprocess.run(["openssl", *arguments], check=True, capture_output=True)
     return cert, key
