@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "common/base/file.hpp"
+#include "common/launch/daemons.hpp"
 
 namespace rh::mcp {
 namespace {
 
 // These come from the setup, which has the environment's say in it too.
 constexpr auto kSettledFlags = name_list("config", "socket-dir", "allow", "policy", "audit-log");
-constexpr auto kTrustVariables = name_list("SSL_CERT_FILE", "SSL_CERT_DIR");
 constexpr std::size_t kLongestVariableList = 200;
 
 std::vector<std::string> arguments_for(const Options& options, const launch::Setup& setup) {
@@ -79,7 +79,7 @@ ClientConfig client_config(const Options& options, const launch::Setup& setup) {
   if (setup.mode == Mode::local) {
     config.warnings = password_warnings(setup);
     json::Value variables;
-    for (const std::string_view name : kTrustVariables) {
+    for (const std::string_view name : launch::kOpenSslVariables) {
       if (const auto value = environment(name.data())) variables.set(name, *value);
     }
     if (variables.is_object()) server.set("env", std::move(variables));

@@ -20,7 +20,7 @@ using wire::Daemon;
 using Variables = std::set<std::string, std::less<>>;
 
 // Not the environment as a whole: it may hold the passwords of another fleet.
-constexpr auto kPassedOn = name_list("HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "LD_LIBRARY_PATH");
+constexpr auto kPassedOn = name_list("HOME", "LD_LIBRARY_PATH");
 
 struct Child {
   Daemon daemon;
@@ -69,6 +69,7 @@ void spawn(Child child, const Setup& setup, const std::string& targets_text) {
   std::vector<std::string> arguments = child.options.arguments();
   arguments.insert(arguments.begin(), program_path(name_of(child.daemon)));
   child.variables.insert(kPassedOn.begin(), kPassedOn.end());
+  child.variables.insert(kOpenSslVariables.begin(), kOpenSslVariables.end());
   std::vector<char*> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (is_one_of(*entry, child.variables)) variables.push_back(*entry);

@@ -16,6 +16,10 @@ enum class Need { reads, gate, reads_and_gate, writes };
 // A front end that re-executes itself takes these beside kFlags.
 inline constexpr std::array kInheritedFlags{Flag{"reader-fd", "FD", ""}, Flag{"gate-fd", "FD", ""}};
 
+// They choose the trusted CAs and the algorithms, so local daemons must not be started without them.
+inline constexpr auto kOpenSslVariables =
+    name_list("SSL_CERT_FILE", "SSL_CERT_DIR", "OPENSSL_CONF", "OPENSSL_MODULES");
+
 class Daemons {
  public:
   // Local mode: fails on a bad targets.yaml. Each child gets only its own passwords, and all of them are

@@ -200,6 +200,14 @@ def test_h11_old_tls_needs_its_setting(mock, rack):
     assert plain["error_kind"] == "tls" and "tls_legacy" in plain["error"] and legacy["data"]["overall"] == "OK"
 
 
+def test_the_users_own_openssl_settings_bind_the_local_reader(mock, rack):
+    bmc = rack.add("a", mock())
+    settings = "openssl_conf=main\n[main]\nssl_conf=ssl\n[ssl]\nsystem_default=tls\n[tls]\nSignatureAlgorithms=ed448\n"
+    env = {"OPENSSL_CONF": str(rack.file("openssl.cnf", settings))}
+    assert rack.run("--json", "health", env=env).entry["error_kind"] == "tls" and bmc.requests() == []
+    assert rack.run("mcp", "--print-config", env=env).json["mcpServers"]["rackhands"]["env"] == env
+
+
 @pytest.mark.parametrize("flaw, accepted", [({}, True), ({"days": -1}, False), ({"san": "DNS:bmc"}, False)])
 def test_h12_a_ca_file_checks_date_and_name(mock, rack, tmp_path, flaw, accepted):
     authority = make_certificate(tmp_path, "ca")
