@@ -9,6 +9,7 @@
 #include "common/pins/known_bmcs.hpp"
 #include "common/targets/places.hpp"
 #include "common/users/permissions.hpp"
+#include "common/users/users.hpp"
 #include "rh-cli/review/policy_lint.hpp"
 
 namespace rh::cli {
@@ -16,6 +17,10 @@ namespace {
 
 using targets::PasswordFrom;
 using targets::Target;
+
+// As the package makes them.
+constexpr const char* kReaderUser = "rackhands-read";
+constexpr const char* kActorUser = "rackhands-act";
 
 class ConfigCheck {
  public:
@@ -29,12 +34,15 @@ class ConfigCheck {
       check_file(path, [&] { pins_ = targets::KnownBmcs::parse(files_.text_of(path), path); });
     if (fleet) check_fleet(*fleet);
     if (files_.policy_path) check_file(*files_.policy_path, [&] { lint_policy(files_, fleet, findings_); });
-    if (system_ && files_.setup.config_path == places::kSystemTargets)
-      check_secret_file(places::kSystemPlanKey, "the plan key");
+    if (on_bastion()) check_secret_file(places::kSystemPlanKey, "the plan key");
     return std::move(findings_);
   }
 
  private:
+  [[nodiscard]] bool on_bastion() const {
+    return system_ && files_.setup.config_path == places::kSystemTargets;
+  }
+
   void check_file(const std::string& path, const std::function<void()>& load) {
     findings_.files.push_back(path);
     findings_.attempt([&] {
@@ -53,6 +61,7 @@ class ConfigCheck {
       check_account(target.account);
       if (target.control) check_account(*target.control);
       if (target.ipmi) check_bmc_key(target);
+      if (on_bastion()) check_owners(target);
       for (const Error& warning : target.warnings()) findings_.warn(warning.message());
       check_trust(target);
       check_acknowledgements(target);
@@ -135,6 +144,24 @@ class ConfigCheck {
     }
   }
 
+  // A daemon that cannot open a secret still starts, so the mistake would first show at a write.
+  void check_owners(const Target& target) {
+    const auto check = [&](const targets::Account& account, const char* user, bool over_ipmi) {
+      if (account.from == PasswordFrom::file) check_owner(account.source, user, account.where);
+      if (over_ipmi && account.ipmi_key_file) check_owner(*account.ipmi_key_file, user, target.where);
+    };
+    check(target.account, kReaderUser, target.ipmi.has_value());
+    if (target.control) check(*target.control, kActorUser, target.ipmi && target.ipmi_writes);
+  }
+
+  void check_owner(const std::string& path, const std::string& user, const std::string& where) {
+    struct stat status {};
+    if (!owners_.emplace(path, user).second || stat(path.c_str(), &status) != 0) return;
+    const std::optional<uid_t> uid = uid_named(user);
+    if (uid && status.st_uid != *uid && (status.st_mode & (S_IRGRP | S_IROTH)) == 0)
+      findings_.warn(fmt::format("{0}: {1} cannot read {2}; run: chown {1} {2}", where, user, path));
+  }
+
   void check_secret_file(const std::string& path, const std::string& where) {
     if (!secrets_.insert(path).second) return;
     struct stat status {};
@@ -163,6 +190,7 @@ class ConfigCheck {
   Findings findings_;
   targets::KnownBmcs pins_;
   std::set<std::string> secrets_;  // each is reported once, however many targets share it
+  std::set<std::pair<std::string, std::string>> owners_;
 };
 
 }  // namespace

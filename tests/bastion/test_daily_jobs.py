@@ -65,6 +65,17 @@ def test_apply_lets_a_write_end_and_no_read_fails_meanwhile(machine, bmc):
     assert phases(machine)[-2:] == ["executed", "started"]
 
 
+def test_a_password_that_its_daemon_cannot_read_is_named_with_its_fix(machine, bmc):
+    apply = "rackhands apply /root/rackhands 2>&1"
+    machine.run("chown root /etc/rackhands/control/lab-01 && chown root /etc/rackhands/read/default")
+    fixes = re.findall(r"cannot read \S+; run: (.*)", machine.run(apply))
+    assert fixes == ["chown rackhands-read /etc/rackhands/read/default",
+                     "chown rackhands-act /etc/rackhands/control/lab-01"]
+    machine.run(" && ".join(fixes))
+    assert "cannot read" not in machine.run(apply)
+    assert (ask_and_approve(machine).wait(), len(bmc.writes())) == (0, 1)
+
+
 def test_files_with_which_a_daemon_does_not_start_are_taken_back(machine, bmc):
     installed = machine.run("cat /etc/rackhands/targets.yaml")
     # Root's home is there for the check, and hidden from the gate.
