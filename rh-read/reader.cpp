@@ -238,20 +238,19 @@ void Reader::read(wire::Call& caller, const Request& request) {
 }
 
 calls::CaptureSummary Reader::capture(wire::Call& caller, const Request& request) {
-  const Target& target = *fleet_.find(request.target).or_throw();
+  TargetReader& reader = reader_named(request.target);
+  const Target& target = reader.target();
   const Call call = call_for(caller, target, caller.deadline(capture::kLongestCapture), request.trace);
   const std::unique_lock turn(capturing_, std::try_to_lock);
   if (!turn)
     fail(error(ErrorKind::limit, "the reader is taking another capture")
              .advise("try again when that has ended"));
-  for (const Error& warning : reader_of(target).warnings())
-    say(caller, RemarkKind::warning, target, warning.message());
-  return capture::take(reader_of(target), call,
-                       [&](calls::CaptureEvent event) { caller.emit(std::move(event)); });
+  for (const Error& warning : reader.warnings()) say(caller, RemarkKind::warning, target, warning.message());
+  return capture::take(reader, call, [&](calls::CaptureEvent event) { caller.emit(std::move(event)); });
 }
 
 Value Reader::observe(wire::Call& caller, const Request& request) {
-  const Target& target = *fleet_.find(request.target).or_throw();
+  TargetReader& observed = reader_named(request.target);
   json::expect(request.action && class_of(*request.action), json::key<&Request::action>, "that of a write");
   json::expect_at_most(kLongestPath, json::key<&Request::path>, request.path);
   const Protocol via = request.via.value_or(Protocol::redfish);
@@ -264,8 +263,8 @@ Value Reader::observe(wire::Call& caller, const Request& request) {
   };
   const std::string key = key_of(fmt::format("observe {} {}", name_of(*request.action), request.path), via);
   const SharedFinding found =
-      read_in_turn({key, look}, std::make_shared<Capacity::Job>(Capacity::Job{.single = true}),
-                   reader_of(target), call_for(caller, target, caller.deadline(kNoBudget)));
+      read_in_turn({key, look}, std::make_shared<Capacity::Job>(Capacity::Job{.single = true}), observed,
+                   call_for(caller, observed.target(), caller.deadline(kNoBudget)));
   if (found->entry.error) fail(*found->entry.error);
   return found->entry.data;
 }

@@ -7,6 +7,7 @@
 #include "rh-cli/commands/handlers.hpp"
 #include "rh-cli/import/sources.hpp"
 #include "rh-cli/output/remarks.hpp"
+#include "rh-cli/output/yaml_text.hpp"
 #include "rh-cli/shell/console.hpp"
 
 namespace rh::cli {
@@ -35,11 +36,6 @@ std::string host_in(std::string_view cell) {
   const bool is_bare_ipv6 =
       std::ranges::count(address, ':') > 1 && address.find_first_of("[/") == std::string::npos;
   return is_bare_ipv6 ? "[" + address + "]" : address;
-}
-
-// Quoted, so that no cell can become structure.
-std::string yaml_text(const std::string& words) {
-  return json::Value(words).dump();
 }
 
 class Import {

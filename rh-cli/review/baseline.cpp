@@ -4,6 +4,7 @@
 
 #include "common/client/drift.hpp"
 #include "common/yaml/yaml.hpp"
+#include "rh-cli/output/yaml_text.hpp"
 
 namespace rh::cli {
 namespace {
@@ -16,10 +17,6 @@ void expect_entries(const yaml::Node& node, std::string_view what) {
   if (node.kind != yaml::Node::Kind::map || node.children.empty())
     fail(node.mistake("{} must stand here", what)
              .advise("`rackhands firmware --print-baseline` shows the form"));
-}
-
-std::string in_yaml(const std::string& words) {
-  return json::Value(words).dump();
 }
 
 }  // namespace
@@ -115,11 +112,11 @@ std::optional<std::vector<Difference>> Baseline::compare(const ModelAndFirmware&
 std::string Baseline::yaml() const {
   std::string out;
   for (const auto& [model_key, model] : models_) {
-    out += in_yaml(model.first) + ":\n";
+    out += yaml_text(model.first) + ":\n";
     for (const auto& [key, component] : model.second) {
       readings::Words versions;
-      std::ranges::transform(component.second, std::back_inserter(versions), in_yaml);
-      out += fmt::format("  {}: {}\n", in_yaml(component.first),
+      std::ranges::transform(component.second, std::back_inserter(versions), yaml_text);
+      out += fmt::format("  {}: {}\n", yaml_text(component.first),
                          versions.size() == 1 ? versions.front() : "[" + text::join(versions) + "]");
     }
   }

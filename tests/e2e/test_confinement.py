@@ -107,6 +107,20 @@ def test_g1_a_worker_holds_one_password_and_the_cli_none(rack, two_machines):
     two_machines.release()
 
 
+@needs_root
+def test_a_bmc_key_is_only_in_the_reader_the_actor_and_its_own_worker(rack, mock):
+    key, other = "key-of-old-01", "key-of-old-02"
+    bmc = mock("generic", ipmi={"kg": key, "rules": [{"command": "Chassis Control", "drop": "before"}]})
+    rack.add("old-01", ipmi=bmc.ipmi, allow="power", ipmi_key_file=str(rack.file("01.kg", key)))
+    rack.add("old-02", ipmi=mock(ipmi={}).ipmi, allow="power", ipmi_key_file=str(rack.file("02.kg", other)))
+    front = rack.start("--allow", "power", "power", "old-01", "force-off", "--yes", "old-01")
+    wait_until(bmc.writes, "the write")
+    family = family_of(front.pid)
+    (worker,) = children_of(family["rh-act"])
+    assert (holds(worker, key), holds(worker, other)) == (True, False)
+    assert {name for name, pid in family.items() if holds(pid, key)} == {"rh-read", "rh-act"}
+
+
 def test_g1_in_system_mode(bastion, mock):
     bmc = bastion.add("db-01", mock())
     other = {"username": CONTROL.user, "password_file": str(bastion.file("other.pass", OTHER_PASSWORD, "act"))}

@@ -3,13 +3,12 @@
 import json
 import os
 import signal
-import subprocess
 
 import pytest
 
 from rig import wait_until
 from rig.bastion import AGENT, AGENTS, OPERATOR, SRE, grant
-from rig.mcp import LEGACY, STATELESS, Session, body_of
+from rig.mcp import LEGACY, STATELESS, body_of
 
 OFF = {"target": "db-01", "action": "force-off"}
 IMAGE = "https://images.example.net/"
@@ -259,31 +258,11 @@ def test_a_client_that_shows_no_forms_is_not_asked(bmc, serve):
     assert write(session, "power_action", **OFF)["status"] == "done"
 
 
-@pytest.fixture
-def agent(bastion):
-    """Starts rh-mcp under an agent's own uid, in system mode."""
-    processes = []
-
-    def start(asks=False):
-        command = AGENT.command(bastion.programs / "rh-mcp", "--socket-dir", bastion.sockets, "--allow", "power")
-        processes.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                          env={"PATH": "/usr/bin"}))
-        session = Session(processes[-1], LEGACY[-1], {"elicitation": {}} if asks else {})
-        session.start_reading()
-        session.initialize()
-        return session
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.wait()
-
-
-def test_an_agents_token_is_inert_until_another_user_approves(mock, bastion, agent):
+def test_an_agents_token_is_inert_until_another_user_approves(mock, bastion, serve_as):
     bmc = bastion.add("db-01", mock())
     bastion.grants = [grant(who=[f"group:{AGENTS}"], approvers=[f"group:{SRE}"])]
     bastion.start()
-    session = agent(asks=True)
+    session = serve_as(AGENT, asks=True)
     assert session.status("Seccomp") == "2" and session.children() == {}
     planned = session.call("power_action", **OFF)
     token = planned["confirm_token"]
@@ -292,15 +271,16 @@ def test_an_agents_token_is_inert_until_another_user_approves(mock, bastion, age
         assert body["approvers"] == [f"group:{SRE}"]
     assert bmc.writes() == []
     assert "answer" in bastion.call(OPERATOR, "approve", id=planned["id"], typed_name="db-01")
-    assert session.success("power_action", asked(agent(asks=True), token)[1](accept("db-01")))["status"] == "done"
+    answer = asked(serve_as(AGENT, asks=True), token)[1](accept("db-01"))
+    assert session.success("power_action", answer)["status"] == "done"
     assert bastion.phases() == ["planned", "requested", "approved", "dispatched", "executed"] and len(bmc.writes()) == 1
     assert session.close() == []
 
 
-def test_a_restarted_daemon_gives_an_error_and_then_a_new_connection(mock, bastion, agent):
+def test_a_restarted_daemon_gives_an_error_and_then_a_new_connection(mock, bastion, serve_as):
     bmc = bastion.add("db-01", mock())
     bastion.grants = [grant(who=[f"group:{AGENTS}"])]
-    session = agent()
+    session = serve_as(AGENT)
     assert session.failed_call("get_health")["error_kind"] == "daemon"
     bastion.start()
     token = token_for(session)

@@ -197,10 +197,10 @@ def serve_as(bastion):
     """The same on a bastion, as one of its users."""
     started = []
 
-    def start(user, *args):
+    def start(user, *args, asks=False):
         started.append(subprocess.Popen(bastion.command(user, "--allow", "all", "mcp", *args), stdin=subprocess.PIPE,
                                         stdout=subprocess.PIPE, stderr=subprocess.PIPE, env={}, cwd=bastion.root))
-        session = Session(started[-1], LEGACY[-1], {})
+        session = Session(started[-1], LEGACY[-1], {"elicitation": {}} if asks else {})
         session.start_reading()
         session.initialize()
         return session
