@@ -14,7 +14,7 @@ else()
 endif()
 
 find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL JSON)
-find_package(Boost 1.81 REQUIRED)  # only headers, for Describe
+find_package(Boost 1.81 CONFIG REQUIRED)  # only headers, for Describe
 find_package(OpenSSL 3 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(fmt REQUIRED)

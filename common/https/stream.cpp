@@ -126,8 +126,10 @@ Chain BoundedStream::start_tls(TlsVersions versions, const Resumption& earlier) 
                                    offered ? earlier->secret : Poco::Net::Session::Ptr());
     socket_ = secure;
     if (until_done(POLLIN, [&] { return secure.completeHandshake(); }) == 1) {
-      tls_ = offered && secure.sessionWasReused() ? TlsSession{{}, earlier->chain, earlier->shown_at}
-                                                  : TlsSession{{}, std::exchange(shown_chain, {}), uptime()};
+      const bool resumed = offered && secure.sessionWasReused();
+      if (offered && !resumed) declined_ = earlier->secret;
+      tls_ = resumed ? TlsSession{{}, earlier->chain, earlier->shown_at}
+                     : TlsSession{{}, std::exchange(shown_chain, {}), uptime()};
       if (!tls_.chain.empty()) return tls_.chain;
     }
   } catch (const Poco::Exception& thrown) {
@@ -143,7 +145,7 @@ Chain BoundedStream::start_tls(TlsVersions versions, const Resumption& earlier) 
 Resumption BoundedStream::resumption() const {
   if (!socket_.secure()) return nullptr;
   const Poco::Net::Session::Ptr secret = SecureStreamSocket(socket_).currentSession();
-  if (!secret || SSL_SESSION_is_resumable(secret->sslSession()) != 1) return nullptr;
+  if (!secret || secret == declined_ || SSL_SESSION_is_resumable(secret->sslSession()) != 1) return nullptr;
   return std::make_shared<const TlsSession>(TlsSession{secret, tls_.chain, tls_.shown_at});
 }
 
