@@ -12,12 +12,19 @@ def old(mock, rack):
     return old_bmc(mock, rack)
 
 
-def product(name, serial):
-    return fru_image(fru_area(b"\x19\0\0\0", []), fru_area(b"\x19", ["Maker", name, f"PN-{name}", "A1", serial])).hex()
+def product(name, serial, unused=()):
+    return fru_image(fru_area(b"\x19\0\0\0", unused),
+                     fru_area(b"\x19", ["Maker", name, f"PN-{name}", "A1", serial])).hex()
 
 
-def board(name, serial):
-    return fru_image(fru_area(b"\x19\0\0\0", ["Maker", name, serial, f"PN-{name}"]), fru_area(b"\x19", [])).hex()
+def board(name, serial, unused=()):
+    return fru_image(fru_area(b"\x19\0\0\0", ["Maker", name, serial, f"PN-{name}"]), fru_area(b"\x19", unused)).hex()
+
+
+def frus(unused=()):
+    """`unused` are the fields of the area that says nothing."""
+    return {"1": product("PWS", "S1", unused), "2": product("PWS", "S2", unused), "3": board("X710", "S3", unused),
+            "4": board("BP8", "S4", unused), "5": board("OEM", "S5", unused)}
 
 
 def supply(bay, states):
@@ -26,8 +33,7 @@ def supply(bay, states):
 
 MACHINE = {"sdr": [fru_locator("PS1", 1, PSU, 1), fru_locator("PS2", 2, PSU, 2), fru_locator("NDC", 3, CARD, 1),
                    fru_locator("BP", 4, BACKPLANE, 1), fru_locator("Odd", 5, 0xD0, 1)],
-           "frus": {"1": product("PWS", "S1"), "2": product("PWS", "S2"), "3": board("X710", "S3"),
-                    "4": board("BP8", "S4"), "5": board("OEM", "S5")}}
+           "frus": frus()}
 
 
 def parts(rack, *options):
@@ -53,7 +59,7 @@ def test_each_fru_device_is_a_part(old, rack, quirks):
 
 
 def test_ipmitool_finds_the_same_serials(old, rack):
-    bmc = old(**MACHINE)
+    bmc = old(sdr=MACHINE["sdr"], frus=frus([""] * 7))  # ipmitool reads on past an area that ends early
     lines = [line.partition(":") for line in ipmitool(bmc.ipmi, "fru", "print").splitlines()]
     theirs = {value.strip() for key, _, value in lines if "Serial" in key} - {bmc.get(bmc.system)["SerialNumber"]}
     assert {part["serial"] for part in parts(rack)[0].values()} == theirs

@@ -88,8 +88,8 @@ def test_the_trusted_part_links_no_library_that_it_can_do_without(program, unuse
 def test_the_manual_lists_what_the_trusted_part_loads():
     page = (REPO / "docs/security.md").read_text()
     rows = dict(re.findall(r"(?m)^\| `(rh-gate|rh-act)` \| [\d,]+ \| (.*) \|$", page))
-    loads = {program: set(re.findall(r"lib(Poco\w+|ssl|crypto|seccomp|yaml-cpp|fmt|expat|pcre|z)\.so",
-                                     subprocess.check_output(["ldd", BIN / program], text=True))) for program in rows}
+    library = re.compile(r"lib(Poco\w+|ssl|crypto|seccomp|yaml-cpp|fmt|expat|pcre|z)(?:2-8)?\.so")
+    loads = {name: set(library.findall(subprocess.check_output(["ldd", BIN / name], text=True))) for name in rows}
     assert {program: set(re.findall(r"`lib([\w-]+)`", row)) for program, row in rows.items()} == loads
     assert not loads["rh-gate"] & {"PocoUtil", "PocoXML", "expat"} and "PocoNetSSL" in loads["rh-act"]
 

@@ -1,6 +1,7 @@
 """IPMI records for rh-mock, and peers that others wrote, all on 127.0.0.1: ipmi_sim, pyghmi's BMC and ipmitool."""
 
 import os
+import re
 import socket
 import subprocess
 import time
@@ -157,9 +158,10 @@ def logins(bmc):
     return len({request.text[16:48] for request in bmc.requests(path="RAKP 1")})
 
 
-def _sensor(number, sensor_type, reading_type, record_type, body):
+# Since OpenIPMI 2.0.37 a sensor has a reading only if it is polled from a file.
+def _sensor(number, sensor_type, reading_type, record_type, body, value):
     body = bytes([0x20, 0, number, 7, number, 0x7F, *body])
-    return [f"sensor_add 0x20 0 {number} {sensor_type} {reading_type}",
+    return [f'sensor_add 0x20 0 {number} {sensor_type} {reading_type} poll 1000 file "value-{value}"',
             f"main_sdr_add 0x20 {_words(bytes([0, 0, 0x51, record_type, len(body)]) + body)}",
             f"sensor_set_event_support 0x20 0 {number} enable scanning per-state" + f" {'0' * 15}" * 4]
 
@@ -171,14 +173,14 @@ def _threshold(number, name, sensor_type, unit, raw, m=1, b=0, r_exp=0, b_exp=0,
     body = [0x44, sensor_type, 1, 0, (mask & 7) << 4, 0, (mask >> 3) << 4, mask, 0, signed << 6, unit, 0, function,
             m & 255, m >> 2 & 0xC0, b & 255, b >> 2 & 0xC0, 0, (r_exp & 15) << 4 | b_exp & 15, 0, 0, 0, 0, 255, 0,
             *values, 0, 0, 0, 0, 0, *fru_text(name)]
-    return [*_sensor(number, sensor_type, 1, 1, body),
+    return [*_sensor(number, sensor_type, 1, 1, body, raw),
             f"sensor_set_threshold 0x20 0 {number} readable {bits} {_words(values)}",
             f"sensor_set_value 0x20 0 {number} {raw} 0"]
 
 
 def _supply(number, name, states):
     body = [0x40, 8, 0x6F, 15, 0, 15, 0, 15, 0, 0xC0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, *fru_text(name)]
-    return [*_sensor(number, 8, 0x6F, 2, body), *(f"sensor_set_bit 0x20 0 {number} {bit} 1 0" for bit in states)]
+    return _sensor(number, 8, 0x6F, 2, body, sum(1 << bit for bit in states))
 
 
 def _commands():
@@ -211,6 +213,7 @@ class IpmiSim(Peer):
         files = {"lan.conf": LAN_CONF.format(port=port, reader=READER, control=CONTROL, bmc_key=key_line),
                  "hook.sh": HOOK, "sim.emu": "\n".join(_commands()) + "\n", "power": "1\n", "boot": "none\n",
                  "writes.log": ""}
+        files |= {f"value-{value}": value for value in re.findall(r'"value-(\d+)"', files["sim.emu"])}
         for name, content in files.items():
             (folder / name).write_text(content)
         super().__init__(port, ["ipmi_sim", "-c", "lan.conf", "-f", "sim.emu", "-s", ".", "-n", "-p"], folder)

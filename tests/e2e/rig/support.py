@@ -33,7 +33,8 @@ def closed_port():
 def make_certificate(folder, name, san="IP:127.0.0.1", ca=None, days=2):
     """Returns the paths (certificate, key), signed by the pair `ca` or by itself. Negative days: expired."""
     cert, key, request, extensions = (folder / f"{name}.{ending}" for ending in ("pem", "key", "csr", "ext"))
-    extensions.write_text(f"subjectAltName={san}\nbasicConstraints=CA:{'FALSE' if ca else 'TRUE'}\n")
+    role = "CA:FALSE" if ca else "critical,CA:TRUE\nkeyUsage=keyCertSign,digitalSignature"
+    extensions.write_text(f"subjectAltName={san}\nbasicConstraints={role}\n")
     signer = ["-CA", ca[0], "-CAkey", ca[1]] if ca else ["-key", key]
     dates = ["-days", str(days)]
     if days < 0 and "-not_after" in subprocess.run(["openssl", "x509", "-help"], capture_output=True, text=True).stderr:
