@@ -70,7 +70,7 @@ def machine(tmp_path):
             "--kill-child",
             "sh",
             Path(__file__).with_name("boot.sh"),
-            REPO / "build" / "bastion-tree",
+            REPO / "build" / "hosts" / "bastion",
             tmp_path,
         ],
         preexec_fn=lambda: (cgroup / "cgroup.procs").write_text("0"),

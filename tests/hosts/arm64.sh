@@ -14,7 +14,10 @@ make_root() {
   mkdir -p "$root"/usr/{bin,sbin,lib}
   ln -s usr/{bin,sbin,lib} "$root"
   mmdebstrap --quiet --variant=extract --skip=check/empty --arch=arm64 --include="$packages" "$suite" "$root"
-  find "$root" -type l -lname '/*' -printf '%H%l\0%p\0' | xargs -0 -n2 ln -sfnr # the linker follows them from outside
+  local link
+  find "$root" -type l -lname '/*' | while read -r link; do # the linker follows them from outside
+    ln -sfn "$(realpath -sm --relative-to "${link%/*}" "$root$(readlink "$link")")" "$link"
+  done
   cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
   cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
   cp "$root/usr/share/libc-bin/nsswitch.conf" "$root/etc/"
@@ -53,12 +56,13 @@ guest() {
   ldconfig
   cd /srv/rackhands
   uname -mr
-  build/tests/unit-tests --gtest_brief=1 && python3 -m pytest -q --color=no "$@" </dev/null
+  build/tests/unit-tests --gtest_brief=1 --gtest_color=no && python3 -m pytest -q --color=no "$@" </dev/null
   echo "arm64: exit $?"
   echo o >/proc/sysrq-trigger
   sleep infinity
 }
 
+install -d -m 700 build/hosts # a root has setuid programs
 [[ $(cat "$work/packages" 2>/dev/null) == "$packages" ]] || make_root
 cross_build
 copy_project

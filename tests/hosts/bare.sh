@@ -5,13 +5,16 @@ set -euo pipefail
 project=$(readlink -f "$(dirname "$(readlink -f "$0")")/../..")
 suite=$1
 shift
+[[ $suite =~ ^[a-z]+$ ]] || { echo "dev: '$suite' is not the name of a Debian suite, such as trixie" >&2; exit 2; }
+install -d -m 700 "$project/build/hosts" # the root has a user who can become root
 root=$project/build/hosts/$suite
 readonly user=tester clone=/home/tester/rackhands
 
 if [[ ! -d $root$clone ]]; then
   rm -rf --one-file-system "$root"
   unshare --mount debootstrap --variant=minbase --include=sudo,git,ca-certificates "$suite" "$root" >/dev/null
-  chroot "$root" useradd --create-home --shell /bin/bash $user
+  # The uid is one that Debian gives to nobody on the host.
+  chroot "$root" useradd --uid 64999 --create-home --shell /bin/bash $user
   echo "$user ALL=(ALL) NOPASSWD: ALL" >"$root/etc/sudoers.d/$user"
   # It reaches the package registries as this host does.
   cp /etc/resolv.conf /etc/hosts "$root/etc/"
@@ -19,9 +22,9 @@ if [[ ! -d $root$clone ]]; then
   chroot "$root" update-ca-certificates >/dev/null
   chroot "$root" runuser -u $user -- git init -q -b main $clone
 fi
-git -C "$project" bundle create -q "$root/tmp/head.bundle" HEAD
-chmod 644 "$root/tmp/head.bundle"
-chroot "$root" runuser -u $user -- sh -ec "cd $clone; git fetch -q /tmp/head.bundle HEAD; git reset -q --hard FETCH_HEAD"
+git -C "$project" bundle create -q "$root/head.bundle" HEAD
+chmod 644 "$root/head.bundle"
+chroot "$root" runuser -u $user -- sh -ec "cd $clone; git fetch -q /head.bundle HEAD; git reset -q --hard FETCH_HEAD"
 
 # The kernel refuses user namespaces in a chroot and some tests need them, so the root is really changed.
 enter() {
@@ -41,4 +44,4 @@ enter() {
   wait $!
 }
 exec unshare --mount --pid --fork --kill-child bash -ec "$(declare -f enter); enter \"\$@\"" bare \
-  "$root" "$project/../shared" $user $clone "$@"
+  "$root" "$(readlink -m "${RACKHANDS_SHARED:-$project/../shared}")" $user $clone "$@"
