@@ -59,6 +59,11 @@ Context::Ptr make_context(TlsVersions versions) {
   return context;
 }
 
+// OpenSSL may use up a session in the handshake, and several connections start from the same one.
+struct SessionCopy : Poco::Net::Session {
+  explicit SessionCopy(const Session& original) : Session(SSL_SESSION_dup(original.sslSession())) {}
+};
+
 // Never destroyed: at exit OpenSSL may already be gone.
 Context::Ptr context_for(TlsVersions versions) {
   if (versions == TlsVersions::legacy) {
@@ -120,16 +125,13 @@ Chain BoundedStream::start_tls(TlsVersions versions, const Resumption& earlier) 
   try {
     const bool is_name = peer_.host.find(':') == std::string::npos &&
                          peer_.host.find_first_not_of("0123456789.") != std::string::npos;
-    const bool offered = earlier && uptime() - earlier->shown_at < kResumedFor;
+    if (earlier && uptime() - earlier->shown_at < kResumedFor) offered_ = new SessionCopy(*earlier->secret);
     SecureStreamSocket secure =
-        SecureStreamSocket::attach(socket_, is_name ? peer_.host : "", context_for(versions),
-                                   offered ? earlier->secret : Poco::Net::Session::Ptr());
+        SecureStreamSocket::attach(socket_, is_name ? peer_.host : "", context_for(versions), offered_);
     socket_ = secure;
     if (until_done(POLLIN, [&] { return secure.completeHandshake(); }) == 1) {
-      const bool resumed = offered && secure.sessionWasReused();
-      if (offered && !resumed) declined_ = earlier->secret;
-      tls_ = resumed ? TlsSession{{}, earlier->chain, earlier->shown_at}
-                     : TlsSession{{}, std::exchange(shown_chain, {}), uptime()};
+      tls_ = offered_ && secure.sessionWasReused() ? TlsSession{{}, earlier->chain, earlier->shown_at}
+                                                   : TlsSession{{}, std::exchange(shown_chain, {}), uptime()};
       if (!tls_.chain.empty()) return tls_.chain;
     }
   } catch (const Poco::Exception& thrown) {
@@ -145,7 +147,7 @@ Chain BoundedStream::start_tls(TlsVersions versions, const Resumption& earlier) 
 Resumption BoundedStream::resumption() const {
   if (!socket_.secure()) return nullptr;
   const Poco::Net::Session::Ptr secret = SecureStreamSocket(socket_).currentSession();
-  if (!secret || secret == declined_ || SSL_SESSION_is_resumable(secret->sslSession()) != 1) return nullptr;
+  if (!secret || secret == offered_ || SSL_SESSION_is_resumable(secret->sslSession()) != 1) return nullptr;
   return std::make_shared<const TlsSession>(TlsSession{secret, tls_.chain, tls_.shown_at});
 }
 

@@ -45,8 +45,8 @@ class BoundedStream final : public Poco::Net::StreamSocketImpl {
   Endpoint peer_;
   Deadline deadline_{Duration::zero()};
   Extension extend_;
-  TlsSession tls_;                    // without its secret
-  Poco::Net::Session::Ptr declined_;  // POCO 1.13 calls it current until the peer sends another
+  TlsSession tls_;                   // without its secret
+  Poco::Net::Session::Ptr offered_;  // POCO 1.13 calls it current even if the peer has declined it
   std::size_t budget_ = 0;
   std::optional<Error> failure_;
   bool ended_ = false;
