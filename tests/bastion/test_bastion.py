@@ -46,6 +46,20 @@ def test_a_restart_finishes_the_write_in_flight_and_records_what_it_drops(machin
     wait_until(lambda: not list(machine.path("/run/rackhands").iterdir()), "the sockets to close")
 
 
+def test_a_call_that_waits_at_a_socket_does_not_undo_a_stop(machine, bmc):
+    bmc.rule(method="write", hold="before")
+    writing = ask_and_approve(machine)
+    bmc.wait_held()
+    stopping = machine.start("systemctl stop rackhands")
+    wait_until(lambda: "deactivating" in machine.attempt("systemctl is-active rh-gate").out, "the stop")
+    late = machine.start(RESTART)
+    wait_until(lambda: machine.path("/proc/1/net/unix").read_text().count("gate.sock") >= 3, "the late call")
+    bmc.release()
+    assert (writing.wait(), stopping.wait(), late.wait(), len(bmc.writes())) == (0, 0, 2, 1)
+    wait_until(lambda: not list(machine.path("/run/rackhands").iterdir()), "the sockets to close")
+    assert machine.attempt("systemctl is-active rh-read rh-gate rh-act").out.split() == ["inactive"] * 3
+
+
 @pytest.mark.parametrize("secret", ["/etc/rackhands/control/lab-01", "/etc/rackhands/plan.key"])
 def test_a_secret_that_others_can_read_stops_the_start(machine, bmc, secret):
     machine.run(f"chmod 644 {secret}")
