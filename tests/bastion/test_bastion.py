@@ -68,6 +68,12 @@ def test_a_secret_that_others_can_read_stops_the_start(machine, bmc, secret):
     assert f"chmod 600 {secret}" in machine.run("journalctl -u rh-act")
 
 
+def test_a_run_of_failed_restarts_does_not_block_the_one_after_the_repair(machine, bmc):
+    machine.run("chmod 644 /etc/rackhands/control/lab-01; for try in $(seq 8); do ! systemctl restart rackhands; done")
+    machine.run("chmod 600 /etc/rackhands/control/lab-01 && systemctl restart rackhands")
+    assert (ask_and_approve(machine).wait(), len(bmc.writes())) == (0, 1)
+
+
 def test_a_subordinate_uid_is_no_second_person(machine, bmc):
     borrowed = machine.run("grep ^oncall: /etc/subuid | cut -d: -f2").strip()
     _, plan_id = ask(machine)

@@ -13,7 +13,7 @@ readonly user=tester clone=/home/tester/rackhands
 if [[ ! -d $root$clone ]]; then
   rm -rf --one-file-system "$root"
   unshare --mount debootstrap --variant=minbase --include=sudo,git,ca-certificates "$suite" "$root" >/dev/null
-  # The uid is one that Debian gives to nobody on the host.
+  # No ordinary user of the host has this uid.
   chroot "$root" useradd --uid 64999 --create-home --shell /bin/bash $user
   echo "$user ALL=(ALL) NOPASSWD: ALL" >"$root/etc/sudoers.d/$user"
   # It reaches the package registries as this host does.
