@@ -16,6 +16,7 @@ using audit::Phase;
 
 // A table is aligned and printed in pages, so that a log of any length takes little memory.
 constexpr std::size_t kRowsPerPage = 2000;
+constexpr int kTriesToVerify = 10;
 
 // The log holds names, and a tag may have meant other machines when a record was written.
 void expect_plain_name(const std::string& name) {
@@ -123,6 +124,14 @@ class Printer {
   Table page_ = new_page();
 };
 
+std::string existing_log_of(Call& call) {
+  std::string path = audit_log_of(call);
+  if (!audit::has_files(path))
+    fail(error(ErrorKind::config, "there is no audit log at {}", path)
+             .advise("no write has been asked for yet, or it is elsewhere"));
+  return path;
+}
+
 }  // namespace
 
 std::string audit_log_of(Call& call) {
@@ -158,12 +167,12 @@ std::optional<std::string> filter_value(const Call& call, const std::string& fla
 Exit run_audit_show(Call& call) {
   const Filter filter(call);
   const auto last = call.count("count");
-  const std::vector<std::string> files = audit::files_of(audit_log_of(call));
+  const std::string path = existing_log_of(call);
   Printer printer(call.json());
   std::deque<std::string> kept;
   std::size_t unsound = 0;
   std::string first_unsound;
-  audit::for_each_line(files, [&](const audit::Line& line) {
+  const auto take = [&](const audit::Line& line) {
     const json::Value whole = audit::unseal(line.text).value_or(json::Value());
     const auto record = attempt([&] { return json::decode<audit::Record>(whole); });
     if (!record && unsound++ == 0) first_unsound = line.where();
@@ -171,7 +180,8 @@ Exit run_audit_show(Call& call) {
     last ? kept.push_back(std::string(line.text)) : printer.add(whole);
     if (last && std::ssize(kept) > *last) kept.pop_front();
     return !output_closed();
-  });
+  };
+  audit::read_files(path, [&](const audit::Files& files) { audit::for_each_line(files, take); });
   for (const std::string& line : kept) printer.add(json::parse(line).or_throw());
   printer.finish();
   if (unsound > 0) {
@@ -185,8 +195,13 @@ Exit run_audit_show(Call& call) {
 
 Exit run_audit_verify(Call& call) {
   const auto head = filter_value(call, "head");
-  const std::vector<std::string> files = audit::files_of(audit_log_of(call));
-  const audit::Verification found = audit::verify(files, head);
+  audit::Files files;
+  audit::Verification found;
+  const auto check = [&](const audit::Files& listed) {
+    files = listed;
+    found = audit::verify(files, head);
+  };
+  audit::read_files(existing_log_of(call), check, kTriesToVerify);
   if (call.json()) {
     print_json(json::printable(json::Object{{"ok", !found.problem},
                                             {"problem", found.problem},

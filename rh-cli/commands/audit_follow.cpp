@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/base/file.hpp"
@@ -17,6 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kPauseBetweenLooks = 200ms;
+constexpr int kFailuresThatLast = 25;
 constexpr Duration kLongestDelivery = 1min;
 constexpr Duration kFirstRetry = 1s, kLongestRetry = 1min;
 constexpr std::size_t kCursorBytes = 4096;
@@ -27,7 +27,8 @@ class CursorFile {
   explicit CursorFile(Text path) : path_(std::move(path)) {
     if (!path_) return;
     lock_ = open_file(*path_ + ".lock", O_RDWR | O_CREAT).or_throw();
-    if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
+    // Unlike flock(), this lock ends with its process, even while a child is being started.
+    if (lockf(lock_.get(), F_TLOCK, 0) != 0)
       fail(error(ErrorKind::config, "another `audit follow` uses {}", *path_)
                .advise("give each its own cursor"));
   }
@@ -65,6 +66,15 @@ bool deliver(const std::string& line, const Text& program) {
   }
 }
 
+// A file can be gone or half made while the log is rotated, so only a problem that lasts ends the command.
+void despite_rotation(const std::function<void()>& look) {
+  for (int failures = 1;; ++failures) {
+    const Status looked = attempt(look);
+    if (failures == kFailuresThatLast) looked.or_throw();
+    if (looked || !until_interrupted().sleep(kPauseBetweenLooks)) return;
+  }
+}
+
 }  // namespace
 
 Exit run_audit_follow(Call& call) {
@@ -75,10 +85,10 @@ Exit run_audit_follow(Call& call) {
     fail(error(ErrorKind::usage, "cannot run {}: {}", in_quotes(*program), errno_text())
              .advise("--exec takes one program, with no arguments"));
   CursorFile file(filter_value(call, "cursor"));
-  if (audit::files_now(path).empty()) say(Label::note, fmt::format("there is no audit log at {} yet", path));
-  const std::optional<audit::Cursor> saved = file.load();
-  const audit::Cursor start = saved ? *saved : audit::end_of(path);
-  file.save(start);
+  if (!audit::has_files(path)) say(Label::note, fmt::format("there is no audit log at {} yet", path));
+  std::optional<audit::Cursor> start = file.load();
+  while (!start) despite_rotation([&] { start = audit::end_of(path); });
+  file.save(*start);
 
   catch_interrupts();
   const auto take = [&](const json::Value& record, const audit::Cursor& place) {
@@ -89,14 +99,9 @@ Exit run_audit_follow(Call& call) {
     std::ignore = attempt([&] { file.save(place); });  // else the save below ends this, with no record twice
     return true;
   };
-  audit::Follower follower(path, start, take, [](const std::string& problem) { say(Label::warn, problem); });
-  // A file can be gone or half made while the log is rotated, so only a problem that lasts ends this.
-  constexpr int kFailuresThatLast = 25;
-  int failures = 0;
+  audit::Follower follower(path, *start, take, [](const std::string& problem) { say(Label::warn, problem); });
   do {
-    const Status looked = attempt([&] { follower.catch_up(); });
-    failures = looked ? 0 : failures + 1;
-    if (failures == kFailuresThatLast) looked.or_throw();
+    despite_rotation([&] { follower.catch_up(); });
     file.save(follower.cursor());
   } while (!output_closed() && until_interrupted().sleep(kPauseBetweenLooks));
   return interrupted() ? Exit::interrupted : Exit::done;

@@ -3,7 +3,6 @@
 #include <Poco/InflatingStream.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <limits>
 
@@ -14,21 +13,6 @@ namespace rh::audit {
 namespace {
 
 constexpr std::size_t kMostNotes = 100;
-
-bool is_rotation_suffix(std::string_view suffix) {
-  if (suffix.ends_with(".gz")) suffix.remove_suffix(3);
-  return suffix.size() > 1 && (suffix[0] == '.' || suffix[0] == '-') &&
-         suffix.find_first_not_of("0123456789-", 1) == std::string_view::npos;
-}
-
-std::int64_t first_seq_of(const std::string& file) {
-  std::int64_t seq = 0;
-  for_each_line({file}, [&](const Line& line) {
-    if (const auto record = unseal(line.text)) seq = json::decode<Link>(*record).seq;
-    return seq == 0;
-  });
-  return seq;
-}
 
 bool visit_lines(std::istream& in, const std::string& file, const std::function<bool(const Line&)>& visit) {
   std::vector<char> buffer(kLongestLine + 1);
@@ -126,41 +110,7 @@ class Verifier {
 
 }  // namespace
 
-std::vector<std::string> files_now(const std::string& path) {
-  const std::string name = std::filesystem::path(path).filename();
-  std::vector<std::pair<std::int64_t, std::string>> rotated;
-  std::error_code unreadable;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_of(path), unreadable)) {
-    const std::string other = entry.path().filename();
-    // A file that is being compressed is there twice.
-    const bool is_copy =
-        other.ends_with(".gz") && file_exists(std::filesystem::path(entry.path()).replace_extension());
-    if (other.starts_with(name) && is_rotation_suffix(other.substr(name.size())) && !is_copy)
-      rotated.emplace_back(first_seq_of(entry.path()), entry.path());
-  }
-  std::sort(rotated.begin(), rotated.end());
-  std::vector<std::string> files;
-  files.reserve(rotated.size() + 1);
-  for (auto& [seq, file] : rotated) files.push_back(std::move(file));
-  if (file_exists(path)) files.push_back(path);
-  if (unreadable == std::errc::permission_denied)
-    fail(error(ErrorKind::config, "you may not read {}", path)
-             .advise("it is open to the group rackhands-audit"));
-  if (unreadable && unreadable != std::errc::no_such_file_or_directory)
-    fail(ErrorKind::config, "cannot list the rotated files beside {}: {}", path, unreadable.message());
-  return files;
-}
-
-std::vector<std::string> files_of(const std::string& path) {
-  std::vector<std::string> files = files_now(path);
-  if (files.empty())
-    fail(error(ErrorKind::config, "there is no audit log at {}", path)
-             .advise("no write has been asked for yet, or it is elsewhere"));
-  return files;
-}
-
-void for_each_line(const std::vector<std::string>& files, const std::function<bool(const Line&)>& visit,
-                   std::size_t offset) {
+void for_each_line(const Files& files, const std::function<bool(const Line&)>& visit, std::size_t offset) {
   for (const std::string& file : files) {
     std::ifstream plain(file, std::ios::binary);
     if (!plain) fail(ErrorKind::config, "cannot open {}: {}", file, errno_text());
@@ -171,7 +121,7 @@ void for_each_line(const std::vector<std::string>& files, const std::function<bo
   }
 }
 
-Verification verify(const std::vector<std::string>& files, const std::optional<std::string>& head) {
+Verification verify(const Files& files, const std::optional<std::string>& head) {
   Verifier verifier(head);
   for_each_line(files, [&](const Line& line) { return verifier.take(line); });
   return verifier.finish();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/audit/chain.hpp"
+#include "rh-cli/review/audit_files.hpp"
 
 namespace rh::audit {
 
@@ -17,13 +18,9 @@ struct Line {
   [[nodiscard]] std::string where() const { return fmt::format("{}:{}", file, number); }
 };
 
-// FILE.N, FILE-DATE and their .gz forms, oldest first, then FILE.
-std::vector<std::string> files_now(const std::string& path);
-std::vector<std::string> files_of(const std::string& path);  // the same, but it fails when there is none
 // Starts at `offset` in the first file, and stops when `visit` returns false. Fails on a file that cannot be
 // read.
-void for_each_line(const std::vector<std::string>& files, const std::function<bool(const Line&)>& visit,
-                   std::size_t offset = 0);
+void for_each_line(const Files& files, const std::function<bool(const Line&)>& visit, std::size_t offset = 0);
 
 struct Verification {
   std::optional<std::string> problem;  // "FILE:LINE: what is wrong", for the first bad line
@@ -34,7 +31,6 @@ struct Verification {
 };
 
 // `head` is a hash that was kept elsewhere, such as in the journal. The chain must pass through it.
-Verification verify(const std::vector<std::string>& files,
-                    const std::optional<std::string>& head = std::nullopt);
+Verification verify(const Files& files, const std::optional<std::string>& head = std::nullopt);
 
 }  // namespace rh::audit

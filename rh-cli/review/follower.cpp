@@ -35,21 +35,24 @@ std::optional<Follower::Found> Follower::record_in(const Line& line) {
 }
 
 Cursor end_of(const std::string& path) {
-  const std::vector<std::string> files = files_now(path);
   Cursor end{.time = now()};
-  for (auto file = files.rbegin(); file != files.rend() && end.seq == 0; ++file) {
-    for_each_line({*file}, [&](const Line& line) {
-      if (const auto found = Follower::record_in(line)) end = found->place;
-      return true;
-    });
-  }
+  read_files(path, [&](const Files& files) {
+    for (auto file = files.rbegin(); file != files.rend() && end.seq == 0; ++file) {
+      for_each_line({*file}, [&](const Line& line) {
+        if (const auto found = Follower::record_in(line)) end = found->place;
+        return true;
+      });
+    }
+  });
   return end;
 }
 
 void Follower::catch_up() {
   const std::string look = look_of(path_);
   if (look == files_seen_) return;
-  if (read_on() || search()) files_seen_ = look;
+  bool is_whole = read_on();
+  if (!is_whole) read_files(path_, [&](const Files& files) { is_whole = search(files); });
+  if (is_whole) files_seen_ = look;
 }
 
 // The usual case. False unless the newest file goes on at the cursor, and was read to its end.
@@ -79,8 +82,7 @@ bool Follower::holds_cursor(const std::string& file) const {
   return holds;
 }
 
-bool Follower::search() {
-  std::vector<std::string> files = files_now(path_);
+bool Follower::search(Files files) {
   const auto start =
       std::find_if(files.rbegin(), files.rend(), [&](const std::string& file) { return holds_cursor(file); });
   const bool is_lost = start == files.rend();

@@ -38,7 +38,7 @@ class Follower {
   friend Cursor end_of(const std::string& path);
 
   [[nodiscard]] bool read_on();
-  [[nodiscard]] bool search();
+  [[nodiscard]] bool search(Files files);
   [[nodiscard]] bool holds_cursor(const std::string& file) const;
   [[nodiscard]] bool offer(const Found& found);
   [[nodiscard]] bool is_lasting(const std::string& problem);

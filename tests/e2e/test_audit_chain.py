@@ -97,6 +97,34 @@ def test_the_chain_runs_through_rotated_files(rack, lines):
     assert code == 0 and "starts at record 7" in said
 
 
+def run_during_rotation(rack, *words):
+    """The log has 12 records in two files, and both move while the command waits at an empty third."""
+    named = lambda number: rack.audit_log.with_name(f"audit.jsonl.{number}")  # noqa: E731
+    rack.audit_log.rename(named(1))
+    assert [rack.run(*WRITE).code for _ in range(2)] == [0, 0]
+    os.mkfifo(named(9))
+    process = rack.start("--json", "audit", *words)
+    with named(9).open("w"):
+        named(9).unlink()
+        named(9).touch()
+        named(1).rename(named(2))
+        rack.audit_log.rename(named(1))
+        rack.audit_log.touch()
+    out, err = process.communicate()
+    return process.returncode, out, err
+
+
+def test_verify_starts_over_after_a_rotation(rack, lines):
+    code, out, _ = run_during_rotation(rack, "verify")
+    assert (code, json.loads(out)["records"], json.loads(out)["first_seq"]) == (0, 12, 1)
+
+
+def test_show_does_not_pass_off_a_list_with_gaps_as_whole(rack, lines):
+    code, _, err = run_during_rotation(rack, "show")
+    assert code == 2 and "was rotated while it was read" in err
+    assert len(json.loads(rack.run("--json", "audit", "show").out)) == 12
+
+
 def test_several_local_gates_share_one_chain(rack, mock):
     for index, bmc in enumerate(mock.fleet(count=8)):
         rack.add(f"m{index}", bmc, allow="power")

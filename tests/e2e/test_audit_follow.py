@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import signal
 
@@ -39,7 +40,7 @@ class Notifier:
 
     def kill(self):
         self.process.kill()
-        self.process.wait()
+        assert self.process.wait() == -signal.SIGKILL, self.process.stderr.read()
 
     def ask(self, count=1):
         for _ in range(count):
@@ -53,7 +54,8 @@ class Notifier:
 
     def wait(self):
         """Until the last request has come; returns all that came, each once."""
-        wait_until(lambda: self.asked[-1] in self.seen(), "the last request")
+        wait_until(lambda: self.asked[-1] in self.seen() or self.process.poll() is not None, "the last request")
+        assert self.process.poll() is None, self.process.stderr.read()
         return list(dict.fromkeys(self.seen()))
 
     def rotate(self):
@@ -116,6 +118,29 @@ def test_any_order_of_requests_rotations_and_kills(notifier, seed):
         dice.choice([notifier.ask, notifier.ask, notifier.rotate, lambda: (notifier.kill(), notifier.start())])()
     notifier.ask()
     assert notifier.wait() == notifier.asked
+
+
+@pytest.mark.parametrize("has_cursor", [False, True])
+def test_it_can_start_while_a_file_is_half_compressed(rack, notifier, has_cursor):
+    notifier.ask()
+    notifier.rotate()
+    if has_cursor:
+        notifier.start().kill()
+    half_made = notifier.bastion.logs / "audit.jsonl.2.gz"
+    os.mkfifo(half_made)
+    notifier.process = rack.start(*notifier.words())
+    with half_made.open("wb") as pipe:
+        half_made.unlink()
+        pipe.write(gzip.compress(b"a record")[:12])
+    wait_until(lambda: notifier.cursor.exists() or notifier.process.poll() is not None, "the cursor")
+    notifier.ask()
+    assert notifier.wait() == notifier.asked[1:]
+
+
+def test_a_file_that_stays_damaged_ends_it_with_no_cursor_saved(rack, notifier):
+    (notifier.bastion.logs / "audit.jsonl.2.gz").write_text("not compressed")
+    result = rack.run(*notifier.words())
+    assert result.code == 2 and "audit.jsonl.2.gz" in result.err and not notifier.cursor.exists()
 
 
 def test_a_rotation_while_the_program_is_slow_loses_and_repeats_nothing(rack, notifier):
