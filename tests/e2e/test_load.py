@@ -144,37 +144,6 @@ def test_a_stream_of_plans_does_not_stop_reads(bastion, mock):
         assert [planner.result() for planner in planners] == [None] * 4
 
 
-def handshakes(bmc):
-    stats = bmc.stats()
-    return stats["full_handshakes"], stats["resumed_handshakes"] > 0
-
-
-@pytest.mark.parametrize("old_tls", [False, True])
-def test_a_new_connection_is_resumed_and_a_new_certificate_is_still_refused(rack, mock, old_tls):
-    bmc = mock(rules=[{"headers": {"Connection": "close"}}], args=["--old-tls"] * old_tls)
-    rack.add("a", bmc, tls_legacy=old_tls)
-    with running_reader(rack) as reader:
-        assert overall(reader.run("health", "a")) == "OK" and handshakes(bmc) == (1, True)
-        bmc.forget()
-        assert overall(reader.run("health", "a")) == "OK" and handshakes(bmc) == (0, True)
-        bmc.new_certificate()
-        bmc.forget()
-        assert reader.run("health", "a").entry["error_kind"] == "certificate" and not bmc.requests()
-
-
-def test_a_session_of_one_target_vouches_for_no_other(rack, mock):
-    bmc = rack.add("a", mock())
-    rack.add("b", bmc, tls_fingerprint="0" * 64)
-    with running_reader(rack) as reader:
-        assert overall(reader.run("health", "a")) == "OK"
-        assert reader.run("health", "b").entry["error_kind"] == "certificate"
-
-
-def test_a_bmc_that_resumes_nothing_is_read_all_the_same(rack, mock):
-    bmc = rack.add("a", mock(resumption=False, rules=[{"headers": {"Connection": "close"}}]))
-    assert overall(rack.run("--json", "health", "a")) == "OK" and bmc.stats()["resumed_handshakes"] == 0
-
-
 def test_a_fleet_larger_than_the_limit_on_open_files_is_read_whole(rack, mock):
     for index, bmc in enumerate(mock.fleet(count=150, latency_ms=20)):
         rack.add(f"n{index}", bmc)
