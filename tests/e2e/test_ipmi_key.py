@@ -4,7 +4,7 @@ import pytest
 
 from rig import CONTROL, needs_root, wait_until
 from rig.bastion import OPERATOR, User
-from rig.ipmi import IpmiSim, ipmitool, logins, old_bmc
+from rig.ipmi import IpmiSim, ipmitool, logins, old_bmc, wait_for_abandoned_login
 
 KEY = "a-bmc-key-Zq81"
 BINARY = bytes([0, 10, 255, 13, *range(1, 17)])
@@ -52,7 +52,8 @@ def test_a_wrong_key_is_named_and_tried_once(keyed, rack, kg):
     bmc = keyed(KEY, kg=kg)
     entry = power(rack)
     assert entry["error_kind"] == "auth" and "(Kg) is probably wrong" in entry["error"] and KEY not in entry["error"]
-    assert (logins(bmc), bmc.stats()["ipmi_sessions"], bmc.requests(path="Get Chassis Status")) == (1, 0, [])
+    wait_for_abandoned_login(bmc)
+    assert (logins(bmc), bmc.requests(path="Get Chassis Status")) == (1, [])
 
 
 def test_a_wrong_control_key_sends_no_write(keyed, rack):

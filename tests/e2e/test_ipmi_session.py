@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from rig import CONTROL, READER, closed_port, wait_until
-from rig.ipmi import answer, free_udp_port, ipmitool, logins
+from rig.ipmi import answer, free_udp_port, ipmitool, logins, wait_for_abandoned_login
 
 
 @pytest.fixture
@@ -71,10 +71,11 @@ def test_i2_each_failed_login_has_its_own_message(mock, rack):
     assert result.code == 2 and "not-this-one" not in result.out + result.err
     for entry, (kind, words) in zip(result.json, expected, strict=True):
         assert entry["error_kind"] == kind and words in entry["error"], entry
+    wait_for_abandoned_login(wrong)
+    wait_for_abandoned_login(keyed)
     assert [logins(bmc) for bmc in (unknown, wrong, keyed, cut)] == [1, 1, 1, 1]
     assert not proofs(wrong) and not long_name.requests() and not long_password.requests()
     assert [payload[1] for payload in sent(wrong, "RAKP 3")] == [0x0F]  # I4: the handshake was aborted
-    assert keyed.stats()["ipmi_sessions"] == 0
 
 
 @pytest.mark.parametrize("status", ["01", "09", "0a", "0b", "0d", "12"])

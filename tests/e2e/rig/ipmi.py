@@ -158,6 +158,14 @@ def logins(bmc):
     return len({request.text[16:48] for request in bmc.requests(path="RAKP 1")})
 
 
+def wait_for_abandoned_login(bmc):
+    """The client does not wait for an answer to that, so it may have ended before the mock hears of it."""
+    def is_abandoned():
+        statuses = [bytes.fromhex(request.text)[1] for request in bmc.requests(path="RAKP 3")]
+        return any(statuses) and bmc.stats()["ipmi_sessions"] == 0
+    wait_until(is_abandoned, "the login to be abandoned")
+
+
 # Since OpenIPMI 2.0.37 a sensor has a reading only if it is polled from a file.
 def _sensor(number, sensor_type, reading_type, record_type, body, value):
     body = bytes([0x20, 0, number, 7, number, 0x7F, *body])
