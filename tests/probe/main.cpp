@@ -17,6 +17,9 @@
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv, argv + argc);
   const pid_t parent = getppid();
+  const int held = socket(AF_UNIX, SOCK_STREAM, 0);
+  int type = 0;
+  socklen_t size = sizeof type;
   const std::map<std::string, std::function<bool()>> attempts{
       {"nothing", [] { return true; }},
       {"exec", [] { return execl("/bin/true", "true", nullptr) != -1; }},
@@ -26,6 +29,7 @@ int main(int argc, char** argv) {
       {"new-code",
        [] { return mmap(nullptr, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED; }},
       {"open", [&] { return open(words.back().c_str(), O_RDONLY) >= 0; }},
+      {"socket-option", [&] { return getsockopt(held, SOL_SOCKET, SO_TYPE, &type, &size) == 0; }},
       {"ip-socket", [] { return socket(AF_INET, SOCK_STREAM, 0) >= 0; }},
       {"unix-socket", [] { return socket(AF_UNIX, SOCK_STREAM, 0) >= 0; }}};
   const rh::Status confined = rh::attempt([&] {
