@@ -10,7 +10,6 @@ using json::Value;
 
 constexpr std::string_view kVersionKey = "io.modelcontextprotocol/protocolVersion";
 constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // What many tools share is said here, once.
 constexpr std::string_view kAboutReads =
@@ -128,7 +127,7 @@ void Server::end_of_input() {
 }
 
 void Server::take_line(std::string_view line) {
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  line = text::without_bom(line);
   if (text::trim(line).empty()) return;
   guarded({}, send_, [&] {
     const Value message = parse_line(line);

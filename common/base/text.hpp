@@ -9,7 +9,8 @@
 namespace rh::text {
 
 std::string_view trim(std::string_view text);
-std::string lower(std::string_view text);  // ASCII letters only, like iequals and icontains
+std::string_view without_bom(std::string_view text);  // the byte order mark that some editors put first
+std::string lower(std::string_view text);             // ASCII letters only, like iequals and icontains
 bool iequals(std::string_view a, std::string_view b);
 bool icontains(std::string_view text, std::string_view part);
 std::vector<std::string> split(std::string_view text, char separator);  // keeps empty pieces

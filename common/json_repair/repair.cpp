@@ -60,7 +60,7 @@ Result<Value> parse_with_any_escapes(std::string_view text, Limits limits) {
 }
 
 Result<Value> parse_lenient(std::string_view bytes, Limits limits) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  bytes = text::without_bom(bytes);
   return parse(repair_strings(text::repair_utf8(bytes), Repair::everything), limits, Duplicates::last_counts);
 }
 

@@ -13,8 +13,7 @@ constexpr std::size_t kFileBytes = 16 * 1024 * 1024;
 
 // The line with no BOM or comment, split at its first space.
 std::pair<std::string_view, std::string_view> fields(std::string_view line) {
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-  line = text::trim(line.substr(0, line.find('#')));
+  line = text::trim(text::without_bom(line.substr(0, line.find('#'))));
   const std::size_t space = std::min(line.find_first_of(" \t"), line.size());
   return {line.substr(0, space), line.substr(space)};
 }

@@ -91,7 +91,7 @@ Result<Secret> Vault::read(const Fd& file) {
   }
   std::string_view bytes = keep(size).reveal();
   if (size > kLongestSecret) return error(ErrorKind::config, "it is over {} bytes long", kLongestSecret);
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  bytes = text::without_bom(bytes);
   while (bytes.ends_with('\n') || bytes.ends_with('\r')) bytes.remove_suffix(1);
   if (bytes.empty()) return Error{ErrorKind::config, "it is empty"};
   for (const char byte : bytes) {

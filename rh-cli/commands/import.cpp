@@ -25,7 +25,7 @@ std::string read_inventory(const std::string& path) {
     const Poco::UTF8Encoding to;
     Poco::TextConverter(from, to).convert(std::exchange(bytes, {}), bytes);
   }
-  return bytes.erase(0, bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return std::string(text::without_bom(bytes));
 }
 
 // Without a prefix length, and with brackets around a bare IPv6 address.
