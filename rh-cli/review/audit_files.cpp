@@ -15,8 +15,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kPauseForRotation{200};
 
-// The inode under each name.
-using Rotated = std::map<std::string, ino_t>;
+// The inode and size under each name. The gate may add a record to a file that has just been renamed.
+using Rotated = std::map<std::string, std::pair<ino_t, off_t>>;
 
 bool is_rotation_suffix(std::string_view suffix) {
   if (suffix.ends_with(".gz")) suffix.remove_suffix(3);
@@ -35,7 +35,8 @@ Rotated rotated_beside(const std::string& path) {
         other.ends_with(".gz") && file_exists(std::filesystem::path(entry.path()).replace_extension());
     if (!other.starts_with(name) || !is_rotation_suffix(other.substr(name.size())) || is_copy) continue;
     struct stat facts {};
-    rotated[entry.path()] = lstat(entry.path().c_str(), &facts) == 0 ? facts.st_ino : 0;
+    if (lstat(entry.path().c_str(), &facts) != 0) facts = {};
+    rotated[entry.path()] = {facts.st_ino, facts.st_size};
   }
   if (unreadable == std::errc::permission_denied)
     fail(error(ErrorKind::config, "you may not read {}", path)
@@ -56,7 +57,7 @@ std::int64_t first_seq_of(const std::string& file) {
 
 Files in_order(const Rotated& rotated, const std::string& path) {
   std::multimap<std::int64_t, std::string> by_seq;
-  for (const auto& [file, inode] : rotated) by_seq.emplace(first_seq_of(file), file);
+  for (const auto& [file, facts] : rotated) by_seq.emplace(first_seq_of(file), file);
   Files files;
   for (const auto& [seq, file] : by_seq) files.push_back(file);
   if (file_exists(path)) files.push_back(path);

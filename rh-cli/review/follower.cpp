@@ -11,10 +11,10 @@ namespace {
 
 constexpr std::chrono::seconds kLongestRotation{2};
 
-// It changes when a record is added, and when a file comes or goes.
+// It changes when a record is added, even to a file just renamed, and when a file comes or goes.
 std::string look_of(const std::string& path) {
   std::string look;
-  for (const std::string& one : {path, folder_of(path)}) {
+  for (const std::string& one : {path, path + ".1", folder_of(path)}) {
     struct stat facts {};
     if (stat(one.c_str(), &facts) != 0) facts = {};
     look +=

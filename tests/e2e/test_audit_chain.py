@@ -9,6 +9,8 @@ import subprocess
 
 import pytest
 from rig.bastion import DAEMONS, OPERATOR
+from rig.paths import PATIENCE
+from rig.support import open_once_read
 
 RESTART = {"target": "db-01", "action": "force-restart"}
 WRITE = ("--allow", "power", "power", "db-01", "force-restart", "--yes", "db-01")
@@ -104,13 +106,13 @@ def run_during_rotation(rack, *words):
     assert [rack.run(*WRITE).code for _ in range(2)] == [0, 0]
     os.mkfifo(named(9))
     process = rack.start("--json", "audit", *words)
-    with named(9).open("w"):
+    with open_once_read(named(9)):
         named(9).unlink()
         named(9).touch()
         named(1).rename(named(2))
         rack.audit_log.rename(named(1))
         rack.audit_log.touch()
-    out, err = process.communicate()
+    out, err = process.communicate(timeout=PATIENCE)
     return process.returncode, out, err
 
 
@@ -123,6 +125,13 @@ def test_show_does_not_pass_off_a_list_with_gaps_as_whole(rack, lines):
     code, _, err = run_during_rotation(rack, "show")
     assert code == 2 and "was rotated while it was read" in err
     assert len(json.loads(rack.run("--json", "audit", "show").out)) == 12
+
+
+def test_a_file_that_is_being_compressed_counts_once(rack, lines):
+    rotated = rack.audit_log.rename(f"{rack.audit_log}.1")
+    rack.file(f"{rotated}.gz", gzip.compress(b"".join(lines))[:40])
+    assert rack.run("--json", "audit", "verify").json["records"] == len(lines)
+    assert rack.run("--json", "audit", "show").json == [json.loads(line) for line in lines]
 
 
 def test_several_local_gates_share_one_chain(rack, mock):

@@ -10,6 +10,7 @@ import pytest
 from rig import wait_until
 from rig.approval import RESTART
 from rig.bastion import AGENT
+from rig.support import open_once_read
 
 # It stops where the file `stop` says, until that file is gone, and fails while there is a file `fail`.
 PROGRAM = """#!/bin/sh
@@ -59,7 +60,7 @@ class Notifier:
         return list(dict.fromkeys(self.seen()))
 
     def rotate(self):
-        """As the packaged logrotate.conf does."""
+        """It leaves the files that the packaged logrotate.conf leaves, and shows a half-made one on the way."""
         log = self.bastion.audit_log
         named = lambda suffix: log.with_name(f"{log.name}.{suffix}")  # noqa: E731
         if not log.exists():
@@ -129,12 +130,26 @@ def test_it_can_start_while_a_file_is_half_compressed(rack, notifier, has_cursor
     half_made = notifier.bastion.logs / "audit.jsonl.2.gz"
     os.mkfifo(half_made)
     notifier.process = rack.start(*notifier.words())
-    with half_made.open("wb") as pipe:
+    with open_once_read(half_made) as pipe:
         half_made.unlink()
         pipe.write(gzip.compress(b"a record")[:12])
     wait_until(lambda: notifier.cursor.exists() or notifier.process.poll() is not None, "the cursor")
     notifier.ask()
     assert notifier.wait() == notifier.asked[1:]
+
+
+def test_a_record_that_the_gate_writes_just_after_the_rename_comes_at_once(notifier):
+    notifier.start().kill()
+    notifier.ask()
+    notifier.rotate()
+    rotated = notifier.bastion.logs / "audit.jsonl.1"
+    *early, requested, denied = rotated.read_bytes().splitlines(keepends=True)
+    rotated.write_bytes(b"".join(early))
+    notifier.start()
+    wait_until(lambda: json.loads(notifier.cursor.read_text())["seq"] == len(early))
+    with rotated.open("ab") as log:
+        log.write(requested + denied)
+    assert notifier.wait() == notifier.asked
 
 
 def test_a_file_that_stays_damaged_ends_it_with_no_cursor_saved(rack, notifier):

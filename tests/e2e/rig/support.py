@@ -22,6 +22,14 @@ def wait_until(condition, what="the condition", timeout=PATIENCE):
     return value
 
 
+def open_once_read(fifo):
+    """Opens a named pipe to write, as soon as a program has opened it to read."""
+    def opened():
+        with contextlib.suppress(OSError):
+            return open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "wb")
+    return wait_until(opened, f"a reader of {fifo}")
+
+
 @contextlib.contextmanager
 def closed_port():
     """A loopback port that refuses connections, and that nothing else can take meanwhile."""
