@@ -121,6 +121,19 @@ def test_verify_starts_over_after_a_rotation(rack, lines):
     assert (code, json.loads(out)["records"], json.loads(out)["first_seq"]) == (0, 12, 1)
 
 
+def test_verify_starts_over_when_a_record_reaches_a_file_that_it_has_read(rack, lines):
+    rotated = rack.audit_log.rename(f"{rack.audit_log}.1")
+    rotated.write_bytes(b"".join(lines[:-1]))
+    os.mkfifo(rack.audit_log)
+    process = rack.start("--json", "audit", "verify")
+    with open_once_read(rack.audit_log):
+        rack.file("empty", "").rename(rack.audit_log)
+        with rotated.open("ab") as log:
+            log.write(lines[-1])
+    out, _ = process.communicate(timeout=PATIENCE)
+    assert (process.returncode, json.loads(out)["records"]) == (0, len(lines))
+
+
 def test_show_does_not_pass_off_a_list_with_gaps_as_whole(rack, lines):
     code, _, err = run_during_rotation(rack, "show")
     assert code == 2 and "was rotated while it was read" in err
