@@ -35,9 +35,14 @@ class Front(socketserver.ThreadingTCPServer):
     def __init__(self, bmc, certificate):
         super().__init__(("127.0.0.1", 0), None)
         self.bmc, self.offers, self.answer_to_offers = bmc, 0, None
+        self.certificate, self.full_handshakes = certificate, 0
         self.address = f"127.0.0.1:{self.server_address[1]}"
-        self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.context.load_cert_chain(*certificate)
+        self.forget_sessions()
+
+    def forget_sessions(self):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(*self.certificate)
+        self.context = context
 
     def finish_request(self, request, client_address):
         with contextlib.suppress(OSError):
@@ -48,6 +53,7 @@ class Front(socketserver.ThreadingTCPServer):
                     request.recv(size)
                     return request.sendall(self.answer_to_offers)
             with self.context.wrap_socket(request, server_side=True) as client:
+                self.full_handshakes += not client.session_reused
                 with socket.create_connection(("127.0.0.1", self.bmc.port)) as mock:
                     while data := (ready := select.select([client, mock], [], [])[0][0]).recv(65536):
                         (mock if ready is client else client).sendall(data)
@@ -103,6 +109,31 @@ def test_a_bmc_that_fails_on_an_offered_session_is_asked_again_without_it(rack, 
     front.answer_to_offers = answer
     result = rack.run("--json", "health", "a")
     assert (overall(result), result.err) == ("OK", "") and front.offers > 0
+
+
+def test_a_declined_session_is_replaced_by_the_new_one(rack, front):
+    with running_reader(rack) as reader:
+        assert overall(reader.run("health", "a")) == "OK"
+        front.forget_sessions()
+        front.full_handshakes = 0
+        assert overall(reader.run("health", "a")) == "OK" and front.full_handshakes > 0
+        front.offers = front.full_handshakes = 0
+        assert overall(reader.run("health", "a")) == "OK" and front.offers > 0 and front.full_handshakes == 0
+
+
+def test_a_session_that_outlives_its_certificate_ends_an_hour_after_the_full_handshake(rack, front):
+    clock = rack.file("readable/clock", "+0")
+    shifted = {"LD_PRELOAD": "/usr/$LIB/faketime/libfaketimeMT.so.1", "FAKETIME_TIMESTAMP_FILE": str(clock),
+               "FAKETIME_NO_CACHE": "1", "DONT_FAKE_MONOTONIC": "0", "NO_FAKE_STAT": "1",
+               "SSL_CERT_DIR": str(clock.parent)}  # a folder that the confined reader may open
+    with running_reader(rack, shifted) as reader:
+        assert overall(reader.run("health", "a")) == "OK"
+        front.context.load_cert_chain(*make_certificate(rack.home, "second"))
+        rack.file("later", "+50m").rename(clock)
+        assert overall(reader.run("health", "a")) == "OK"
+        rack.file("later", "+61m").rename(clock)
+        front.bmc.forget()
+        assert reader.run("health", "a").entry["error_kind"] == "certificate" and not front.bmc.requests()
 
 
 def test_a_session_that_outlives_its_certificate_carries_reads_and_no_write(rack, bastion, front):

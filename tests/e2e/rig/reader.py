@@ -31,10 +31,10 @@ def problems(result):
 
 
 class RunningReader:
-    def __init__(self, rack, folder):
+    def __init__(self, rack, folder, env=None):
         self._rack = rack
         self._flags = ("--socket-dir", folder, "--json")
-        self.process = rack.start("--config", rack.config, "--socket-dir", folder, program="rh-read")
+        self.process = rack.start("--config", rack.config, "--socket-dir", folder, program="rh-read", env=env)
         wait_until(lambda: (folder / "read.sock").exists() or self.process.poll() is not None, "the reader")
         assert self.process.poll() is None, self.process.stderr.read()
 
@@ -54,9 +54,9 @@ class RunningReader:
 
 
 @contextlib.contextmanager
-def running_reader(rack):
+def running_reader(rack, env=None):
     with tempfile.TemporaryDirectory() as folder:
-        reader = RunningReader(rack, Path(folder))
+        reader = RunningReader(rack, Path(folder), env)
         try:
             yield reader
         finally:
